@@ -1,0 +1,14 @@
+#![doc = include_str!("../README.md")]
+
+mod hrp;
+mod linkage;
+mod tree;
+mod union_find;
+
+pub use cairnstat_linalg_core::{
+    Control, Correlations, Covariance, Distances, Error, ErrorKind, Metric, Place, Points, Result,
+    faer,
+};
+pub use hrp::{Hrp, HrpOptions, HrpWarning, Like, Returns, hrp, hrp_with};
+pub use linkage::{Method, linkage, linkage_from_points, linkage_from_points_with, linkage_with};
+pub use tree::{Merge, Tree, reorder};

@@ -1,0 +1,30 @@
+//! The nearest-neighbour chain, for reducible methods: follow nearest neighbours until two clusters
+//! are each other's, and merge them. The rest of the chain stays valid.
+
+use cairnstat_linalg_core::{Control, Result};
+
+use super::matrix::ClusterMatrix;
+use super::{Link, STAGE};
+
+pub(super) fn links(mut matrix: ClusterMatrix, control: &Control) -> Result<Vec<Link>> {
+    let total = matrix.n() - 1;
+    let mut links: Vec<Link> = Vec::with_capacity(total);
+    // Each cluster on the chain, with its distance from the one before. The distances fall strictly.
+    let mut chain: Vec<(usize, f64)> = Vec::new();
+    while links.len() < total {
+        control.step(STAGE, links.len(), total)?;
+        let Some(&(tip, arrival)) = chain.last() else {
+            // Going on from the newest cluster keeps few merged clusters, and so few rows, alive.
+            chain.push((links.last().map_or_else(|| matrix.first(), |link| link.b), f64::INFINITY));
+            continue;
+        };
+        let (nearest, gap) = matrix.nearest(tip);
+        if gap < arrival {
+            chain.push((nearest, gap));
+        } else {
+            links.push(matrix.merge(tip, chain[chain.len() - 2].0));
+            chain.truncate(chain.len() - 2);
+        }
+    }
+    Ok(links)
+}

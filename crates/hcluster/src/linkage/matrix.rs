@@ -1,0 +1,272 @@
+//! Distances between the clusters that are left, without a working copy of the input.
+//!
+//! Updating a condensed triangle in place walks its columns, with a cache miss for each entry, at
+//! every search and every merge. Here a cluster's distances are gathered from the triangle once,
+//! into a full row in a pool. Searches and merges then run along rows.
+//!
+//! A merge writes only the new cluster's row. The distance between two pooled clusters is always
+//! right in the row of the one made later, and the other copies it from there when next used.
+
+use cairnstat_linalg_core::simd::Level;
+use cairnstat_linalg_core::{
+    Buffer, Control, Distances, Result, Storage, parallel, stats, triangle,
+};
+
+use super::scan::{self, CLOSED, OPEN};
+use super::update::{self, Pair};
+use super::{Link, Method};
+
+/// Rows in the pool when the triangle is ours to write, and can take back the least used row.
+const WRITE_BACK_ROWS: usize = 256;
+
+/// A cluster goes by the index of one of its objects, which is also its place in the triangle.
+pub(super) struct ClusterMatrix<'a> {
+    method: Method,
+    level: Level,
+    n: usize,
+    triangle: Storage<'a>,
+    /// Geometric methods work on `(distance * scale)^2`.
+    scale: f64,
+    /// Whether entries of the triangle are still to be scaled and squared when read.
+    square_on_read: bool,
+    merges: usize,
+
+    /// Columns are the clusters in index order. Merged-away ones stay, closed, until compaction.
+    cluster_at: Vec<u32>,
+    column_of: Vec<u32>,
+    mask: Vec<f64>,
+    sizes: Vec<f64>,
+
+    /// Clusters without a row, in index order.
+    unpooled: Vec<Unpooled>,
+    /// Clusters with a row, by when they were made.
+    pooled: Vec<Pooled>,
+    pool: Buffer,
+    free_rows: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Unpooled {
+    cluster: u32,
+    column: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Pooled {
+    cluster: u32,
+    column: u32,
+    /// Where its row starts in the pool.
+    start: usize,
+    /// The merge that made it, counting from 1, or 0 if the triangle also holds its distances.
+    made: u32,
+    /// Its row is right for every cluster made up to this merge.
+    current: u32,
+}
+
+impl<'a> ClusterMatrix<'a> {
+    pub(super) fn new(distances: Distances<'a>, method: Method, control: &Control) -> Result<Self> {
+        let (n, scale) = (distances.n(), stats::square_scale(distances.greatest()));
+        let mut triangle = distances.into_storage();
+        let (rows, square_on_read) = match &mut triangle {
+            // At most n / 2 clusters come from merges; any other row can be dropped and read again.
+            Storage::Borrowed(_) => (n / 2 + 2, method.is_geometric()),
+            Storage::Owned(values) => {
+                if method.is_geometric() {
+                    let square = |piece: &mut [f64]| {
+                        piece.iter_mut().for_each(|d| *d = (*d * scale).powi(2))
+                    };
+                    parallel::map(values.len(), values.chunks_mut(parallel::THREADED_WORK), square);
+                }
+                (WRITE_BACK_ROWS.min(n + 1), false)
+            }
+        };
+        // An odd number of cache lines spreads a column of the pool over the cache's sets.
+        let stride = (n.div_ceil(8) | 1) * 8;
+        let mut mask = vec![OPEN; n];
+        mask.resize(stride, CLOSED);
+        Ok(Self {
+            method,
+            level: control.level(),
+            n,
+            triangle,
+            scale,
+            square_on_read,
+            merges: 0,
+            cluster_at: (0..n as u32).collect(),
+            column_of: (0..n as u32).collect(),
+            mask,
+            sizes: vec![1.0; stride],
+            unpooled: (0..n as u32).map(|i| Unpooled { cluster: i, column: i }).collect(),
+            pooled: Vec::new(),
+            pool: Buffer::zeros(rows * stride, &format!("clustering {n} objects"))?,
+            free_rows: (0..rows).rev().map(|row| row * stride).collect(),
+        })
+    }
+
+    pub(super) fn n(&self) -> usize {
+        self.n
+    }
+
+    /// The cluster with the lowest index.
+    pub(super) fn first(&self) -> usize {
+        self.cluster_at[self.mask.iter().position(|&state| state == OPEN).unwrap_or(0)] as usize
+    }
+
+    /// The cluster nearest to `cluster`, the lowest index among equals, and its working distance.
+    pub(super) fn nearest(&mut self, cluster: usize) -> (usize, f64) {
+        let Pooled { start, column, .. } = self.fetch(cluster, None);
+        self.mask[column as usize] = CLOSED;
+        let (at, gap) = scan::least(self.level, &self.pool[start..][..self.width()], &self.mask);
+        self.mask[column as usize] = OPEN;
+        (self.cluster_at[at] as usize, gap)
+    }
+
+    /// As [`nearest`](Self::nearest), from an object that has not merged to the later objects that
+    /// `mask` leaves open. It reads one row of the triangle, and needs no row of the pool.
+    pub(super) fn nearest_later_object(&self, object: usize, mask: &[f64]) -> (usize, f64) {
+        let (at, gap) = scan::least(
+            self.level,
+            &self.triangle[triangle::row(self.n, object)],
+            &mask[object + 1..],
+        );
+        (object + 1 + at, if self.square_on_read { (gap * self.scale).powi(2) } else { gap })
+    }
+
+    /// Merges two clusters. The result goes by the higher index, which is the link's `b`.
+    pub(super) fn merge(&mut self, one: usize, other: usize) -> Link {
+        let (a, b) = (one.min(other), one.max(other));
+        let absorbed = self.fetch(a, None);
+        let kept = self.fetch(b, Some(a));
+        let (kept_column, absorbed_column) = (kept.column as usize, absorbed.column as usize);
+        let gap = self.pool[kept.start + absorbed_column];
+        let pair = Pair {
+            gap,
+            kept_size: self.sizes[kept_column],
+            absorbed_size: self.sizes[absorbed_column],
+        };
+        let rows = [kept.start, absorbed.start].map(|start| start..start + self.width());
+        let [kept_row, absorbed_row] =
+            self.pool.get_disjoint_mut(rows).expect("two rows of the pool");
+        update::merge_rows(self.level, self.method, pair, kept_row, absorbed_row, &self.sizes);
+
+        self.merges += 1;
+        self.sizes[kept_column] += pair.absorbed_size;
+        self.mask[absorbed_column] = CLOSED;
+        self.pooled.retain(|row| row.cluster != kept.cluster && row.cluster != absorbed.cluster);
+        self.pooled.push(Pooled { made: self.merges as u32, current: self.merges as u32, ..kept });
+        self.free_rows.push(absorbed.start);
+        if 4 * (self.n - self.merges) < 3 * self.cluster_at.len() {
+            self.compact();
+        }
+        Link {
+            a,
+            b,
+            height: if self.method.is_geometric() { gap.sqrt() / self.scale } else { gap },
+        }
+    }
+
+    /// The length of a row, in whole vectors.
+    fn width(&self) -> usize {
+        self.cluster_at.len().next_multiple_of(8)
+    }
+
+    /// Gives `cluster` a row that is up to date, without taking away that of `pinned`.
+    fn fetch(&mut self, cluster: usize, pinned: Option<usize>) -> Pooled {
+        let Some(at) = self.pooled.iter().rposition(|row| row.cluster as usize == cluster) else {
+            return self.gather(cluster, pinned);
+        };
+        let row = self.pooled[at];
+        let pool = &mut *self.pool;
+        for newer in self.pooled.iter().rev().take_while(|other| other.made > row.current) {
+            pool[row.start + newer.column as usize] = pool[newer.start + row.column as usize];
+        }
+        self.pooled[at].current = self.merges as u32;
+        row
+    }
+
+    fn gather(&mut self, cluster: usize, pinned: Option<usize>) -> Pooled {
+        let start = self.free_rows.pop().unwrap_or_else(|| self.evict(pinned));
+        let at = self.unpooled.partition_point(|other| (other.cluster as usize) < cluster);
+        let column = self.unpooled.remove(at).column;
+        let (pool, scale) = (&mut *self.pool, self.scale);
+        let (row, others) = (&mut pool[start..], self.unpooled.split_at(at));
+        if self.square_on_read {
+            read_triangle(&self.triangle, self.n, cluster, others, row, |d| {
+                (d * scale) * (d * scale)
+            });
+        } else {
+            read_triangle(&self.triangle, self.n, cluster, others, row, |d| d);
+        }
+        for other in &self.pooled {
+            pool[start + other.column as usize] = pool[other.start + column as usize];
+        }
+        let row =
+            Pooled { cluster: cluster as u32, column, start, made: 0, current: self.merges as u32 };
+        self.pooled.insert(self.pooled.partition_point(|other| other.made == 0), row);
+        row
+    }
+
+    /// Frees the row that has gone unused the longest. Every other row is then at least as current,
+    /// so none still has to copy from it.
+    fn evict(&mut self, pinned: Option<usize>) -> usize {
+        let writable = matches!(self.triangle, Storage::Owned(_));
+        let may_go =
+            |row: &Pooled| (writable || row.made == 0) && Some(row.cluster as usize) != pinned;
+        let candidates = self.pooled.iter().enumerate().filter(|(_, row)| may_go(row));
+        let (at, _) =
+            candidates.min_by_key(|(_, row)| row.current).expect("a row that can be freed");
+        let Pooled { cluster, column, start, made, .. } = self.pooled.remove(at);
+        if let (Storage::Owned(values), 1..) = (&mut self.triangle, made) {
+            let also_in_triangle = self.pooled.iter().take_while(|row| row.made == 0);
+            let also_in_triangle =
+                also_in_triangle.map(|row| Unpooled { cluster: row.cluster, column: row.column });
+            let (values, row) = (&mut **values, &self.pool[start..]);
+            for other in self.unpooled.iter().copied().chain(also_in_triangle) {
+                values[triangle::position(self.n, cluster as usize, other.cluster as usize)] =
+                    row[other.column as usize];
+            }
+        }
+        let place = self.unpooled.partition_point(|other| other.cluster < cluster);
+        self.unpooled.insert(place, Unpooled { cluster, column });
+        start
+    }
+
+    /// Drops the closed columns, so that rows shorten as clusters merge.
+    fn compact(&mut self) {
+        let open: Vec<usize> =
+            (0..self.cluster_at.len()).filter(|&column| self.mask[column] == OPEN).collect();
+        let shrink =
+            |row: &mut [f64]| open.iter().enumerate().for_each(|(to, &from)| row[to] = row[from]);
+        self.pooled.iter().for_each(|row| shrink(&mut self.pool[row.start..]));
+        shrink(&mut self.sizes);
+        self.cluster_at = open.iter().map(|&column| self.cluster_at[column]).collect();
+        self.mask[..open.len()].fill(OPEN);
+        self.mask[open.len()..].fill(CLOSED);
+        for (column, &cluster) in self.cluster_at.iter().enumerate() {
+            self.column_of[cluster as usize] = column as u32;
+        }
+        self.pooled.iter_mut().for_each(|row| row.column = self.column_of[row.cluster as usize]);
+        self.unpooled
+            .iter_mut()
+            .for_each(|other| other.column = self.column_of[other.cluster as usize]);
+    }
+}
+
+/// Copies the distances from `cluster` to the `earlier` and `later` clusters into `row`.
+fn read_triangle(
+    values: &[f64],
+    n: usize,
+    cluster: usize,
+    (earlier, later): (&[Unpooled], &[Unpooled]),
+    row: &mut [f64],
+    convert: impl Fn(f64) -> f64,
+) {
+    for other in earlier {
+        let i = other.cluster as usize;
+        row[other.column as usize] = convert(values[triangle::row_start(n, i) + cluster - i - 1]);
+    }
+    let own_row = &values[triangle::row(n, cluster)];
+    for other in later {
+        row[other.column as usize] = convert(own_row[other.cluster as usize - cluster - 1]);
+    }
+}

@@ -1,0 +1,155 @@
+//! Agglomerative clustering: the front door, which picks an algorithm for the method.
+
+mod chain;
+mod closest_pair;
+mod matrix;
+mod scan;
+mod single;
+mod update;
+
+use cairnstat_linalg_core::{Control, Distances, Error, Metric, Points, Result};
+use serde::{Deserialize, Serialize};
+
+use self::matrix::ClusterMatrix;
+use crate::Tree;
+
+/// How the distance between two clusters follows from the distances between their objects.
+///
+/// Heights are in the units of the distances for every method. Ward, centroid and median take the
+/// distances to be Euclidean.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Method {
+    /// The closest pair of objects.
+    Single,
+    /// The farthest pair of objects.
+    Complete,
+    /// The mean over all pairs of objects (UPGMA).
+    #[default]
+    Average,
+    /// The mean of the distances of a cluster's two parts, whatever their sizes (WPGMA).
+    Weighted,
+    /// The root of twice the growth in the sum of squares. R calls it `ward.D2`.
+    Ward,
+    /// The distance between centroids (UPGMC). A merge can be lower than the one before it.
+    Centroid,
+    /// As centroid, with a cluster placed midway between its two parts (WPGMC).
+    Median,
+}
+
+impl Method {
+    /// Every method.
+    pub const ALL: [Self; 7] = [
+        Self::Single,
+        Self::Complete,
+        Self::Average,
+        Self::Weighted,
+        Self::Ward,
+        Self::Centroid,
+        Self::Median,
+    ];
+
+    /// Whether the method is defined by Euclidean geometry, and works on squared distances.
+    fn is_geometric(self) -> bool {
+        matches!(self, Self::Ward | Self::Centroid | Self::Median)
+    }
+
+    /// Whether a merged cluster is never closer to a third than both its parts were.
+    fn is_reducible(self) -> bool {
+        !matches!(self, Self::Centroid | Self::Median)
+    }
+}
+
+/// A merge of the clusters that hold objects `a` and `b`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Link {
+    pub(crate) a: usize,
+    pub(crate) b: usize,
+    pub(crate) height: f64,
+}
+
+const STAGE: &str = "the tree";
+
+/// Clusters objects by their distances, in `O(n^2)` time.
+///
+/// Pass `&distances` to keep them: the extra memory is then at most one copy, and usually far less.
+/// Pass them by value to have them overwritten, with `O(n)` extra memory.
+///
+/// Every merge joins a closest pair. Among tied pairs the choice follows the objects' order, and is
+/// the same on every run and thread count.
+///
+/// ```
+/// use cairnstat_hcluster::{Distances, Method, linkage};
+///
+/// let distances = Distances::condensed(&[1.0, 5.0, 4.0])?;
+/// let tree = linkage(&distances, Method::Average)?;
+/// assert_eq!(tree.to_matrix(), [[0.0, 1.0, 1.0, 2.0], [2.0, 3.0, 4.5, 3.0]]);
+/// # Ok::<(), cairnstat_hcluster::Error>(())
+/// ```
+pub fn linkage<'a>(distances: impl Into<Distances<'a>>, method: Method) -> Result<Tree> {
+    linkage_with(distances, method, &Control::default())
+}
+
+/// [`linkage`] with progress and cancellation.
+pub fn linkage_with<'a>(
+    distances: impl Into<Distances<'a>>,
+    method: Method,
+    control: &Control,
+) -> Result<Tree> {
+    link_distances(distances.into(), method, control)
+}
+
+fn link_distances(distances: Distances, method: Method, control: &Control) -> Result<Tree> {
+    let links = match method {
+        Method::Single => single::links(&distances, control)?,
+        _ if method.is_reducible() => {
+            chain::links(ClusterMatrix::new(distances, method, control)?, control)?
+        }
+        _ => closest_pair::links(ClusterMatrix::new(distances, method, control)?, control)?,
+    };
+    assemble(links, method)
+}
+
+/// Clusters the rows of `points`. Ward, centroid and median need [`Metric::Euclidean`].
+pub fn linkage_from_points(points: &Points, metric: Metric, method: Method) -> Result<Tree> {
+    linkage_from_points_with(points, metric, method, &Control::default())
+}
+
+/// [`linkage_from_points`] with progress and cancellation.
+pub fn linkage_from_points_with(
+    points: &Points,
+    metric: Metric,
+    method: Method,
+    control: &Control,
+) -> Result<Tree> {
+    if method.is_geometric() && metric != Metric::Euclidean {
+        let problem =
+            format!("{method} linkage is defined for Euclidean distance only, not {metric}");
+        return Err(Error::setting("metric", problem, "use euclidean, or average linkage"));
+    }
+    link_distances(Distances::from_points_with(points, metric, control)?, method, control)
+}
+
+fn assemble(mut links: Vec<Link>, method: Method) -> Result<Tree> {
+    if links.iter().any(|link| !link.height.is_finite()) {
+        return Err(Error::overflow("a merge height"));
+    }
+    if method.is_reducible() {
+        // Stable, so that a cluster is still made before it is used at the same height.
+        links.sort_by(|a, b| a.height.total_cmp(&b.height));
+    }
+    Ok(Tree::from_links(&links))
+}

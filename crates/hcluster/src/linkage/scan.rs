@@ -1,0 +1,44 @@
+//! The SIMD search for a row's least entry.
+
+use cairnstat_linalg_core::simd::*;
+
+/// In a mask, an entry that takes part in a search.
+pub(super) const OPEN: f64 = 0.0;
+/// In a mask, an entry that is passed over.
+pub(super) const CLOSED: f64 = f64::INFINITY;
+
+/// The first least entry of `row` among those that `mask` leaves open: its position and value.
+/// The value is infinite if none is open.
+pub(super) fn least(level: Level, row: &[f64], mask: &[f64]) -> (usize, f64) {
+    dispatch!(level, simd => least_in_blocks(simd, row, &mask[..row.len()]))
+}
+
+/// Finds the best block by minima alone, and only then the position within it.
+#[inline(always)]
+fn least_in_blocks<S: Simd>(simd: S, row: &[f64], mask: &[f64]) -> (usize, f64) {
+    const BLOCK: usize = 64;
+    let ((blocks, rest), (mask_blocks, mask_rest)) =
+        (row.as_chunks::<BLOCK>(), mask.as_chunks::<BLOCK>());
+    let (mut best, mut best_block) = (f64::INFINITY, 0);
+    for (b, (block, mask)) in blocks.iter().zip(mask_blocks).enumerate() {
+        let low = masked_minima(simd, block, mask);
+        if low.simd_lt(best).any_true() {
+            (best, best_block) = (low.reduce_min(), b);
+        }
+    }
+    let low = masked_minima(simd, rest, mask_rest).reduce_min();
+    if low < best {
+        (best, best_block) = (low, blocks.len());
+    }
+    let is_best = |&k: &usize| row[k] == best && mask[k] == OPEN;
+    ((best_block * BLOCK..row.len()).find(is_best).unwrap_or(0), best)
+}
+
+#[inline(always)]
+fn masked_minima<S: Simd>(simd: S, values: &[f64], mask: &[f64]) -> f64x8<S> {
+    let mut low = f64x8::splat(simd, CLOSED);
+    for (values, mask) in values.chunks(8).zip(mask.chunks(8)) {
+        low = low.min(load_padded(simd, values, CLOSED).max(load_padded(simd, mask, CLOSED)));
+    }
+    low
+}

@@ -1,0 +1,30 @@
+//! Flat clusters from a tree.
+
+use cairnstat_linalg_core::{Error, Result};
+
+use super::Tree;
+use crate::union_find::number_by_first_appearance;
+
+impl Tree {
+    /// Each object's cluster when there are exactly `k`, numbered from 0 by first appearance.
+    ///
+    /// It applies the first `n - k` merges, so ties and inversions do not change the count.
+    pub fn cut(&self, k: usize) -> Result<Vec<usize>> {
+        let n = self.n();
+        if !(1..=n).contains(&k) {
+            let problem = format!("{n} objects cannot make {k} clusters");
+            return Err(Error::setting("cut", problem, format!("ask for 1 to {n}")));
+        }
+        Ok(self.clusters(|merge| merge < n - k))
+    }
+
+    /// The clusters left by the merges that are `applied`, which must include all beneath them.
+    fn clusters(&self, applied: impl Fn(usize) -> bool) -> Vec<usize> {
+        let n = self.n();
+        let mut top: Vec<usize> = (0..2 * n - 1).collect();
+        for (i, merge) in self.merges().iter().enumerate().rev().filter(|&(i, _)| applied(i)) {
+            (top[merge.left], top[merge.right]) = (top[n + i], top[n + i]);
+        }
+        number_by_first_appearance(top[..n].iter().copied(), top.len())
+    }
+}

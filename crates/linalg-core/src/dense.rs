@@ -1,0 +1,79 @@
+//! Dense algebra on faer, with the same bits at any thread count.
+//!
+//! faer's own threading splits sums by the number of threads, and its convenience methods follow a
+//! global setting. These wrappers run it sequentially, inside blocks that we fix.
+
+use faer::diag::Diag;
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::evd::{self, ComputeEigenvectors};
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatRef, Par};
+
+use crate::{Error, ErrorKind, Place, Result, parallel};
+
+/// The product `a b`, on one thread.
+pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Mat<f64> {
+    let mut result = Mat::zeros(a.nrows(), b.ncols());
+    matmul(&mut result, Accum::Replace, a, b, 1.0, Par::Seq);
+    result
+}
+
+/// The exactly symmetric product `x' x`.
+pub fn gram(x: MatRef<'_, f64>) -> Mat<f64> {
+    const BLOCK: usize = 96;
+    let size = x.ncols();
+    let mut gram = Mat::zeros(size, size);
+    let mut rest = gram.as_mut();
+    let mut blocks = Vec::new();
+    for columns in parallel::ranges(size, BLOCK) {
+        let block;
+        (block, rest) = rest.split_at_col_mut(columns.len());
+        blocks.push((block.get_mut(columns.start.., ..), columns));
+    }
+    parallel::map(x.nrows() * size * size / 32, blocks, |(block, columns)| {
+        let later = x.get(.., columns.start..).transpose();
+        matmul(block, Accum::Replace, later, x.get(.., columns), 1.0, Par::Seq);
+    });
+    for j in 1..size {
+        for i in 0..j {
+            gram[(i, j)] = gram[(j, i)];
+        }
+    }
+    gram
+}
+
+/// The eigenvalues of a symmetric matrix, greatest first. Only the lower triangle is read.
+pub fn eigenvalues(matrix: MatRef<'_, f64>) -> Result<Vec<f64>> {
+    decompose(matrix, None)
+}
+
+/// [`eigenvalues`], and their unit eigenvectors as columns.
+pub fn eigenpairs(matrix: MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>)> {
+    let mut vectors = Mat::zeros(matrix.nrows(), matrix.nrows());
+    let values = decompose(matrix, Some(&mut vectors))?;
+    Ok((values, vectors.reverse_cols().to_owned()))
+}
+
+fn decompose(matrix: MatRef<'_, f64>, vectors: Option<&mut Mat<f64>>) -> Result<Vec<f64>> {
+    let n = matrix.nrows();
+    let wanted = if vectors.is_some() { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No };
+    let mut scratch = MemBuffer::new(evd::self_adjoint_evd_scratch::<f64>(
+        n,
+        wanted,
+        Par::Seq,
+        Default::default(),
+    ));
+    let mut values = Diag::<f64>::zeros(n);
+    let (vectors, stack) = (vectors.map(Mat::as_mut), MemStack::new(&mut scratch));
+    evd::self_adjoint_evd(matrix, values.as_mut(), vectors, Par::Seq, stack, Default::default())
+        .map_err(|_| {
+            let problem = "the eigendecomposition did not converge";
+            Error::new(
+                ErrorKind::Degenerate,
+                Place::Input,
+                problem,
+                "check the data for extreme values",
+            )
+        })?;
+    Ok(values.column_vector().iter().rev().copied().collect())
+}

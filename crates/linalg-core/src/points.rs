@@ -1,0 +1,135 @@
+//! A checked table of finite numbers.
+
+use std::borrow::Cow;
+
+use faer::MatRef;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::{Error, ErrorKind, Place, Result, stats};
+
+/// Finite numbers with a row per object and a column per variable, and at least one of each.
+///
+/// It is stored by rows, and borrows input that is laid out so. Serde writes a list of rows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Points<'a> {
+    values: Cow<'a, [f64]>,
+    dims: usize,
+    magnitude: f64,
+}
+
+impl<'a> Points<'a> {
+    /// Checks `values`, which hold one row of `dims` numbers after another.
+    pub fn new(values: impl Into<Cow<'a, [f64]>>, dims: usize) -> Result<Self> {
+        let values = values.into();
+        if values.is_empty() {
+            return Err(Error::shape("there are no rows", "supply at least one row of numbers"));
+        }
+        if !values.len().is_multiple_of(dims) {
+            let problem = format!("{} values do not make whole rows of {dims}", values.len());
+            return Err(Error::shape(problem, "check the number of columns"));
+        }
+        let (low, high) = stats::finite_range(&values)
+            .map_err(|at| Error::not_finite(Place::Cell(at / dims, at % dims), values[at]))?;
+        Ok(Self { values, dims, magnitude: high.max(-low) })
+    }
+
+    /// Copies and checks rows of equal length.
+    pub fn from_rows<R: AsRef<[f64]>>(rows: &[R]) -> Result<Self> {
+        let dims = rows.first().map_or(0, |row| row.as_ref().len());
+        if let Some(ragged) = rows.iter().position(|row| row.as_ref().len() != dims) {
+            let found = rows[ragged].as_ref().len();
+            let problem = format!("it has {found} values where the first row has {dims}");
+            let remedy = "give every row the same columns";
+            return Err(Error::new(ErrorKind::Shape, Place::Row(ragged), problem, remedy));
+        }
+        Self::new(rows.iter().flat_map(|row| row.as_ref()).copied().collect::<Vec<_>>(), dims)
+    }
+
+    /// Checks a faer matrix, and copies it unless its rows lie one after another.
+    pub fn from_mat(matrix: MatRef<'a, f64>) -> Result<Self> {
+        let (n, dims) = matrix.shape();
+        let by_rows =
+            (dims == 1 || matrix.col_stride() == 1) && matrix.row_stride() == dims as isize;
+        if by_rows && n * dims > 0 {
+            // SAFETY: with these strides the view's elements are exactly the `n * dims` consecutive
+            // values from its pointer, and `MatRef<'a>` lends them, initialised, for `'a`.
+            #[allow(unsafe_code)]
+            let values = unsafe { std::slice::from_raw_parts(matrix.as_ptr(), n * dims) };
+            return Self::new(values, dims);
+        }
+        let values = matrix.row_iter().flat_map(|row| row.iter().copied());
+        Self::new(values.collect::<Vec<_>>(), dims)
+    }
+
+    /// Checks an ndarray view, and copies it unless it is in standard layout.
+    #[cfg(feature = "ndarray")]
+    pub fn from_ndarray(array: ndarray::ArrayView2<'a, f64>) -> Result<Self> {
+        match array.to_slice() {
+            Some(values) => Self::new(values, array.ncols()),
+            None => Self::new(array.iter().copied().collect::<Vec<_>>(), array.ncols()),
+        }
+    }
+
+    /// The number of rows.
+    pub fn n(&self) -> usize {
+        self.values.len() / self.dims
+    }
+
+    /// The number of columns.
+    pub fn dims(&self) -> usize {
+        self.dims
+    }
+
+    /// Row `i`.
+    #[inline]
+    pub fn row(&self, i: usize) -> &[f64] {
+        &self.values[i * self.dims..][..self.dims]
+    }
+
+    /// Each row in turn.
+    pub fn rows(&self) -> std::slice::ChunksExact<'_, f64> {
+        self.values.chunks_exact(self.dims)
+    }
+
+    /// The values of column `j`.
+    pub fn column(&self, j: usize) -> impl ExactSizeIterator<Item = f64> + Clone {
+        self.rows().map(move |row| row[j])
+    }
+
+    /// All values, row after row.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// The greatest absolute value.
+    pub fn magnitude(&self) -> f64 {
+        self.magnitude
+    }
+
+    /// The table as a faer matrix, without a copy.
+    pub fn as_mat(&self) -> MatRef<'_, f64> {
+        MatRef::from_row_major_slice(&self.values, self.n(), self.dims)
+    }
+
+    /// The same points, no longer borrowed.
+    pub fn into_owned(self) -> Points<'static> {
+        Points {
+            values: self.values.into_owned().into(),
+            dims: self.dims,
+            magnitude: self.magnitude,
+        }
+    }
+}
+
+impl Serialize for Points<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.rows())
+    }
+}
+
+impl<'de> Deserialize<'de> for Points<'_> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_rows(&Vec::<Vec<f64>>::deserialize(deserializer)?)
+            .map_err(serde::de::Error::custom)
+    }
+}

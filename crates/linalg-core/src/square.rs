@@ -1,0 +1,190 @@
+//! Checked square matrices: correlations and covariances, and the rules they share with distances.
+
+use faer::{Mat, MatRef};
+
+use crate::{Distances, Error, ErrorKind, Place, Points, Result, dense, parallel, stats, triangle};
+
+/// Relative differences up to this are rounding, also that of a matrix once held in `f32`.
+pub(crate) const ROUNDING: f64 = 5e-7;
+
+impl Points<'_> {
+    /// Fails unless the table has as many rows as columns. `what` names the matrix in the error.
+    pub fn require_square(&self, what: &str) -> Result<()> {
+        if self.n() == self.dims() {
+            return Ok(());
+        }
+        let (n, dims) = (self.n(), self.dims());
+        let problem =
+            format!("a {what} matrix must be square, and this has {n} rows and {dims} columns");
+        Err(Error::shape(problem, "give it one row and one column for each object"))
+    }
+
+    /// Fails unless the diagonal of a square table is 0, up to rounding.
+    pub fn require_zero_diagonal(&self) -> Result<()> {
+        let Some(i) = (0..self.n()).find(|&i| self.row(i)[i].abs() > ROUNDING * self.magnitude())
+        else {
+            return Ok(());
+        };
+        let problem = format!("the diagonal holds {} where a distance is 0", self.row(i)[i]);
+        let remedy =
+            "if these are similarities, correlations or counts, turn them into distances first";
+        Err(Error::new(ErrorKind::OutOfRange, Place::Cell(i, i), problem, remedy))
+    }
+}
+
+/// Fails, naming the worst pair, if `matrix` and its transpose differ by more than rounding.
+/// `size(i, j)` is the magnitude that the rounding of an entry is relative to.
+pub(crate) fn require_symmetric(
+    matrix: MatRef<'_, f64>,
+    size: impl Fn(usize, usize) -> f64 + Sync,
+    remedy: &str,
+) -> Result<()> {
+    // Square tiles keep the transposed reads in cache.
+    const TILE: usize = 64;
+    let n = matrix.nrows();
+    let worst_in_band = parallel::map(n * n, parallel::ranges(n, TILE), |rows| {
+        let mut worst = (0.0, 0, 0);
+        for columns in parallel::ranges(n, TILE).skip(rows.start / TILE) {
+            for i in rows.clone() {
+                for j in columns.start.max(i + 1)..columns.end {
+                    let gap = (matrix[(i, j)] - matrix[(j, i)]).abs();
+                    if gap > worst.0 && gap > ROUNDING * size(i, j) {
+                        worst = (gap, i, j);
+                    }
+                }
+            }
+        }
+        worst
+    });
+    match worst_in_band.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((gap, i, j)) if gap > 0.0 => {
+            let (there, back) = (matrix[(i, j)], matrix[(j, i)]);
+            let problem =
+                format!("the matrix is not symmetric: {there} one way and {back} the other");
+            Err(Error::new(ErrorKind::Asymmetric, Place::Pair(i, j), problem, remedy))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A symmetric matrix with 1 on its diagonal and every entry from -1 to 1.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Correlations(Mat<f64>);
+
+impl Correlations {
+    /// Checks a square table. Errors of rounding size are mended.
+    pub fn new(matrix: &Points) -> Result<Self> {
+        matrix.require_square("correlation")?;
+        if let Some(i) = (0..matrix.n()).find(|&i| (matrix.row(i)[i] - 1.0).abs() > ROUNDING) {
+            let problem =
+                format!("the diagonal holds {} where a correlation is 1", matrix.row(i)[i]);
+            let remedy = "check that this is a correlation matrix";
+            return Err(Error::new(ErrorKind::OutOfRange, Place::Cell(i, i), problem, remedy));
+        }
+        Self::standardised(matrix.as_mat(), &vec![1.0; matrix.n()])
+    }
+
+    fn standardised(matrix: MatRef<'_, f64>, deviations: &[f64]) -> Result<Self> {
+        require_symmetric(
+            matrix,
+            |i, j| deviations[i] * deviations[j],
+            "make the two entries equal",
+        )?;
+        let n = matrix.nrows();
+        let mut rho = Mat::identity(n, n);
+        for (i, j) in triangle::pairs(n) {
+            let value = matrix[(i, j)].midpoint(matrix[(j, i)]) / (deviations[i] * deviations[j]);
+            if value.abs() > 1.0 + ROUNDING {
+                let problem = format!("the correlation is {value}, outside -1 to 1");
+                return Err(Error::new(
+                    ErrorKind::OutOfRange,
+                    Place::Pair(i, j),
+                    problem,
+                    "correct the entry",
+                ));
+            }
+            (rho[(i, j)], rho[(j, i)]) = (value.clamp(-1.0, 1.0), value.clamp(-1.0, 1.0));
+        }
+        Ok(Self(rho))
+    }
+
+    /// The matrix.
+    pub fn as_mat(&self) -> MatRef<'_, f64> {
+        self.0.as_ref()
+    }
+
+    /// The correlation distance, `sqrt((1 - rho) / 2)`.
+    pub fn distances(&self) -> Result<Distances<'static>> {
+        Distances::from_fn(self.0.nrows(), |i, j| ((1.0 - self.0[(j, i)]) / 2.0).sqrt())
+    }
+}
+
+/// A covariance matrix, held as standard deviations and correlations so that no scale overflows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Covariance {
+    deviations: Vec<f64>,
+    correlations: Correlations,
+}
+
+impl Covariance {
+    /// Checks a square table of covariances. Every variance must be positive.
+    pub fn new(matrix: &Points) -> Result<Self> {
+        matrix.require_square("covariance")?;
+        let deviation = |i: usize| match matrix.row(i)[i] {
+            variance if variance > 0.0 => Ok(variance.sqrt()),
+            variance => {
+                Err(no_variance(i, format!("its variance is {variance}, and must be positive")))
+            }
+        };
+        let deviations = (0..matrix.n()).map(deviation).collect::<Result<Vec<_>>>()?;
+        Ok(Self {
+            correlations: Correlations::standardised(matrix.as_mat(), &deviations)?,
+            deviations,
+        })
+    }
+
+    /// The sample covariance of the columns, dividing by `n - 1`. A constant column is an error.
+    pub fn of_columns(observations: &Points) -> Result<Self> {
+        let n = observations.n();
+        if n < 2 {
+            return Err(Error::shape("one row has no covariance", "supply at least 2 rows"));
+        }
+        let mut columns = observations.as_mat().to_owned();
+        let standardise = |column: faer::ColMut<'_, f64>| {
+            let column = column.try_as_col_major_mut().expect("an owned column").as_slice_mut();
+            let mean = stats::centre(column);
+            (mean, stats::normalise(column) / (n as f64 - 1.0).sqrt())
+        };
+        let moments =
+            parallel::map(observations.values().len(), columns.col_iter_mut(), standardise);
+        for (j, &(mean, deviation)) in moments.iter().enumerate() {
+            if !deviation.is_finite() {
+                return Err(Error::overflow("the variance").at(Place::Column(j)));
+            }
+            if stats::is_rounding_noise(deviation, mean.abs()) {
+                return Err(no_variance(j, "it is constant, so it has zero variance".into()));
+            }
+        }
+        let mut rho = dense::gram(columns.as_ref());
+        for j in 0..rho.ncols() {
+            rho.col_as_slice_mut(j).iter_mut().for_each(|value| *value = value.clamp(-1.0, 1.0));
+            rho[(j, j)] = 1.0;
+        }
+        let deviations = moments.into_iter().map(|(_, deviation)| deviation).collect();
+        Ok(Self { deviations, correlations: Correlations(rho) })
+    }
+
+    /// Each variable's standard deviation.
+    pub fn deviations(&self) -> &[f64] {
+        &self.deviations
+    }
+
+    /// The correlations between the variables.
+    pub fn correlations(&self) -> &Correlations {
+        &self.correlations
+    }
+}
+
+fn no_variance(column: usize, problem: String) -> Error {
+    Error::new(ErrorKind::Degenerate, Place::Column(column), problem, "leave this column out")
+}

@@ -1,0 +1,104 @@
+//! Small statistics that stay right at any scale.
+
+use crate::parallel;
+use crate::simd::{self, Simd, SimdBase, SimdFloat, dispatch, f64x8, load_padded};
+
+/// The least and greatest of `values`, or the index of the first that is NaN or infinite.
+/// Without values the range is `(inf, -inf)`.
+pub fn finite_range(values: &[f64]) -> Result<(f64, f64), usize> {
+    let pieces = values.chunks(parallel::THREADED_WORK);
+    // The scan is so light that it takes several times the usual work to repay threads.
+    let ranges = parallel::map(
+        values.len() / 4,
+        pieces,
+        |piece| dispatch!(simd::best_level(), simd => piece_range(simd, piece)),
+    );
+    let widen = |(low, high): (f64, f64), piece: Option<(f64, f64)>| {
+        piece.map(|(least, greatest)| (low.min(least), high.max(greatest)))
+    };
+    let range = ranges.into_iter().try_fold((f64::INFINITY, f64::NEG_INFINITY), widen);
+    range.ok_or_else(|| values.iter().position(|value| !value.is_finite()).unwrap_or(0))
+}
+
+#[inline(always)]
+fn piece_range<S: Simd>(simd: S, values: &[f64]) -> Option<(f64, f64)> {
+    let (blocks, rest) = values.as_chunks::<8>();
+    let rest = load_padded(simd, rest, values[0]);
+    // Zero times a value is zero unless the value is NaN or infinite.
+    let (mut low, mut high, mut zero) = (rest, rest, rest * 0.0);
+    for block in blocks {
+        let block = f64x8::load_array_ref(simd, block);
+        (low, high, zero) = (low.min(block), high.max(block), block.mul_add(0.0, zero));
+    }
+    (zero.reduce_sum() == 0.0).then(|| (low.reduce_min(), high.reduce_max()))
+}
+
+/// The greatest absolute value, or 0 without values.
+pub fn magnitude(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |most, value| if value.abs() > most { value.abs() } else { most })
+}
+
+/// The power of two that brings `magnitude` near 1. Multiplying by it changes no digit.
+pub fn unit_scale(magnitude: f64) -> f64 {
+    scale_to(magnitude, 0)
+}
+
+/// The power of two that brings `magnitude` as high as sums of squares allow. Squares of values
+/// down to 1e-280 of `magnitude` then stay clear of underflow.
+pub fn square_scale(magnitude: f64) -> f64 {
+    scale_to(magnitude, 440)
+}
+
+fn scale_to(magnitude: f64, exponent: i32) -> f64 {
+    if magnitude == 0.0 {
+        return 1.0;
+    }
+    libm::scalbn(1.0, exponent.saturating_sub(libm::ilogb(magnitude)).clamp(-1000, 1000))
+}
+
+/// The sum of products of two slices.
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    let mut sums = [0.0; 4];
+    for (a, b) in a_blocks.iter().zip(b_blocks) {
+        sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
+    }
+    sums.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
+}
+
+/// Subtracts the mean from `values`, and returns it. Equal values become exactly 0, and a large
+/// offset costs no accuracy.
+pub fn centre(values: &mut [f64]) -> f64 {
+    let first = values.first().copied().unwrap_or(0.0);
+    let shift = values.iter().map(|value| value - first).sum::<f64>() / values.len().max(1) as f64;
+    values.iter_mut().for_each(|value| *value = (*value - first) - shift);
+    first + shift
+}
+
+/// Scales `values` to length 1, and returns the length they had. Zeros stay zeros.
+pub fn normalise(values: &mut [f64]) -> f64 {
+    let scale = unit_scale(magnitude(values));
+    values.iter_mut().for_each(|value| *value *= scale);
+    let length = dot(values, values).sqrt();
+    if length > 0.0 {
+        values.iter_mut().for_each(|value| *value /= length);
+    }
+    length / scale
+}
+
+/// Whether values that span `spread` differ only by the rounding of numbers as large as `size`.
+pub fn is_rounding_noise(spread: f64, size: f64) -> bool {
+    spread <= 4.0 * f64::EPSILON * size
+}
+
+/// The rank of each value from 0, with equal values sharing the mean of their ranks.
+pub fn ranks(values: &[f64]) -> Vec<f64> {
+    let mut order: Vec<usize> = (0..values.len()).collect();
+    order.sort_unstable_by(|&a, &b| values[a].total_cmp(&values[b]));
+    let (mut ranks, mut below) = (vec![0.0; values.len()], 0);
+    for ties in order.chunk_by(|&a, &b| values[a] == values[b]) {
+        ties.iter().for_each(|&i| ranks[i] = below as f64 + (ties.len() - 1) as f64 / 2.0);
+        below += ties.len();
+    }
+    ranks
+}

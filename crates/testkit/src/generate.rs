@@ -1,0 +1,84 @@
+//! Seeded data in the shapes that trouble algorithms.
+
+use rand::{RngExt, SeedableRng};
+use rand_distr::{Cauchy, Exp1, StandardNormal};
+use rand_pcg::Pcg64;
+
+/// A kind of data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// Twenty Gaussian clusters: centres of standard deviation 3, points of 1.
+    Blobs,
+    /// Uniform on the unit cube.
+    Uniform,
+    /// One standard Gaussian.
+    Gaussian,
+    /// Laplace coordinates.
+    Laplace,
+    /// Cauchy coordinates.
+    HeavyTailed,
+    /// Whole numbers from 0 to 4, so that most distances tie.
+    Tied,
+    /// Gaussian rows, each about four times.
+    Duplicated,
+    /// Rows along a line with shrinking gaps: each row's nearest neighbour is the next.
+    Sorted,
+}
+
+impl Shape {
+    /// Every shape.
+    pub const ALL: [Self; 8] = [
+        Self::Blobs,
+        Self::Uniform,
+        Self::Gaussian,
+        Self::Laplace,
+        Self::HeavyTailed,
+        Self::Tied,
+        Self::Duplicated,
+        Self::Sorted,
+    ];
+
+    /// `n` rows of `dims` values, one row after another.
+    pub fn points(self, n: usize, dims: usize, seed: u64) -> Vec<f64> {
+        let mut rng = Pcg64::seed_from_u64(seed);
+        let centre_count = if self == Self::Duplicated { n.div_ceil(4).max(1) } else { 20 };
+        let centres: Vec<f64> =
+            (0..centre_count * dims).map(|_| rng.sample(StandardNormal)).collect();
+        let mut values = Vec::with_capacity(n * dims);
+        for i in 0..n {
+            for &centre in &centres[rng.random_range(0..centre_count) * dims..][..dims] {
+                values.push(match self {
+                    Self::Blobs => 3.0 * centre + rng.sample::<f64, _>(StandardNormal),
+                    Self::Uniform => rng.random(),
+                    Self::Gaussian => rng.sample(StandardNormal),
+                    Self::Laplace => rng.sample::<f64, _>(Exp1) - rng.sample::<f64, _>(Exp1),
+                    Self::HeavyTailed => rng.sample(Cauchy::new(0.0, 1.0).unwrap()),
+                    Self::Tied => rng.random_range(0..5).into(),
+                    Self::Duplicated => centre,
+                    Self::Sorted => (i as f64 + 1.0).sqrt(),
+                });
+            }
+        }
+        values
+    }
+
+    /// `n` single values.
+    pub fn values(self, n: usize, seed: u64) -> Vec<f64> {
+        self.points(n, 1, seed)
+    }
+}
+
+/// Daily returns, a row a day, driven by a market, one of `sectors` sectors, and noise.
+/// Asset `j` is in sector `j % sectors`.
+pub fn returns(days: usize, assets: usize, sectors: usize, seed: u64) -> Vec<f64> {
+    let factors = Shape::Laplace.points(days, sectors + 1, seed);
+    let volatilities = Shape::Uniform.values(assets, seed + 1);
+    let mut returns = Shape::Laplace.points(days, assets, seed + 2);
+    for (day, factors) in returns.chunks_exact_mut(assets).zip(factors.chunks_exact(sectors + 1)) {
+        for (j, value) in day.iter_mut().enumerate() {
+            *value = (0.003 + 0.005 * volatilities[j])
+                * (*value + 0.7 * factors[sectors] + 1.2 * factors[j % sectors]);
+        }
+    }
+    returns
+}
