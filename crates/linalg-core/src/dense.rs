@@ -7,6 +7,7 @@ use faer::diag::Diag;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::matmul::matmul;
+use faer::linalg::svd::{self, ComputeSvdVectors};
 use faer::{Accum, Mat, MatRef, Par};
 
 use crate::{Error, ErrorKind, Place, Result, parallel};
@@ -16,6 +17,11 @@ pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Mat<f64> {
     let mut result = Mat::zeros(a.nrows(), b.ncols());
     matmul(&mut result, Accum::Replace, a, b, 1.0, Par::Seq);
     result
+}
+
+/// Subtracts the product `a b` from `target`, on one thread.
+pub fn subtract_product(target: &mut Mat<f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
+    matmul(target, Accum::Add, a, b, -1.0, Par::Seq);
 }
 
 /// The exactly symmetric product `x' x`.
@@ -66,14 +72,39 @@ fn decompose(matrix: MatRef<'_, f64>, vectors: Option<&mut Mat<f64>>) -> Result<
     let mut values = Diag::<f64>::zeros(n);
     let (vectors, stack) = (vectors.map(Mat::as_mut), MemStack::new(&mut scratch));
     evd::self_adjoint_evd(matrix, values.as_mut(), vectors, Par::Seq, stack, Default::default())
-        .map_err(|_| {
-            let problem = "the eigendecomposition did not converge";
-            Error::new(
-                ErrorKind::Degenerate,
-                Place::Input,
-                problem,
-                "check the data for extreme values",
-            )
-        })?;
+        .map_err(unsolved)?;
     Ok(values.column_vector().iter().rev().copied().collect())
+}
+
+/// The singular values of a matrix, greatest first, and their unit left vectors as columns.
+pub fn left_singular_pairs(matrix: MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>)> {
+    let (rows, columns) = matrix.shape();
+    let (thin, none) = (ComputeSvdVectors::Thin, ComputeSvdVectors::No);
+    let mut scratch = MemBuffer::new(svd::svd_scratch::<f64>(
+        rows,
+        columns,
+        thin,
+        none,
+        Par::Seq,
+        Default::default(),
+    ));
+    let (mut values, mut vectors) =
+        (Diag::<f64>::zeros(rows.min(columns)), Mat::zeros(rows, rows.min(columns)));
+    let stack = MemStack::new(&mut scratch);
+    svd::svd(
+        matrix,
+        values.as_mut(),
+        Some(vectors.as_mut()),
+        None,
+        Par::Seq,
+        stack,
+        Default::default(),
+    )
+    .map_err(unsolved)?;
+    Ok((values.column_vector().iter().copied().collect(), vectors))
+}
+
+fn unsolved<E>(_: E) -> Error {
+    let problem = "a matrix decomposition did not converge";
+    Error::new(ErrorKind::Degenerate, Place::Input, problem, "check the data for extreme values")
 }

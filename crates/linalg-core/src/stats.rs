@@ -35,7 +35,12 @@ fn piece_range<S: Simd>(simd: S, values: &[f64]) -> Option<(f64, f64)> {
 
 /// The greatest absolute value, or 0 without values.
 pub fn magnitude(values: &[f64]) -> f64 {
-    values.iter().fold(0.0, |most, value| if value.abs() > most { value.abs() } else { most })
+    let greater = |most: f64, value: f64| if value.abs() > most { value.abs() } else { most };
+    let (blocks, rest) = values.as_chunks::<8>();
+    let lanes = blocks
+        .iter()
+        .fold([0.0; 8], |most, block| std::array::from_fn(|k| greater(most[k], block[k])));
+    lanes.iter().chain(rest).copied().fold(0.0, greater)
 }
 
 /// The power of two that brings `magnitude` near 1. Multiplying by it changes no digit.
@@ -56,10 +61,20 @@ fn scale_to(magnitude: f64, exponent: i32) -> f64 {
     libm::scalbn(1.0, exponent.saturating_sub(libm::ilogb(magnitude)).clamp(-1000, 1000))
 }
 
+/// The sum of `term` over `values`, in an order that vectorises.
+#[inline]
+pub fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    let (blocks, rest) = values.as_chunks::<8>();
+    let lanes = blocks
+        .iter()
+        .fold([0.0; 8], |sums, block| std::array::from_fn(|k| sums[k] + term(block[k])));
+    lanes.into_iter().chain(rest.iter().map(|&value| term(value))).sum()
+}
+
 /// The sum of products of two slices.
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
-    let mut sums = [0.0; 4];
+    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let mut sums = [0.0; 8];
     for (a, b) in a_blocks.iter().zip(b_blocks) {
         sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
     }
@@ -70,7 +85,7 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 /// offset costs no accuracy.
 pub fn centre(values: &mut [f64]) -> f64 {
     let first = values.first().copied().unwrap_or(0.0);
-    let shift = values.iter().map(|value| value - first).sum::<f64>() / values.len().max(1) as f64;
+    let shift = sum_of(values, |value| value - first) / values.len().max(1) as f64;
     values.iter_mut().for_each(|value| *value = (*value - first) - shift);
     first + shift
 }
@@ -101,4 +116,19 @@ pub fn ranks(values: &[f64]) -> Vec<f64> {
         below += ties.len();
     }
     ranks
+}
+
+/// About `count` round numbers from `low` to `high`, a step of 1, 2 or 5 times a power of ten apart.
+pub fn round_ticks(low: f64, high: f64, count: usize) -> Vec<f64> {
+    let rough = (high - low) / count.max(1) as f64;
+    if !rough.is_normal() || is_rounding_noise(rough, high.abs()) {
+        return vec![low];
+    }
+    let exponent = rough.log10().floor() as i32;
+    // Parsing gives the float nearest to the round number, which multiplying does not.
+    let number = |digits: i64| format!("{digits}e{exponent}").parse().unwrap_or(low);
+    let multiple = [1, 2, 5].into_iter().find(|&m| rough < 1.5 * number(m)).unwrap_or(10);
+    let step = number(multiple);
+    let steps = (low / step - 1e-9).ceil() as i64..=(high / step + 1e-9).floor() as i64;
+    steps.map(|k| number(k * multiple)).collect()
 }

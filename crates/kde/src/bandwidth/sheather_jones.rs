@@ -1,0 +1,59 @@
+//! The Sheather-Jones equation, `h = (2 sqrt(pi) n psi_4(g(h)))^(-1/5)`.
+//!
+//! `psi_r(g)` is a pair sum over `n (n - 1) g^(r + 1)`. The powers of `g` are cancelled by hand,
+//! since they overflow for data in very large or small units.
+
+use std::f64::consts::{PI, SQRT_2};
+
+use cairnstat_linalg_core::Result;
+
+use super::Spread;
+use crate::gauss::pairs::PairSums;
+use crate::root;
+
+/// The largest root, if it is above `floor`.
+pub(super) fn solve(spread: &Spread, floor: f64, pairs: &mut PairSums) -> Result<Option<f64>> {
+    let n = spread.size;
+    let s = spread.deviation.min(spread.interquartile_range / 1.349);
+    if s == 0.0 {
+        return Ok(None);
+    }
+    let (a, b) = (1.24 * s * n.powf(-1.0 / 7.0), 1.23 * s * n.powf(-1.0 / 9.0));
+    let ratio = pairs.sum(4, a)? / -pairs.sum(6, b)?;
+    let pilot = |h: f64| 1.357 * b * ratio.powf(1.0 / 7.0) * (h / a).powf(5.0 / 7.0);
+
+    // Terrell's (1990) oversmoothing bound, applied to the pilot estimate, is above every root.
+    let bound = |h: f64| 1.15 * n.powf(-0.2) * spread.deviation.hypot(pilot(h) / SQRT_2);
+    let mut ceiling = bound(0.0);
+    while bound(ceiling) > ceiling {
+        ceiling = 1.05 * bound(ceiling);
+    }
+    largest_fixed_point(ceiling, floor, |h| {
+        let g = pilot(h);
+        Ok(g * (2.0 * PI.sqrt() * pairs.sum(4, g)? / (n - 1.0)).powf(-0.2))
+    })
+}
+
+/// The largest `h` from `floor` to `ceiling` with `h = map(h)`, for an increasing `map` that is
+/// below `h` at the ceiling.
+///
+/// As the map increases, iterating it from above cannot step over a fixed point. A least step
+/// ends that slow descent with a bracket.
+pub(super) fn largest_fixed_point(
+    ceiling: f64,
+    floor: f64,
+    mut map: impl FnMut(f64) -> Result<f64>,
+) -> Result<Option<f64>> {
+    const LEAST_STEP: f64 = 0.99;
+    let mut excess = |h: f64| Ok(h - map(h)?);
+    let mut above = (ceiling, excess(ceiling)?);
+    while above.0 > floor {
+        let h = (above.0 - above.1).min(LEAST_STEP * above.0).max(floor);
+        let below = (h, excess(h)?);
+        if below.1 <= 0.0 {
+            return root::between(below, above, 1e-11 * h, excess).map(Some);
+        }
+        above = below;
+    }
+    Ok(None)
+}

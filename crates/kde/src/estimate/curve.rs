@@ -1,0 +1,116 @@
+//! The points at which to draw a density.
+
+use cairnstat_linalg_core::stored::{FormatVersion, require};
+use cairnstat_linalg_core::{Error, Result, checked_serde};
+use serde::{Deserialize, Serialize};
+
+use super::Estimate;
+use crate::Warning;
+
+/// Bandwidths that a curve runs past the data, which leaves out under 1e-4 of the mass.
+const MARGIN: f64 = 4.0;
+const FEWEST_POINTS: usize = 512;
+/// A default curve that needs more even points than this skips the empty stretches.
+const MOST_EVEN_POINTS: usize = 4096;
+const MOST_POINTS: usize = 100_000_000;
+
+/// A density at ascending points.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
+#[non_exhaustive]
+pub struct Curve {
+    format_version: FormatVersion<1>,
+    /// The points.
+    pub x: Vec<f64>,
+    /// The density at each.
+    pub density: Vec<f64>,
+    /// What the user should know.
+    pub warnings: Vec<Warning>,
+}
+
+checked_serde!(Curve);
+
+impl Curve {
+    fn check(&self) -> Result<()> {
+        require(
+            self.x.len() == self.density.len() && self.x.is_sorted(),
+            "the points must ascend, with a density each",
+        )?;
+        require(self.density.iter().all(|&density| density >= 0.0), "no density may be negative")
+    }
+
+    /// The area under the straight lines between the points.
+    pub fn area(&self) -> f64 {
+        self.x
+            .windows(2)
+            .zip(self.density.windows(2))
+            .map(|(x, y)| (x[1] - x[0]) * y[0].midpoint(y[1]))
+            .sum()
+    }
+}
+
+impl Estimate {
+    /// The density at as many points as it takes to resolve the data wherever they lie, so that the
+    /// area is within 1e-3 of 1. The points are evenly spaced unless the data have long gaps.
+    pub fn curve(&self) -> Result<Curve> {
+        let (from, to) = self.span();
+        let h = self.bandwidth.value;
+        let needed = 4.0 * (to - from) / h + 2.0;
+        if needed <= MOST_EVEN_POINTS as f64 {
+            return self.even_curve((needed as usize).max(FEWEST_POINTS));
+        }
+        // Each stretch ends where the density is exactly 0, so the lines across the gaps add no area.
+        let stretches: Vec<_> =
+            self.transform.support().map(|(start, end)| (start.max(from), end.min(to))).collect();
+        let covered: f64 = stretches.iter().map(|(start, end)| end - start).sum();
+        let step = (covered / MOST_EVEN_POINTS as f64).clamp(h / 8.0, h / 2.0);
+        let inner = stretches
+            .iter()
+            .flat_map(|&(start, end)| evenly(start, end, ((end - start) / step) as usize + 2));
+        let mut x: Vec<f64> = [from].into_iter().chain(inner).chain([to]).collect();
+        x.dedup();
+        self.curve_at(x)
+    }
+
+    /// The density at `points` evenly spaced points: between the bounds where there are some, and
+    /// otherwise to four bandwidths past the data.
+    pub fn even_curve(&self, points: usize) -> Result<Curve> {
+        if !(2..=MOST_POINTS).contains(&points) {
+            return Err(Error::setting(
+                "points",
+                format!("a curve cannot have {points}"),
+                format!("ask for 2 to {MOST_POINTS}"),
+            ));
+        }
+        let (from, to) = self.span();
+        self.curve_at(evenly(from, to, points).collect())
+    }
+
+    fn span(&self) -> (f64, f64) {
+        let margin = MARGIN * self.bandwidth.value;
+        let end = |bound: f64, past_data: f64| if bound.is_finite() { bound } else { past_data };
+        (
+            end(self.interval.lower, self.range.0 - margin),
+            end(self.interval.upper, self.range.1 + margin),
+        )
+    }
+
+    fn curve_at(&self, x: Vec<f64>) -> Result<Curve> {
+        let mut curve = Curve {
+            format_version: FormatVersion,
+            density: self.pdf(&x)?,
+            x,
+            warnings: Vec::new(),
+        };
+        let area = curve.area();
+        if (area - 1.0).abs() > 1e-3 {
+            curve.warnings.push(Warning::CoarseCurve { area: area.min(f64::MAX) });
+        }
+        Ok(curve)
+    }
+}
+
+fn evenly(from: f64, to: f64, count: usize) -> impl Iterator<Item = f64> {
+    let step = (to - from) / (count - 1) as f64;
+    (0..count - 1).map(move |k| (from + k as f64 * step).min(to)).chain([to])
+}

@@ -1,0 +1,205 @@
+//! A sample reduced to polynomial moments in the occupied cells of a lattice.
+//!
+//! Cell `k` is `[k w, (k + 1) w)` for a width `w` that is a power of two. Positions within a cell
+//! are then exact at any offset, and two cells make one of the next lattice. Empty cells are not
+//! stored, so an outlier costs one cell however far away it is.
+
+use cairnstat_linalg_core::simd::*;
+use cairnstat_linalg_core::{Control, Error, ErrorKind, Place, Result, parallel};
+use foldhash::HashMap;
+
+/// Moments kept for each cell.
+pub(crate) const TERMS: usize = 12;
+
+/// `sum weight * u^p` for each `p`, where `u` is the position from the cell's centre, in widths.
+pub(crate) type Moments = [f64; TERMS];
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Cells {
+    /// The width is two to this power.
+    pub(crate) exponent: i32,
+    /// The occupied cells, ascending. Whole numbers, as floats since they can exceed any integer type.
+    pub(crate) keys: Vec<f64>,
+    pub(crate) moments: Vec<Moments>,
+}
+
+/// The exponent of the widest lattice whose cells are no wider than `width`.
+pub(crate) fn exponent_for(width: f64) -> i32 {
+    libm::ilogb(width)
+}
+
+pub(crate) fn width_of(exponent: i32) -> f64 {
+    libm::scalbn(1.0, exponent)
+}
+
+/// The cell of a position that is given in widths, and the position from that cell's centre.
+#[inline(always)]
+pub(crate) fn locate(position: f64) -> (f64, f64) {
+    // Adding 0 turns -0 into 0, so that a cell has one key.
+    let key = position.floor() + 0.0;
+    (key, position - key - 0.5)
+}
+
+impl Cells {
+    /// Sums the moments of `values`, each with weight 1 unless `weights` are given.
+    pub(crate) fn new(
+        values: &[f64],
+        weights: Option<&[f64]>,
+        exponent: i32,
+        control: &Control,
+    ) -> Result<Self> {
+        let per_width = width_of(exponent.saturating_neg());
+        let n = values.len();
+        let ranges =
+            parallel::ranges(n, n.div_ceil(parallel::piece_count(n, 1 << 16)).min(1 << 20));
+        let pieces = parallel::map_stage(control, "the density", n, ranges, |range| {
+            let (values, weights) =
+                (&values[range.clone()], weights.map(|weights| &weights[range]));
+            dispatch!(control.level(), simd => accumulate(simd, values, weights, per_width))
+        })?;
+        let cells = Self::gathered(
+            exponent,
+            pieces.iter().flat_map(|(keys, moments)| keys.iter().copied().zip(moments)),
+        );
+        if !per_width.is_normal() || cells.keys.iter().any(|key| !key.is_finite()) {
+            let problem = "the bandwidth is under 1e-300, or under 1e-300 of the largest value";
+            return Err(Error::new(
+                ErrorKind::OutOfRange,
+                Place::Input,
+                problem,
+                "remove the extreme values, or use a wider bandwidth",
+            ));
+        }
+        Ok(cells)
+    }
+
+    /// Sorts cells by key, and adds up those that share one.
+    pub(crate) fn gathered<'m>(
+        exponent: i32,
+        parts: impl Iterator<Item = (f64, &'m Moments)>,
+    ) -> Self {
+        let mut parts: Vec<_> = parts.collect();
+        parts.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut cells = Self {
+            exponent,
+            keys: Vec::with_capacity(parts.len()),
+            moments: Vec::with_capacity(parts.len()),
+        };
+        parts.into_iter().for_each(|(key, moments)| cells.append(key, moments));
+        cells
+    }
+
+    fn append(&mut self, key: f64, moments: &Moments) {
+        match self.moments.last_mut() {
+            Some(last) if self.keys.last() == Some(&key) => {
+                last.iter_mut().zip(moments).for_each(|(sum, part)| *sum += part)
+            }
+            _ => {
+                self.keys.push(key);
+                self.moments.push(*moments);
+            }
+        }
+    }
+
+    pub(crate) fn width(&self) -> f64 {
+        width_of(self.exponent)
+    }
+
+    /// The same sample on the lattice of twice the width. Nothing but rounding is lost.
+    pub(crate) fn coarsened(&self) -> Self {
+        let mut coarse =
+            Self { exponent: self.exponent + 1, keys: Vec::new(), moments: Vec::new() };
+        for (&key, moments) in self.keys.iter().zip(&self.moments) {
+            let parent = (key / 2.0).floor();
+            let shifts = &TO_PARENT[usize::from(key != 2.0 * parent)];
+            let mut shifted = [0.0; TERMS];
+            for (moment, shift) in moments.iter().zip(shifts) {
+                shifted = std::array::from_fn(|p| shifted[p] + moment * shift[p]);
+            }
+            coarse.append(parent, &shifted);
+        }
+        coarse
+    }
+}
+
+/// For the lower and upper half of a cell, `[q][p]` is the coefficient of `u^q` in `(u / 2 -+ 1 / 4)^p`.
+static TO_PARENT: [[Moments; TERMS]; 2] = [binomials(-0.25), binomials(0.25)];
+
+const fn binomials(shift: f64) -> [Moments; TERMS] {
+    let mut table = [[0.0; TERMS]; TERMS];
+    table[0][0] = 1.0;
+    let mut at = TERMS;
+    while at < TERMS * TERMS {
+        let (p, q) = (at / TERMS, at % TERMS);
+        table[q][p] = shift * table[q][p - 1] + if q > 0 { 0.5 * table[q - 1][p - 1] } else { 0.0 };
+        at += 1;
+    }
+    table
+}
+
+/// Numbers cells in the order in which they are first met.
+pub(crate) struct CellIndex {
+    pub(crate) keys: Vec<f64>,
+    /// A direct-mapped cache in front of the map. Neighbouring cells never collide in it.
+    recent: Vec<(f64, usize)>,
+    all: HashMap<u64, usize>,
+}
+
+impl CellIndex {
+    pub(crate) fn new(expected: usize) -> Self {
+        let slots = expected.next_power_of_two().min(4096);
+        Self { keys: Vec::new(), recent: vec![(f64::NAN, 0); slots], all: HashMap::default() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn number(&mut self, key: f64) -> usize {
+        // Adding 1.5 * 2^52 leaves a whole number's low bits at the end of the mantissa.
+        let slot = (key + 6_755_399_441_055_744.0).to_bits() as usize & (self.recent.len() - 1);
+        let (cached, number) = self.recent[slot];
+        if cached == key { number } else { self.look_up(key, slot) }
+    }
+
+    #[cold]
+    fn look_up(&mut self, key: f64, slot: usize) -> usize {
+        // A slot's first key enters the map only when it is displaced, so most never do.
+        let (displaced, displaced_number) = self.recent[slot];
+        let known = (!displaced.is_nan()).then(|| {
+            self.all.insert(displaced.to_bits(), displaced_number);
+            self.all.get(&key.to_bits()).copied()
+        });
+        let number = known.flatten().unwrap_or_else(|| {
+            self.keys.push(key);
+            self.keys.len() - 1
+        });
+        self.recent[slot] = (key, number);
+        number
+    }
+}
+
+#[inline(always)]
+fn accumulate<S: Simd>(
+    simd: S,
+    values: &[f64],
+    weights: Option<&[f64]>,
+    per_width: f64,
+) -> (Vec<f64>, Vec<Moments>) {
+    let mut index = CellIndex::new(values.len());
+    let mut moments: Vec<Moments> = Vec::with_capacity(values.len().min(256));
+    for (i, value) in values.iter().enumerate() {
+        let (key, u) = locate(value * per_width);
+        let cell = index.number(key);
+        if cell == moments.len() {
+            moments.push([0.0; TERMS]);
+        }
+        let square = u * u;
+        let mut powers = f64x4::load_array(simd, [1.0, u, square, square * u]);
+        if let Some(weights) = weights {
+            powers *= weights[i];
+        }
+        for sums in moments[cell].as_chunks_mut::<4>().0 {
+            (f64x4::load_array_ref(simd, sums) + powers).store_array(sums);
+            powers *= square * square;
+        }
+    }
+    (index.keys, moments)
+}

@@ -1,0 +1,73 @@
+//! Asymmetric scaling with altitudes (Huh and Lee, 2012): going downhill is shorter.
+
+mod directed;
+
+use cairnstat_linalg_core::stored::require;
+use cairnstat_linalg_core::{Control, Result, checked_serde, stats, triangle};
+use serde::{Deserialize, Serialize};
+
+pub use self::directed::Directed;
+use crate::{Map, MapOptions, Warning, map_with};
+
+/// A map of the symmetric part of some distances, and altitudes for the rest.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
+#[non_exhaustive]
+pub struct AltitudeMap {
+    /// The map of the harmonic mean of the two directions.
+    pub map: Map,
+    /// The row sums of `e_ij = d_ji - d_ij`, scaled to length 1. Trips from a high object are
+    /// shorter than trips to it.
+    pub altitudes: Vec<f64>,
+    /// The correlation between `e_ij` and the difference in altitude, from 0 to 1.
+    pub altitude_fit: f64,
+}
+
+checked_serde!(AltitudeMap);
+
+impl AltitudeMap {
+    fn check(&self) -> Result<()> {
+        require(
+            self.altitudes.len() == self.map.coordinates.n(),
+            "each object must have an altitude",
+        )
+    }
+}
+
+/// Altitudes, with a classical map in two dimensions.
+///
+/// ```
+/// use cairnstat_mds::{Directed, Points, asymmetric};
+///
+/// // Minutes from the valley, the hut and the summit.
+/// let minutes = Points::from_rows(&[[0.0, 60.0, 150.0], [40.0, 0.0, 90.0], [95.0, 55.0, 0.0]])?;
+/// let found = asymmetric(&Directed::from_distances(minutes)?)?;
+/// assert!(found.altitudes.is_sorted());
+/// # Ok::<(), cairnstat_mds::Error>(())
+/// ```
+pub fn asymmetric(distances: &Directed) -> Result<AltitudeMap> {
+    asymmetric_with(distances, &MapOptions::default(), &Control::default())
+}
+
+/// [`asymmetric`] with any kind of map, progress and cancellation.
+pub fn asymmetric_with(
+    distances: &Directed,
+    options: &MapOptions,
+    control: &Control,
+) -> Result<AltitudeMap> {
+    let mut map = map_with(&distances.symmetrised()?, options, control)?;
+    let (n, scale) = (distances.n(), stats::unit_scale(distances.greatest()));
+    let (mut altitudes, mut squares) = (vec![0.0; n], 0.0);
+    for (i, j) in triangle::pairs(n) {
+        let climb = (distances.get(j, i) - distances.get(i, j)) * scale;
+        (altitudes[i], altitudes[j], squares) =
+            (altitudes[i] + climb, altitudes[j] - climb, squares + climb * climb);
+    }
+    if stats::is_rounding_noise(stats::magnitude(&altitudes), n as f64) {
+        map.warnings.push(Warning::NoAltitudes);
+        return Ok(AltitudeMap { map, altitudes: vec![0.0; n], altitude_fit: 0.0 });
+    }
+    // Both series have mean 0, which reduces their correlation to this.
+    let altitude_fit = (stats::normalise(&mut altitudes) / (n as f64 * squares).sqrt()).min(1.0);
+    Ok(AltitudeMap { map, altitudes, altitude_fit })
+}

@@ -1,0 +1,165 @@
+//! Variables shown on a map of objects (Gower, 1992; Shin, Kim and Choi, 2015).
+
+use cairnstat_linalg_core::{Control, Error, Measure, Metric, Points, Result, parallel, stats};
+use serde::{Deserialize, Serialize};
+
+use crate::Map;
+
+/// A column of whole numbers with more values than this is a quantity, not a set of categories.
+const MOST_CATEGORIES: usize = 12;
+
+/// How a value of a variable is placed on a map.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum PseudoMethod {
+    /// At the centroid of the objects that have the value.
+    Partition,
+    /// At the centroid of all objects, had each of them the value.
+    Replacement,
+}
+
+/// One value of one variable, on a map.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PseudoPoint {
+    /// The variable's column.
+    pub variable: usize,
+    /// The value.
+    pub value: f64,
+    /// How it was placed.
+    pub method: PseudoMethod,
+    /// Its position.
+    pub coordinates: Vec<f64>,
+}
+
+/// Pseudo-points for every column of the `points` that `map` was made from under `metric`.
+///
+/// A binary variable gets its two values. A quantity gets a trajectory through round values, by
+/// replacement. Under [`PseudoMethod::Partition`], a column of at most 12 different whole numbers
+/// is a set of categories, and a value that no object has is left out.
+pub fn pseudo_points(
+    map: &Map,
+    points: &Points,
+    metric: Metric,
+    method: PseudoMethod,
+    control: &Control,
+) -> Result<Vec<PseudoPoint>> {
+    let mut all = Vec::new();
+    for variable in 0..points.dims() {
+        control.step("pseudo-points", variable, points.dims())?;
+        let values = distinct(points.column(variable));
+        let categorical =
+            values.len() <= MOST_CATEGORIES && values.iter().all(|value| value.fract() == 0.0);
+        if method == PseudoMethod::Partition && (categorical || values.len() <= 2) {
+            all.extend(partition(map, points, variable)?);
+        } else {
+            let values = if values.len() <= 2 {
+                values
+            } else {
+                stats::round_ticks(values[0], values[values.len() - 1], 5)
+            };
+            all.extend(replacement(map, points, metric, variable, &values, &control.quiet())?);
+        }
+    }
+    Ok(all)
+}
+
+/// The centroid of the objects with each value of column `variable`, in order of value.
+pub fn partition(map: &Map, points: &Points, variable: usize) -> Result<Vec<PseudoPoint>> {
+    require_column(map, points, variable)?;
+    let values = distinct(points.column(variable));
+    let mut sums = vec![(0.0, vec![0.0; map.coordinates.dims()]); values.len()];
+    for (value, position) in points.column(variable).zip(map.coordinates.rows()) {
+        let (count, mean) = &mut sums[values.partition_point(|&lower| lower < value)];
+        *count += 1.0;
+        mean.iter_mut().zip(position).for_each(|(mean, x)| *mean += (x - *mean) / *count);
+    }
+    let point = |(value, (_, coordinates))| PseudoPoint {
+        variable,
+        value,
+        method: PseudoMethod::Partition,
+        coordinates,
+    };
+    Ok(values.into_iter().zip(sums).map(point).collect())
+}
+
+/// For each of `values`, the centroid of the objects with column `variable` set to it.
+///
+/// The map must be classical. Each value costs `O(n)` distances under the Euclidean metric, where
+/// the trajectory is straight, and `O(n^2)` under the others, where it curves.
+pub fn replacement(
+    map: &Map,
+    points: &Points,
+    metric: Metric,
+    variable: usize,
+    values: &[f64],
+    control: &Control,
+) -> Result<Vec<PseudoPoint>> {
+    require_column(map, points, variable)?;
+    let spectrum = map.require_classical()?;
+    let (n, dims, measure) = (points.n(), points.dims(), Measure::new(points, metric)?);
+    // Euclidean pseudo-objects differ from their mean by a constant that the projection ignores.
+    let means =
+        || (0..dims).map(|j| stats::centre(&mut points.column(j).collect::<Vec<_>>())).collect();
+    let rows: Vec<f64> =
+        if metric == Metric::Euclidean { means() } else { points.values().to_vec() };
+    let place = |&value: &f64| {
+        let mut rows = rows.clone();
+        rows.chunks_exact_mut(dims).for_each(|row| row[variable] = value);
+        let mut mean_squares = vec![0.0; n];
+        let share = dims as f64 / rows.len() as f64;
+        measure.visit_from(&Points::new(rows, dims)?, control, |_, j, distances| {
+            mean_squares[j..]
+                .iter_mut()
+                .zip(distances)
+                .for_each(|(mean, d)| *mean += share * (d / spectrum.scale).powi(2));
+        })?;
+        Ok(PseudoPoint {
+            variable,
+            value,
+            method: PseudoMethod::Replacement,
+            coordinates: map.project(spectrum, &mean_squares)?,
+        })
+    };
+    parallel::map_stage(control, "pseudo-points", values.len() * rows.len() * n, values, place)?
+        .into_iter()
+        .collect()
+}
+
+fn distinct(values: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_unstable_by(f64::total_cmp);
+    values.dedup();
+    values
+}
+
+fn require_column(map: &Map, points: &Points, variable: usize) -> Result<()> {
+    if points.n() != map.coordinates.n() {
+        let problem = format!(
+            "the table has {} rows, and the map {} objects",
+            points.n(),
+            map.coordinates.n()
+        );
+        return Err(Error::shape(problem, "give the table that the map was made from"));
+    }
+    if variable >= points.dims() {
+        return Err(Error::setting(
+            "variable",
+            format!("there is no column {variable}"),
+            format!("use 0 to {}", points.dims() - 1),
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,101 @@
+//! L-BFGS that falls back on the Guttman step, and never lets the stress rise.
+
+use std::collections::VecDeque;
+
+use cairnstat_linalg_core::stats::dot;
+use cairnstat_linalg_core::{Control, Result};
+
+use super::objective::Objective;
+use crate::MapOptions;
+
+/// Past steps that shape the next.
+const MEMORY: usize = 8;
+
+/// Where a descent ended.
+pub(super) struct Run {
+    pub(super) x: Vec<f64>,
+    pub(super) value: f64,
+    pub(super) iterations: usize,
+    pub(super) converged: bool,
+}
+
+/// A past step, the change in the gradient over it, and their product.
+struct Step {
+    moved: Vec<f64>,
+    change: Vec<f64>,
+    curvature: f64,
+}
+
+pub(super) fn descend(
+    objective: &mut Objective,
+    mut x: Vec<f64>,
+    options: &MapOptions,
+    control: &Control,
+) -> Result<Run> {
+    let (mut gradient, mut next_gradient, mut next) = (x.clone(), x.clone(), x.clone());
+    let mut value = objective.evaluate(&x, &mut gradient);
+    let mut history: VecDeque<Step> = VecDeque::new();
+    let (mut iterations, mut slow_steps) = (0, 0);
+    while slow_steps < 2 && value > objective.perfect() && iterations < options.max_iterations {
+        control.step("the map", iterations, options.max_iterations)?;
+        let direction = direction(&gradient, &history, objective.guttman_step(&x));
+        let slope = dot(&gradient, &direction);
+        // A bad L-BFGS direction is soon given up. The Guttman direction is worth searching along.
+        let tries = if history.is_empty() { 12 } else { 3 };
+        let accepted = (0..tries).find_map(|shortened| {
+            let length = 0.3f64.powi(shortened);
+            next.iter_mut()
+                .zip(x.iter().zip(&direction))
+                .for_each(|(next, (x, along))| *next = x + length * along);
+            let next_value = objective.evaluate(&next, &mut next_gradient);
+            (next_value < value + 1e-4 * length * slope.min(0.0)).then_some(next_value)
+        });
+        let Some(next_value) = accepted else {
+            slow_steps = if history.is_empty() { 2 } else { slow_steps };
+            history.clear();
+            continue;
+        };
+        remember(&mut history, difference(&next, &x), difference(&next_gradient, &gradient));
+        slow_steps =
+            if value - next_value < options.tolerance * value { slow_steps + 1 } else { 0 };
+        std::mem::swap(&mut x, &mut next);
+        std::mem::swap(&mut gradient, &mut next_gradient);
+        (value, iterations) = (next_value, iterations + 1);
+    }
+    Ok(Run { x, value, iterations, converged: slow_steps >= 2 || value <= objective.perfect() })
+}
+
+fn difference(a: &[f64], b: &[f64]) -> Vec<f64> {
+    a.iter().zip(b).map(|(a, b)| a - b).collect()
+}
+
+fn remember(history: &mut VecDeque<Step>, moved: Vec<f64>, change: Vec<f64>) {
+    let curvature = dot(&moved, &change);
+    // Stress is not convex, and a step without positive curvature would turn the direction uphill.
+    if curvature > 1e-10 * (dot(&moved, &moved) * dot(&change, &change)).sqrt() {
+        history.truncate(MEMORY - 1);
+        history.push_front(Step { moved, change, curvature });
+    }
+}
+
+/// The two-loop recursion. Without history it is the Guttman step.
+fn direction(gradient: &[f64], history: &VecDeque<Step>, guttman_step: f64) -> Vec<f64> {
+    let add = |to: &mut [f64], factor: f64, vector: &[f64]| {
+        to.iter_mut().zip(vector).for_each(|(sum, x)| *sum += factor * x)
+    };
+    let mut direction: Vec<f64> = gradient.iter().map(|slope| -slope).collect();
+    let mut shares = [0.0; MEMORY];
+    for (step, share) in history.iter().zip(&mut shares) {
+        *share = dot(&step.moved, &direction) / step.curvature;
+        add(&mut direction, -*share, &step.change);
+    }
+    let length = history
+        .front()
+        .map_or(guttman_step, |step| step.curvature / dot(&step.change, &step.change));
+    direction.iter_mut().for_each(|along| *along *= length);
+    for (step, share) in history.iter().zip(shares).rev() {
+        let correction = share - dot(&step.change, &direction) / step.curvature;
+        add(&mut direction, correction, &step.moved);
+    }
+    direction
+}

@@ -1,0 +1,142 @@
+//! One pass over the pairs that gives the stress and its gradient together.
+
+use std::ops::Range;
+
+use cairnstat_linalg_core::simd::*;
+use cairnstat_linalg_core::{parallel, triangle};
+
+/// The layout of a configuration: axis after axis, each padded so that a vector can overrun it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Layout {
+    pub(super) n: usize,
+    pub(super) dims: usize,
+}
+
+impl Layout {
+    pub(super) fn stride(self) -> usize {
+        self.n + LANES
+    }
+
+    pub(super) fn len(self) -> usize {
+        self.stride() * self.dims
+    }
+
+    /// Each axis of `x`, without its padding.
+    pub(super) fn axes(self, x: &[f64]) -> impl Iterator<Item = &[f64]> {
+        x.chunks_exact(self.stride()).map(move |axis| &axis[..self.n])
+    }
+
+    pub(super) fn axes_mut(self, x: &mut [f64]) -> impl Iterator<Item = &mut [f64]> {
+        x.chunks_exact_mut(self.stride()).map(move |axis| &mut axis[..self.n])
+    }
+}
+
+const LANES: usize = 4;
+
+/// The disparities `intercept + slope * values`, in condensed order.
+#[derive(Clone, Copy)]
+pub(super) struct Targets<'a> {
+    pub(super) values: &'a [f64],
+    pub(super) intercept: f64,
+    pub(super) slope: f64,
+}
+
+/// Sums over the pairs, with `m` the distance on the map and `t` the disparity.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Sums {
+    /// `sum (m - t)^2`.
+    pub(super) raw: f64,
+    /// `sum m`.
+    pub(super) length: f64,
+}
+
+/// Returns the sums at `x`, and writes half the gradient of the raw stress.
+pub(super) fn run(
+    level: Level,
+    layout: Layout,
+    targets: Targets,
+    x: &[f64],
+    gradient: &mut [f64],
+) -> Sums {
+    let band = |rows: Range<usize>, gradient: &mut [f64]| {
+        dispatch!(level, simd => {
+            let zero = [f64x4::splat(simd, 0.0); 3];
+            // With the axes in an array, their loop unrolls and they stay in registers.
+            match layout.dims {
+                2 => add_band(simd, layout, rows, targets, x, gradient, &mut [zero; 2]),
+                3 => add_band(simd, layout, rows, targets, x, gradient, &mut [zero; 3]),
+                dims => add_band(simd, layout, rows, targets, x, gradient, &mut vec![zero; dims]),
+            }
+        })
+    };
+    gradient.fill(0.0);
+    let pairs = targets.values.len();
+    let pieces = parallel::piece_count(pairs, 1 << 16);
+    if pieces == 1 {
+        return band(0..layout.n, gradient);
+    }
+    let parts = parallel::map(pairs, triangle::bands(layout.n, pieces), |rows| {
+        let mut part = vec![0.0; x.len()];
+        (band(rows, &mut part), part)
+    });
+    parts.into_iter().fold(Sums::default(), |total, (sums, part)| {
+        gradient.iter_mut().zip(part).for_each(|(sum, term)| *sum += term);
+        Sums { raw: total.raw + sums.raw, length: total.length + sums.length }
+    })
+}
+
+/// `axes` is scratch: for each axis, the row's coordinate, its differences, and its gradient.
+#[inline(always)]
+fn add_band<S: Simd>(
+    simd: S,
+    layout: Layout,
+    rows: Range<usize>,
+    targets: Targets,
+    x: &[f64],
+    gradient: &mut [f64],
+    axes: &mut [[f64x4<S>; 3]],
+) -> Sums {
+    let (n, stride, zero) = (layout.n, layout.stride(), f64x4::splat(simd, 0.0));
+    let (mut raw, mut length) = (zero, zero);
+    for i in rows {
+        for (k, axis) in axes.iter_mut().enumerate() {
+            *axis = [f64x4::splat(simd, x[k * stride + i]), zero, zero];
+        }
+        let (whole, rest) = targets.values[triangle::row(n, i)].as_chunks::<LANES>();
+        // The lanes past the end of the row count for nothing.
+        macro_rules! add_pairs {
+            ($j:expr, $values:expr, $($counted:expr)?) => {
+                let mut square = zero;
+                for (k, [own, difference, _]) in axes.iter_mut().enumerate() {
+                    *difference = *own - f64x4::from_slice(simd, &x[k * stride + $j..][..LANES]);
+                    square = difference.mul_add(*difference, square);
+                }
+                let distance = square.sqrt();
+                let residual = (distance - $values.mul_add(targets.slope, targets.intercept)) $(* $counted)?;
+                // Coincident points have no direction to move in: their differences are 0.
+                let pull = residual / distance.max(1e-150);
+                raw = residual.mul_add(residual, raw);
+                length += distance $(* $counted)?;
+                for (k, [_, difference, own]) in axes.iter_mut().enumerate() {
+                    let others = &mut gradient[k * stride + $j..][..LANES];
+                    *own = pull.mul_add(*difference, *own);
+                    (-pull).mul_add(*difference, f64x4::from_slice(simd, others)).store_slice(others);
+                }
+            };
+        }
+        for (c, values) in whole.iter().enumerate() {
+            add_pairs!(i + 1 + c * LANES, f64x4::load_array_ref(simd, values),);
+        }
+        if !rest.is_empty() {
+            let values =
+                f64x4::load_array(simd, std::array::from_fn(|lane| rest[lane.min(rest.len() - 1)]));
+            let counted =
+                f64x4::load_array(simd, std::array::from_fn(|lane| f64::from(lane < rest.len())));
+            add_pairs!(n - rest.len(), values, counted);
+        }
+        for (k, [_, _, own]) in axes.iter().enumerate() {
+            gradient[k * stride + i] += own.reduce_sum();
+        }
+    }
+    Sums { raw: raw.reduce_sum(), length: length.reduce_sum() }
+}

@@ -1,0 +1,31 @@
+//! The crate's tests, in one program so that it is linked once.
+
+mod classical;
+mod published;
+mod stress;
+
+use cairnstat_mds::{Control, Distances, Map, MapOptions, Metric, Points, map_with};
+use cairnstat_testkit::fixtures;
+use cairnstat_testkit::generate::Shape;
+use cairnstat_testkit::reference::distance;
+
+fn table(name: &str) -> Points<'static> {
+    let matrix = fixtures::matrix(name);
+    Points::new(matrix.values, matrix.columns).unwrap()
+}
+
+fn euclidean(points: &Points) -> Distances<'static> {
+    Distances::from_points(points, Metric::Euclidean).unwrap()
+}
+
+fn generated(shape: Shape, n: usize, dims: usize, metric: Metric) -> Distances<'static> {
+    Distances::from_points(&Points::new(shape.points(n, dims, 1), dims).unwrap(), metric).unwrap()
+}
+
+fn fit(distances: &Distances, options: &MapOptions) -> Map {
+    map_with(distances, options, &Control::default()).unwrap()
+}
+
+fn map_distances(map: &Map) -> Vec<f64> {
+    distance::condensed("euclidean", map.coordinates.values(), map.coordinates.dims())
+}

@@ -1,0 +1,141 @@
+//! Metric and nonmetric maps against plainly computed stress.
+
+use cairnstat_linalg_core::simd;
+use cairnstat_mds::*;
+use cairnstat_testkit::generate::Shape;
+use cairnstat_testkit::reference::{distance, scaling};
+use cairnstat_testkit::{assert_relative, assert_same_on_any_threads, assert_within};
+
+use crate::{fit, generated, map_distances};
+
+fn every_model() -> [MapOptions; 5] {
+    let (metric, nonmetric) = (
+        MapOptions::default().method(Method::Metric),
+        MapOptions::default().method(Method::Nonmetric),
+    );
+    [
+        metric.clone().model(Model::Ratio),
+        metric.clone().model(Model::Interval),
+        metric,
+        nonmetric.clone().ties(Ties::Strong),
+        nonmetric,
+    ]
+}
+
+/// The raw stress and stress-1 of `coordinates`.
+fn plain_stress(given: &[f64], coordinates: &[f64], options: &MapOptions) -> (f64, f64) {
+    let map = distance::condensed("euclidean", coordinates, options.dims);
+    let mean = |values: &[f64]| {
+        if options.model == Model::Interval {
+            values.iter().sum::<f64>() / values.len() as f64
+        } else {
+            0.0
+        }
+    };
+    let (given_mean, map_mean) = (mean(given), mean(&map));
+    let product =
+        |other: &[f64]| given.iter().zip(other).map(|(d, x)| (d - given_mean) * x).sum::<f64>();
+    let slope = if options.model == Model::Absolute { 1.0 } else { product(&map) / product(given) };
+    let disparities = match options.method {
+        Method::Nonmetric => {
+            scaling::monotone_disparities(given, &map, options.ties == Ties::Strong)
+        }
+        _ => given.iter().map(|d| map_mean + slope * (d - given_mean)).collect(),
+    };
+    scaling::stress(&map, &disparities)
+}
+
+#[test]
+fn the_reported_stress_is_that_of_the_points_and_a_local_minimum() {
+    for (n, dims) in [(13, 1), (14, 2), (15, 3), (24, 4)] {
+        let distances = generated(Shape::Tied, n, 9, Metric::Manhattan);
+        for (options, level) in every_model().into_iter().flat_map(|options| {
+            simd::levels().into_iter().map(move |level| (options.clone(), level))
+        }) {
+            let options = options.dims(dims).starts(2).tolerance(1e-12);
+            let map = map_with(&distances, &options, &Control::default().at_level(level)).unwrap();
+            let (found, coordinates) = (map.stress().unwrap(), map.coordinates.values());
+            let (raw, stress) = plain_stress(distances.values(), coordinates, &options);
+            assert_relative(&[found.raw_stress, found.stress], &[raw, stress], 1e-9);
+            for at in 0..6 {
+                let mut moved = coordinates.to_vec();
+                moved[at / 2] += if at % 2 == 0 { 1e-3 } else { -1e-3 };
+                let (moved_raw, moved_stress) = plain_stress(distances.values(), &moved, &options);
+                let is_absolute =
+                    options.method == Method::Metric && options.model == Model::Absolute;
+                assert!(
+                    if is_absolute { moved_raw >= raw } else { moved_stress >= stress },
+                    "{options:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn large_maps_report_their_own_stress_and_ignore_threads() {
+    let distances = generated(Shape::Blobs, 530, 5, Metric::Euclidean);
+    let map = metric(&distances, 2).unwrap();
+    assert_relative(
+        &[map.stress().unwrap().stress],
+        &[scaling::stress(&map_distances(&map), distances.values()).1],
+        1e-10,
+    );
+    assert_same_on_any_threads(|| {
+        every_model()
+            .map(|options| MapOptions::max_iterations(options, 5))
+            .map(|options| fit(&distances, &options))
+    });
+    let small = generated(Shape::Blobs, 30, 5, Metric::Euclidean);
+    assert_same_on_any_threads(|| every_model().map(|options| fit(&small, &options.starts(9))));
+}
+
+#[test]
+fn planted_configurations_are_recovered() {
+    let planted = generated(Shape::Uniform, 40, 2, Metric::Euclidean);
+    let bent = |bend: fn(f64) -> f64| {
+        Distances::condensed(planted.values().iter().map(|&d| bend(d)).collect::<Vec<_>>()).unwrap()
+    };
+    let [_, interval, absolute, _, nonmetric] = every_model();
+    for (given, options, tolerance) in [
+        (bent(|d| d), absolute, 1e-9),
+        (bent(|d| 2.0 + d), interval, 1e-6),
+        (bent(f64::exp), nonmetric, 5e-3),
+    ] {
+        let found = map_distances(&fit(&given, &options));
+        let factor = planted.values().iter().sum::<f64>() / found.iter().sum::<f64>();
+        assert_within(&cairnstat_testkit::scaled(&found, factor), planted.values(), tolerance);
+    }
+}
+
+#[test]
+fn stress_never_rises_and_the_limit_is_reported() {
+    let distances = generated(Shape::Gaussian, 30, 6, Metric::Euclidean);
+    for options in every_model() {
+        let after =
+            |iterations| fit(&distances, &options.clone().starts(1).max_iterations(iterations));
+        let is_absolute = options.method == Method::Metric && options.model != Model::Interval;
+        let minimised = |map: Map| {
+            let absolute_raw = scaling::stress(&map_distances(&map), distances.values()).0;
+            if is_absolute { absolute_raw } else { map.stress().unwrap().stress }
+        };
+        assert!((0..15).map(after).map(minimised).is_sorted_by(|a, b| a >= b));
+        assert_eq!(after(3).warnings, [Warning::NotConverged { iterations: 3 }]);
+    }
+}
+
+#[test]
+fn settings_that_do_not_apply_are_errors() {
+    let distances = Distances::condensed(&[1.0, 1.0, 1.0]).unwrap();
+    let classical = MapOptions::default;
+    for (options, name) in [
+        (classical().dims(0), "dims"),
+        (classical().ties(Ties::Strong), "ties"),
+        (classical().starts(3), "starts"),
+    ] {
+        assert_eq!(
+            map_with(&distances, &options, &Control::default()).unwrap_err().place(),
+            &Place::Setting(name)
+        );
+    }
+}
