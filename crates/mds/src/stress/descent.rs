@@ -27,11 +27,12 @@ struct Step {
 }
 
 pub(super) fn descend(
-    objective: &mut Objective,
+    objective: &Objective,
     mut x: Vec<f64>,
     options: &MapOptions,
     control: &Control,
 ) -> Result<Run> {
+    let mut objective = objective.clone();
     let (mut gradient, mut next_gradient, mut next) = (x.clone(), x.clone(), x.clone());
     let mut value = objective.evaluate(&x, &mut gradient);
     let mut history: VecDeque<Step> = VecDeque::new();

@@ -1,10 +1,11 @@
 //! The quantity that each model minimises, and its gradient.
 
 use cairnstat_linalg_core::simd::Level;
-use cairnstat_linalg_core::{Distances, parallel, stats};
+use cairnstat_linalg_core::{Control, Distances, Result, parallel, stats};
 
 use super::monotone::Monotone;
 use super::pass::{self, Layout, Targets};
+use crate::{MapOptions, Method, Model};
 
 /// How disparities follow from the given distances.
 #[derive(Clone)]
@@ -26,16 +27,25 @@ pub(super) struct Objective<'a> {
     /// The given distances in working units, which are near 1.
     given: Targets<'a>,
     given_sum: f64,
-    pub(super) given_squares: f64,
+    given_squares: f64,
 }
 
 impl<'a> Objective<'a> {
     pub(super) fn new(
         distances: &'a Distances,
-        dims: usize,
-        disparities: Disparities,
-        level: Level,
-    ) -> Self {
+        options: &MapOptions,
+        control: &Control,
+    ) -> Result<Self> {
+        let disparities = match (options.method, options.model) {
+            _ if distances.greatest() == 0.0 => Disparities::Given,
+            (Method::Nonmetric, _) => {
+                Disparities::Monotone(Monotone::new(distances, options.ties)?)
+            }
+            (_, Model::Interval) => Disparities::Linear { intercept: true },
+            // The best ratio map is the best absolute one, so only its stress is computed differently.
+            (_, Model::Absolute | Model::Ratio) => Disparities::Given,
+        };
+        let (dims, level) = (options.dims.min(distances.n()), control.level());
         let (values, scale) = (distances.values(), stats::unit_scale(distances.greatest()));
         let sums = parallel::map(values.len() / 2, values.chunks(1 << 16), |piece| {
             [stats::sum_of(piece, |d| d * scale), stats::sum_of(piece, |d| (d * scale).powi(2))]
@@ -43,7 +53,7 @@ impl<'a> Objective<'a> {
         let [given_sum, given_squares] = [0, 1].map(|k| sums.iter().map(|piece| piece[k]).sum());
         let (layout, given) =
             (Layout { n: distances.n(), dims }, Targets { values, intercept: 0.0, slope: scale });
-        Self { layout, disparities, level, given, given_sum, given_squares }
+        Ok(Self { layout, disparities, level, given, given_sum, given_squares })
     }
 
     /// The distance that counts as 1.
@@ -77,6 +87,14 @@ impl<'a> Objective<'a> {
             .axes(x)
             .map(|axis| n * stats::dot(axis, axis) - axis.iter().sum::<f64>().powi(2))
             .sum()
+    }
+
+    /// Gives the map's distances the sum of squares of the given ones.
+    pub(super) fn rescale(&self, x: &mut [f64]) {
+        let squares = self.squared_distances(x);
+        if squares > 0.0 {
+            x.iter_mut().for_each(|x| *x *= (self.given_squares / squares).sqrt());
+        }
     }
 
     /// The value at `x`. Writes its gradient.

@@ -1,0 +1,103 @@
+//! What a comparison is made of.
+
+use cairnstat::{Distances, Metric, Points};
+use cairnstat_testkit::generate::Shape;
+
+/// A table, row after row. Condensed distances and single values have one column.
+pub struct Input {
+    pub values: Vec<f64>,
+    pub columns: usize,
+}
+
+impl Input {
+    pub fn points(shape: Shape, n: usize, columns: usize) -> Self {
+        Self { values: shape.points(n, columns, 2027), columns }
+    }
+
+    pub fn distances(self, metric: Metric) -> Self {
+        let distances =
+            Distances::from_points(&Points::new(self.values, self.columns).unwrap(), metric)
+                .unwrap();
+        Self { values: distances.values().to_vec(), columns: 1 }
+    }
+
+    /// The values made positive, as abundances are.
+    pub fn absolute(self) -> Self {
+        Self { values: self.values.iter().map(|value| value.abs()).collect(), ..self }
+    }
+}
+
+/// A function by its name in `jobs::call`, `peers/peers.py` or `peers/peers.R`.
+#[derive(Clone, Copy)]
+pub enum Function {
+    Rust(&'static str),
+    Python(&'static str),
+    R(&'static str),
+}
+
+/// How a peer's answer must relate to ours.
+#[derive(Clone, Copy)]
+pub enum Check {
+    /// No value differs by more than this share of the largest.
+    Within(f64),
+    /// Our one value, a stress or a length, is no higher.
+    NoHigher,
+    /// The peer only approximates the answer, so the gap is printed and not judged.
+    Approximate,
+}
+
+pub struct Peer {
+    pub name: &'static str,
+    pub function: Function,
+    pub check: Check,
+    /// The least ratio of its time to ours. Without one it is run only for its answer.
+    pub target: Option<f64>,
+}
+
+pub struct Job {
+    pub name: String,
+    pub input: Box<dyn Fn() -> Input>,
+    pub ours: Function,
+    /// Given to both sides: a method, a metric or a number.
+    pub argument: String,
+    /// Turns either side's answer into what is compared.
+    pub digest: fn(&Input, &[f64]) -> Vec<f64>,
+    pub peers: Vec<Peer>,
+}
+
+impl Job {
+    /// A job named `function/argument/shape/size`.
+    pub fn new(
+        function: &'static str,
+        argument: impl ToString,
+        shape: Shape,
+        size: String,
+        input: impl Fn() -> Input + 'static,
+    ) -> Self {
+        let argument = argument.to_string();
+        let name = format!("{function}/{argument}/{shape:?}/{size}").to_lowercase();
+        Self {
+            name,
+            input: Box::new(input),
+            ours: Function::Rust(function),
+            argument,
+            digest: |_, answer| answer.to_vec(),
+            peers: Vec::new(),
+        }
+    }
+
+    pub fn digest(self, digest: fn(&Input, &[f64]) -> Vec<f64>) -> Self {
+        Self { digest, ..self }
+    }
+
+    pub fn peer(
+        mut self,
+        name: &'static str,
+        function: Function,
+        check: Check,
+        target: impl Into<Option<f64>>,
+    ) -> Self {
+        self.peers.push(Peer { name, function, check, target: target.into() });
+        self
+    }
+}

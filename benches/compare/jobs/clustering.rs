@@ -1,0 +1,94 @@
+//! Distances, linkage and HRP.
+
+use anyhow::{Result, anyhow};
+use cairnstat::hcluster::{self, HrpOptions, Like, Method, Returns, Tree};
+use cairnstat::{Control, Distances, Metric, Points};
+use cairnstat_linalg_core::Buffer;
+use cairnstat_testkit::generate::{self, Shape};
+
+use super::Call;
+use crate::job::Check::Within;
+use crate::job::Function::{Python, Rust};
+use crate::job::{Input, Job};
+
+pub const CALLS: &[(&str, Call)] =
+    &[("distances", distances), ("linkage", linkage), ("kodama", kodama), ("hrp", hrp)];
+
+/// Distances are compared at this stride, which keeps the answers small.
+const STRIDE: usize = 997;
+
+pub fn jobs() -> Vec<Job> {
+    let mut jobs = Vec::new();
+    for (metric, dims, target) in [
+        (Metric::Euclidean, 16, 4.0),
+        (Metric::Euclidean, 128, 10.0),
+        (Metric::BrayCurtis, 128, 10.0),
+    ] {
+        let input = move || Input::points(Shape::Blobs, 10_000, dims).absolute();
+        jobs.push(
+            Job::new("distances", metric, Shape::Blobs, format!("10000x{dims}"), input).peer(
+                "SciPy",
+                Python("pdist"),
+                Within(1e-12),
+                target,
+            ),
+        );
+    }
+    for method in Method::ALL {
+        let target = if matches!(method, Method::Centroid | Method::Median) { 2.5 } else { 4.0 };
+        jobs.push(linkage_job(method, Shape::Blobs, 10_000, 16, target));
+        jobs.push(linkage_job(method, Shape::Blobs, 2000, 16, 2.0));
+        jobs.push(linkage_job(method, Shape::Gaussian, 5000, 200, 2.0));
+    }
+    let returns = || Input { values: generate::returns(1260, 1000, 10, 2027), columns: 1000 };
+    jobs.push(Job::new("hrp", Like::Pypfopt, Shape::Laplace, "1260x1000".into(), returns).peer(
+        "PyPortfolioOpt",
+        Python("hrp"),
+        Within(1e-12),
+        100.0,
+    ));
+    jobs
+}
+
+fn linkage_job(method: Method, shape: Shape, n: usize, dims: usize, target: f64) -> Job {
+    let input = move || Input::points(shape, n, dims).distances(Metric::Euclidean);
+    Job::new("linkage", method, shape, format!("{n}x{dims}"), input)
+        .peer("fastcluster", Python("linkage"), Within(1e-10), target)
+        .peer("kodama", Rust("kodama"), Within(1e-10), target)
+}
+
+fn heights(tree: &Tree) -> Vec<f64> {
+    tree.merges().iter().map(|merge| merge.height).collect()
+}
+
+fn distances(input: &[f64], columns: usize, metric: &str) -> Result<Vec<f64>> {
+    let distances = Distances::from_points(&Points::new(input, columns)?, metric.parse()?)?;
+    Ok(distances.values().iter().step_by(STRIDE).copied().collect())
+}
+
+fn linkage(input: &[f64], _: usize, method: &str) -> Result<Vec<f64>> {
+    Ok(heights(&hcluster::linkage(Distances::condensed(input)?, method.parse()?)?))
+}
+
+fn kodama(input: &[f64], _: usize, method: &str) -> Result<Vec<f64>> {
+    let (n, method) =
+        ((2 * input.len()).isqrt() + 1, method.parse().map_err(|error| anyhow!("{error}"))?);
+    // kodama overwrites its input. It gets the quickest copy that we can make.
+    let mut copy = Buffer::zeros(input.len(), "a copy")?;
+    copy.copy_from_slice(input);
+    Ok(kodama::linkage(&mut copy, n, method)
+        .steps()
+        .iter()
+        .map(|step| step.dissimilarity)
+        .collect())
+}
+
+fn hrp(input: &[f64], columns: usize, like: &str) -> Result<Vec<f64>> {
+    let covariance = Returns::new(Points::new(input, columns)?)?.covariance()?;
+    Ok(hcluster::hrp_with(
+        &covariance,
+        &HrpOptions::default().like(like.parse()?),
+        &Control::default(),
+    )?
+    .weights)
+}

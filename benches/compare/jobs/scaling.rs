@@ -1,0 +1,48 @@
+//! Maps.
+
+use anyhow::{Context, Result};
+use cairnstat::{Distances, Metric, mds};
+use cairnstat_testkit::generate::Shape;
+use cairnstat_testkit::reference::{distance, scaling};
+
+use super::Call;
+use crate::job::Check::{Approximate, NoHigher, Within};
+use crate::job::Function::Python;
+use crate::job::{Input, Job};
+
+pub const CALLS: &[(&str, Call)] = &[("classical", classical), ("metric", metric)];
+
+pub fn jobs() -> Vec<Job> {
+    let mut jobs = Vec::new();
+    for dims in [2, 3] {
+        let abundances =
+            || Input::points(Shape::Blobs, 10_000, 128).absolute().distances(Metric::BrayCurtis);
+        jobs.push(
+            Job::new("classical", dims, Shape::Blobs, "10000x128".into(), abundances)
+                .peer("SciPy eigsh", Python("eigsh"), Within(1e-8), 8.0)
+                .peer("scikit-bio fsvd", Python("fsvd"), Approximate, 2.0),
+        );
+        jobs.push(
+            Job::new("metric", dims, Shape::Blobs, "2000x16".into(), || {
+                Input::points(Shape::Blobs, 2000, 16).distances(Metric::Euclidean)
+            })
+            .digest(|input, map| vec![scaling::stress(&map_distances(input, map), &input.values).1])
+            .peer("scikit-learn", Python("smacof"), NoHigher, 100.0)
+            .peer("s_gd2", Python("sgd"), NoHigher, 100.0),
+        );
+    }
+    jobs
+}
+
+fn map_distances(input: &Input, map: &[f64]) -> Vec<f64> {
+    distance::condensed("euclidean", map, map.len() / ((2 * input.values.len()).isqrt() + 1))
+}
+
+fn classical(input: &[f64], _: usize, dims: &str) -> Result<Vec<f64>> {
+    let map = mds::classical(&Distances::condensed(input)?, dims.parse()?)?;
+    Ok(map.spectrum().context("a classical map")?.eigenvalues.clone())
+}
+
+fn metric(input: &[f64], _: usize, dims: &str) -> Result<Vec<f64>> {
+    Ok(mds::metric(&Distances::condensed(input)?, dims.parse()?)?.coordinates.values().to_vec())
+}

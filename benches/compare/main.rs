@@ -1,0 +1,100 @@
+//! Times cairnstat and its peers on the same inputs, and checks that their answers agree.
+//!
+//! Each side runs in a process of its own, called as `PROGRAM FUNCTION INPUT COLUMNS ARGUMENT ANSWER`.
+//! It reads raw `f64` values from INPUT, writes its answer to ANSWER likewise, and prints its best
+//! time in seconds and its peak memory beyond the input in bytes.
+
+mod job;
+mod jobs;
+mod side;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+
+use self::job::{Check, Job};
+use self::side::Measured;
+
+fn main() -> Result<ExitCode> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if let Some(("--side", call)) =
+        arguments.split_first().map(|(flag, rest)| (flag.as_str(), rest))
+    {
+        return side::serve(call).map(|()| ExitCode::SUCCESS);
+    }
+    let (flags, filters): (Vec<&str>, Vec<&str>) =
+        arguments.iter().map(String::as_str).partition(|word| word.starts_with("--"));
+    let mut jobs = jobs::all();
+    jobs.retain(|job| filters.is_empty() || filters.iter().any(|filter| job.name.contains(filter)));
+    ensure!(!jobs.is_empty(), "no job's name contains {filters:?}; --list shows them");
+    if flags.contains(&"--list") {
+        jobs.iter().for_each(|job| println!("{}", job.name));
+        return Ok(ExitCode::SUCCESS);
+    }
+    println!(
+        "| job | our time | our memory | peer | its time | its memory | ratio | target | answers |"
+    );
+    println!("|---|---|---|---|---|---|---|---|---|");
+    let mut agreed = true;
+    for job in &jobs {
+        agreed &= compare(job, !flags.contains(&"--ours"))?;
+    }
+    Ok(if agreed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Prints a row for each peer, and returns whether all answers agreed.
+fn compare(job: &Job, with_peers: bool) -> Result<bool> {
+    let input = (job.input)();
+    side::write_input(&input)?;
+    let ours = side::run(&job.ours, input.columns, &job.argument)?;
+    let start = format!("| {} | {} |", job.name, cost(&ours));
+    if !with_peers {
+        println!("{start} | | | | | |");
+        return Ok(true);
+    }
+    let (our_answer, mut agreed) = ((job.digest)(&input, &ours.answer), true);
+    for peer in &job.peers {
+        let theirs = side::run(&peer.function, input.columns, &job.argument)?;
+        let (holds, verdict) =
+            judge(peer.check, &our_answer, &(job.digest)(&input, &theirs.answer));
+        let ratio = theirs.seconds / ours.seconds;
+        let target = match peer.target {
+            Some(target) if ratio < target => format!("{target}x, missed"),
+            Some(target) => format!("{target}x"),
+            None => "check only".into(),
+        };
+        println!(
+            "{start} {} | {} | {ratio:.1}x | {target} | {verdict} |",
+            peer.name,
+            cost(&theirs)
+        );
+        agreed &= holds;
+    }
+    Ok(agreed)
+}
+
+fn cost(side: &Measured) -> String {
+    let milliseconds = 1e3 * side.seconds;
+    let decimals = (2.0 - milliseconds.log10().floor()).max(0.0) as usize;
+    format!("{milliseconds:.decimals$} ms | {:.0} MB", side.peak_bytes / 1e6)
+}
+
+fn judge(check: Check, ours: &[f64], theirs: &[f64]) -> (bool, String) {
+    let size = ours.iter().fold(0.0, |most, value| value.abs().max(most));
+    let gaps = ours.iter().zip(theirs).map(|(a, b)| (a - b).abs() / size);
+    let gap = if ours.len() == theirs.len() {
+        gaps.max_by(f64::total_cmp).unwrap_or(0.0)
+    } else {
+        f64::INFINITY
+    };
+    match check {
+        Check::Within(tolerance) if gap <= tolerance => (true, format!("agree to {gap:.0e}")),
+        Check::Within(_) => (false, format!("DIFFER by {gap:.1e}")),
+        // Equal to the printed digits counts as equal.
+        Check::NoHigher if ours[0] <= theirs[0] * (1.0 + 1e-5) => {
+            (true, format!("{:.6} against its {:.6}", ours[0], theirs[0]))
+        }
+        Check::NoHigher => (false, format!("WORSE: {:.6} against its {:.6}", ours[0], theirs[0])),
+        Check::Approximate => (true, format!("the peer is off by {gap:.1e}")),
+    }
+}

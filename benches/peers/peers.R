@@ -1,0 +1,37 @@
+# The R peers. compare/main.rs describes how this script is called.
+# Each function prepares its peer's input, untimed, and returns the call to time.
+
+budget <- 1.5
+
+peers <- list(
+  sj = function(x, argument) function() bw.SJ(x)
+)
+
+# A figure of Linux's process status in bytes, or NaN elsewhere.
+memory <- function(field) {
+  if (!file.exists("/proc/self/status")) return(NaN)
+  1024 * as.numeric(gsub("[^0-9]", "", grep(field, readLines("/proc/self/status"), value = TRUE)))
+}
+
+now <- function() as.numeric(Sys.time())
+
+arguments <- commandArgs(trailingOnly = TRUE)
+input <- readBin(arguments[2], "double", file.size(arguments[2]) / 8)
+columns <- as.integer(arguments[3])
+if (columns > 1) input <- matrix(input, ncol = columns, byrow = TRUE)
+call <- peers[[arguments[1]]](input, arguments[4])
+
+# Forget the peak that preparing the input made.
+invisible(gc())
+if (file.exists("/proc/self/clear_refs")) cat("5", file = "/proc/self/clear_refs")
+before <- memory("VmRSS")
+start <- now()
+times <- c()
+while (length(times) == 0 || now() - start < (if (length(times) < 2) 5 * budget else budget)) {
+  begun <- now()
+  answer <- call()
+  times <- c(times, now() - begun)
+  if (length(times) == 1) peak <- memory("VmHWM") - before
+}
+writeBin(as.double(answer), arguments[5])
+cat(min(times), peak)
