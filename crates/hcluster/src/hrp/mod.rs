@@ -50,7 +50,6 @@ pub struct HrpOptions {
 /// Something about the weights that the user should know.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum HrpWarning {
     /// One asset takes nearly everything, as one with very little variance does.
     Concentrated {

@@ -1,0 +1,4 @@
+//! Filling charts from results.
+
+pub(crate) mod map;
+pub(crate) mod tree;

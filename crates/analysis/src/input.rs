@@ -1,0 +1,165 @@
+//! Choosing a sheet's columns, and reading them as points, a matrix or a series in time.
+
+use std::collections::HashSet;
+
+use cairnstat::{Distances, Points};
+use cairnstat_linalg_core::triangle;
+use cairnstat_table::{Kind, Selection, Sheet, Table};
+use serde::{Deserialize, Serialize};
+
+use crate::error::Named;
+use crate::report::{counted, listed};
+use crate::{Error, Result};
+
+/// Which columns to use. A column is given by its name, or its number from 1.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[cfg_attr(feature = "clap", derive(clap::Args), command(next_help_heading = "Columns"))]
+#[non_exhaustive]
+pub struct ColumnOptions {
+    /// The column of labels, or `none`. By default the first, if it holds text or dates, or its
+    /// header is empty, `id`, `name` or `label`
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
+    pub labels: Option<String>,
+    /// Use only these columns of numbers
+    #[cfg_attr(feature = "clap", arg(long, value_name = "A,B", value_delimiter = ','))]
+    pub columns: Vec<String>,
+    /// Leave out these columns
+    #[cfg_attr(feature = "clap", arg(long, value_name = "A,B", value_delimiter = ','))]
+    pub exclude: Vec<String>,
+}
+
+/// What is to be read from a sheet.
+pub(crate) struct Plan<'a> {
+    pub(crate) sheet: Sheet<'a>,
+    pub(crate) selection: Selection,
+    notes: Vec<String>,
+}
+
+impl<'a> Plan<'a> {
+    /// Every column of numbers that `options` allow, apart from the `texts`.
+    pub(crate) fn new(
+        sheet: Sheet<'a>,
+        options: &ColumnOptions,
+        texts: Vec<usize>,
+    ) -> Result<Self> {
+        let find_all = |names: &[String]| {
+            names.iter().map(|name| sheet.find(name)).collect::<cairnstat_table::Result<Vec<_>>>()
+        };
+        let (chosen, excluded) = (find_all(&options.columns)?, find_all(&options.exclude)?);
+        let labels = sheet
+            .label_column(options.labels.as_deref())?
+            .filter(|column| options.labels.is_some() || !chosen.contains(column));
+        let is_free = |column: &usize| {
+            Some(*column) != labels && !texts.contains(column) && !excluded.contains(column)
+        };
+        let (numbers, words): (Vec<usize>, Vec<usize>) = match chosen.is_empty() {
+            true => (0..sheet.columns().len())
+                .filter(is_free)
+                .partition(|&j| matches!(sheet.columns()[j].kind, Kind::Numbers | Kind::Booleans)),
+            false => (chosen.into_iter().filter(is_free).collect(), Vec::new()),
+        };
+        let notes = (!words.is_empty())
+            .then(|| format!("left out for holding text, not numbers: {}", sheet.list(words)));
+        Ok(Self {
+            sheet,
+            selection: Selection { numbers, labels, texts, short_rows: false },
+            notes: notes.into_iter().collect(),
+        })
+    }
+
+    /// Says nothing of the columns left out, for an analysis of one column.
+    pub(crate) fn quiet(self) -> Self {
+        Self { notes: Vec::new(), ..self }
+    }
+
+    pub(crate) fn read(self) -> Result<Table<'a>> {
+        let mut table = self.sheet.read(&self.selection)?;
+        table.notes.extend(self.notes);
+        Ok(table)
+    }
+
+    /// Reads rows in time, oldest first if the sheet has dates.
+    pub(crate) fn read_series(mut self) -> Result<Table<'a>> {
+        let is_dates = |&column: &usize| self.sheet.columns()[column].kind == Kind::Dates;
+        let Some(dates) =
+            self.selection.labels.into_iter().chain(0..self.sheet.columns().len()).find(is_dates)
+        else {
+            return self.read();
+        };
+        self.selection.labels = Some(dates);
+        let format = self.sheet.date_format().map(String::from);
+        let mut table = self.read()?;
+        table.sort_by_date(&table.labels_or_numbers(), format.as_deref())?;
+        Ok(table)
+    }
+
+    /// Reads a square matrix, with `diagonal` in the empty cells of its diagonal.
+    pub(crate) fn read_matrix(self, diagonal: f64) -> Result<Table<'a>> {
+        let mut table = self.read()?;
+        table.square()?;
+        table.fill_diagonal(diagonal);
+        Ok(table)
+    }
+
+    /// As [`read_matrix`](Self::read_matrix), from both triangles or just one.
+    pub(crate) fn read_symmetric(mut self, diagonal: f64) -> Result<Table<'a>> {
+        self.selection.short_rows = true;
+        let mut table = self.read_matrix(diagonal)?;
+        table.mirror_triangle();
+        Ok(table)
+    }
+
+    /// Reads points. Unless the user `stated` that they are, a table that looks like a matrix
+    /// between objects is refused, naming the `alternatives`.
+    pub(crate) fn read_points(self, stated: bool, alternatives: &str) -> Result<Table<'a>> {
+        let table = self.read()?;
+        if !stated && looks_like_matrix(&table) {
+            return Err(Error::new(format!(
+                "the table looks like a distance or correlation matrix, not like points; give {alternatives}, or --input points if its rows really are points"
+            )));
+        }
+        Ok(table)
+    }
+}
+
+fn looks_like_matrix(table: &Table) -> bool {
+    let (n, at) = (table.n(), |i: usize, j: usize| table.values[i * table.n() + j]);
+    if n < 2 || n != table.columns.len() {
+        return false;
+    }
+    let same_names = table.labels.as_ref().is_some_and(|labels| {
+        HashSet::<&String>::from_iter(labels) == HashSet::from_iter(&table.columns)
+    });
+    let flat_diagonal = [0.0, 1.0].iter().any(|&value| {
+        (0..n).all(|i| {
+            at(i, i).is_nan() || (at(i, i) - value).abs() <= 1e-6 * at(i, (i + 1) % n).abs()
+        })
+    });
+    let differs = |(i, j)| (at(i, j) - at(j, i)).abs() > 1e-3 * at(i, j).abs();
+    // One slip in a matrix should not turn it into points.
+    same_names
+        || (flat_diagonal
+            && 4 * triangle::pairs(n).filter(|&pair| differs(pair)).count()
+                < triangle::pair_count(n))
+}
+
+pub(crate) fn points<'t>(table: &'t Table) -> Result<Points<'t>> {
+    Points::new(&*table.values, table.columns.len()).named(table)
+}
+
+pub(crate) fn distances(table: &Table) -> Result<Distances<'static>> {
+    Distances::from_square(&points(table)?).named(table)
+}
+
+/// Which columns were used, in a sentence.
+pub(crate) fn describe_columns(table: &Table) -> String {
+    let labels = table.label_column.as_ref().map_or("Rows are numbered from 1".into(), |name| {
+        format!("Labels are from column \"{name}\"")
+    });
+    format!(
+        "{labels}; numbers are from {}: {}.",
+        counted(table.columns.len(), "column"),
+        listed(&table.columns)
+    )
+}

@@ -1,0 +1,27 @@
+#![doc = include_str!("../README.md")]
+
+#[cfg(feature = "clap")]
+mod choice;
+mod cluster;
+mod density;
+mod error;
+mod figures;
+mod hrp;
+mod input;
+mod map;
+mod report;
+
+pub use cairnstat::{Control, Progress};
+pub use cairnstat_plot::Figure;
+#[cfg(feature = "clap")]
+pub use choice::one_of;
+pub use cluster::{ClusterInput, ClusterOptions, ClusterReport, cluster};
+pub use density::{KdeOptions, KdeReport, kde};
+pub use error::{Error, Result};
+pub use hrp::{HrpInput, HrpOptions, HrpReport, hrp};
+pub use input::ColumnOptions;
+pub use map::{
+    AsymmetricInput, AsymmetricOptions, MapInput, MapReport, MdsOptions, ScalingOptions,
+    asymmetric, mds,
+};
+pub use report::{Report, Summary, cell_text};

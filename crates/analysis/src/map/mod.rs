@@ -1,0 +1,60 @@
+//! `cairnstat mds` and `cairnstat asymmetric`, which share a report.
+
+mod asymmetric;
+mod report;
+mod symmetric;
+
+use cairnstat::mds::{MapOptions, Method, Model, Ties};
+use serde::{Deserialize, Serialize};
+
+pub use self::asymmetric::{AsymmetricInput, AsymmetricOptions, asymmetric};
+pub use self::report::MapReport;
+pub(crate) use self::report::{NamedPseudoPoint, Variety};
+pub use self::symmetric::{MapInput, MdsOptions, mds};
+
+/// How a map is fitted.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[cfg_attr(feature = "clap", derive(clap::Args))]
+#[non_exhaustive]
+pub struct ScalingOptions {
+    /// The kind of scaling
+    #[cfg_attr(feature = "clap", arg(long, default_value_t, value_parser = crate::one_of::<Method>()))]
+    pub method: Method,
+    /// Axes of the map; by default 2
+    #[cfg_attr(feature = "clap", arg(long, value_name = "K"))]
+    pub dims: Option<usize>,
+    /// Classical: find every eigenvalue above 1,000 objects too, for the explained shares (slow)
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub full_spectrum: bool,
+    /// Metric: fit the distances themselves, a multiple of them, or a linear function
+    #[cfg_attr(feature = "clap", arg(long, default_value_t, value_parser = crate::one_of::<Model>()))]
+    pub model: Model,
+    /// Nonmetric: whether equal distances may differ on the map (weak) or not (strong)
+    #[cfg_attr(feature = "clap", arg(long, default_value_t, value_parser = crate::one_of::<Ties>()))]
+    pub ties: Ties,
+    /// Metric and nonmetric: runs to take the best of; by default as many as are cheap
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub starts: Option<usize>,
+    /// Metric and nonmetric: the most iterations of a run; by default 1000
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub max_iterations: Option<usize>,
+    /// The seed of the random starts
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N", default_value_t))]
+    pub seed: u64,
+}
+
+impl ScalingOptions {
+    fn settings(&self) -> MapOptions {
+        let mut settings = MapOptions::default()
+            .method(self.method)
+            .full_spectrum(self.full_spectrum)
+            .model(self.model)
+            .ties(self.ties)
+            .seed(self.seed);
+        settings.dims = self.dims.unwrap_or(settings.dims);
+        settings.max_iterations = self.max_iterations.unwrap_or(settings.max_iterations);
+        settings.starts = self.starts;
+        settings
+    }
+}

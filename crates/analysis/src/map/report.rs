@@ -1,0 +1,223 @@
+//! A map with its labels.
+
+use cairnstat::mds::{Map, Method, PseudoMethod, Spectrum, Stress};
+use cairnstat::{Metric, Points};
+use cairnstat_linalg_core::stats;
+use cairnstat_linalg_core::stored::FormatVersion;
+use cairnstat_plot::{Figure, Palette, significant};
+use cairnstat_table::{Rows, Table};
+use serde::Serialize;
+
+use super::ScalingOptions;
+use crate::report::{Columns, counted, listed, number, percent};
+use crate::{Report, Result, Summary, figures};
+
+/// How a variable is drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Variety {
+    Binary,
+    Category,
+    Quantity,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct NamedPseudoPoint {
+    pub(crate) variable: String,
+    pub(crate) value: f64,
+    pub(crate) method: PseudoMethod,
+    pub(crate) coordinates: Vec<f64>,
+    #[serde(skip)]
+    pub(crate) variety: Variety,
+}
+
+/// A map of a table's objects.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct MapReport {
+    format_version: FormatVersion<1>,
+    /// The kind of scaling.
+    pub method: Method,
+    /// The distance between points, if the table held points.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metric: Option<Metric>,
+    /// Each object's label.
+    pub labels: Vec<String>,
+    /// A row for each object.
+    pub coordinates: Points<'static>,
+    /// The fit of a classical map.
+    #[serde(flatten)]
+    pub spectrum: Option<Spectrum>,
+    /// The fit of a metric or nonmetric map.
+    #[serde(flatten)]
+    pub stress: Option<Stress>,
+    /// Each object's group.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub groups: Option<Vec<String>>,
+    pub(crate) pseudo_points: Vec<NamedPseudoPoint>,
+    /// Each object's altitude, on an asymmetric map.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub altitudes: Option<Vec<f64>>,
+    /// How much of the asymmetry the altitudes account for, as a correlation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub altitude_fit: Option<f64>,
+    pub(crate) warnings: Vec<String>,
+    /// What was mapped, in words.
+    #[serde(skip)]
+    source: String,
+    #[serde(skip)]
+    pub(crate) columns_used: Option<String>,
+    #[serde(skip)]
+    pub(crate) group: Option<String>,
+    #[serde(skip)]
+    pub(crate) links: Vec<(usize, usize)>,
+    #[serde(skip)]
+    pub(crate) palette: Palette,
+}
+
+impl MapReport {
+    pub(super) fn new(table: &Table, map: Map, options: &ScalingOptions, source: String) -> Self {
+        Self {
+            format_version: FormatVersion,
+            method: options.method,
+            metric: None,
+            labels: table.labels_or_numbers(),
+            spectrum: map.spectrum().cloned(),
+            stress: map.stress().cloned(),
+            coordinates: map.coordinates,
+            groups: None,
+            pseudo_points: Vec::new(),
+            altitudes: None,
+            altitude_fit: None,
+            warnings: table
+                .notes
+                .iter()
+                .cloned()
+                .chain(map.warnings.iter().map(ToString::to_string))
+                .collect(),
+            source,
+            columns_used: None,
+            group: None,
+            links: Vec::new(),
+            palette: Palette::default(),
+        }
+    }
+
+    /// What was done and how well it fits.
+    pub(crate) fn method_lines(&self) -> Vec<String> {
+        let mut lines = vec![format!(
+            "{}, by {} scaling of {}.",
+            counted(self.labels.len(), "object"),
+            self.method,
+            self.source
+        )];
+        lines.extend(self.spectrum.as_ref().map(|spectrum| match &spectrum.explained {
+            Some(shares) => format!("The axes explain {}.", percent(shares.iter().sum())),
+            None => format!(
+                "The axes explain {} of the trace.",
+                percent(spectrum.explained_of_trace.iter().sum())
+            ),
+        }));
+        lines.extend(
+            self.stress.as_ref().map(|fit| format!("Stress-1 is {}.", significant(fit.stress, 4))),
+        );
+        lines.extend(
+            self.altitude_fit
+                .map(|fit| format!("The altitudes fit the asymmetry with correlation {fit:.4}.")),
+        );
+        let mut methods: Vec<String> =
+            self.pseudo_points.iter().map(|point| point.method.to_string()).collect();
+        methods.sort();
+        methods.dedup();
+        lines.extend(
+            (!methods.is_empty())
+                .then(|| format!("Variables are placed by {}.", methods.join(" and "))),
+        );
+        lines
+    }
+
+    /// Adds a column for each axis. With `tidy`, rounding noise around 0 is shown as 0.
+    fn with_axes<'p>(
+        &self,
+        columns: Columns,
+        positions: impl Iterator<Item = &'p [f64]> + Clone,
+        tidy: bool,
+    ) -> Columns {
+        let noise = if tidy { 1e-9 * self.coordinates.magnitude() } else { 0.0 };
+        let axis = |columns: Columns, k: usize| {
+            columns.numbers(
+                format!("axis_{}", k + 1),
+                positions
+                    .clone()
+                    .map(|position| if position[k].abs() > noise { position[k] } else { 0.0 }),
+            )
+        };
+        (0..self.coordinates.dims()).fold(columns, axis)
+    }
+
+    fn objects(&self, tidy: bool) -> Rows {
+        let columns = Columns::default().texts("label", &self.labels);
+        let columns = columns
+            .maybe(self.group.as_ref().zip(self.groups.as_ref()), |columns, (name, groups)| {
+                columns.texts(name, groups)
+            });
+        let columns = self.with_axes(columns, self.coordinates.rows(), tidy);
+        let altitude = |&altitude: &f64| {
+            if tidy && stats::is_rounding_noise(altitude.abs(), 1.0) { 0.0 } else { altitude }
+        };
+        columns
+            .maybe(self.altitudes.as_ref(), |columns, altitudes| {
+                columns.numbers("altitude", altitudes.iter().map(altitude))
+            })
+            .done()
+    }
+}
+
+impl Report for MapReport {
+    fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    fn summary(&self) -> Summary {
+        let mut lines = self.method_lines();
+        lines.extend(self.columns_used.clone());
+        let in_units = |scale: f64| {
+            if scale == 1.0 { String::new() } else { format!(" (times {} squared)", number(scale)) }
+        };
+        lines.extend(self.spectrum.as_ref().map(|fit| {
+            format!(
+                "Eigenvalues: {}{}.",
+                listed(fit.eigenvalues.iter().map(|&value| number(value))),
+                in_units(fit.scale)
+            )
+        }));
+        lines.extend(self.stress.as_ref().map(|fit| {
+            format!(
+                "Raw stress is {}{}, the best of {}.",
+                significant(fit.raw_stress, 4),
+                in_units(fit.scale),
+                counted(fit.starts, "start")
+            )
+        }));
+        let mut tables = vec![("Objects".into(), self.objects(true))];
+        if !self.pseudo_points.is_empty() {
+            let points = || self.pseudo_points.iter();
+            let columns =
+                Columns::default().texts("variable", points().map(|point| &point.variable));
+            let columns =
+                columns.texts("value", points().map(|point| significant(point.value, 12)));
+            tables.push((
+                "Pseudo-points".into(),
+                self.with_axes(columns, points().map(|point| &point.coordinates[..]), true).done(),
+            ));
+        }
+        Summary { lines, tables }
+    }
+
+    fn rows(&self) -> Rows {
+        self.objects(false)
+    }
+
+    fn figure(&self) -> Result<Figure> {
+        Ok(figures::map::draw(self))
+    }
+}

@@ -1,0 +1,105 @@
+//! The command line's grammar. Each analysis brings its own options.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use cairnstat_analysis::{
+    AsymmetricOptions, ClusterOptions, HrpOptions, KdeOptions, MdsOptions, one_of,
+};
+use cairnstat_table::{Answer, Decimal, ReadOptions, Sheet};
+use clap::{Args, Parser, Subcommand};
+
+use crate::output::Output;
+
+/// Finds the shape of data: clusters, portfolios, densities and maps
+#[derive(Parser)]
+#[command(name = "cairnstat", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Cluster objects into a tree, and put their matrix in its order
+    #[command(after_help = "Examples:
+  cairnstat cluster sites.csv --metric braycurtis --cut 4 --plot sites.html
+  cairnstat cluster correlations.csv --input correlations --json")]
+    Cluster(Job<ClusterOptions>),
+    /// Weight a portfolio by Hierarchical Risk Parity
+    #[command(after_help = "Examples:
+  cairnstat hrp prices.csv --input prices --plot portfolio.html
+  cairnstat hrp returns.csv --input returns --like pypfopt --output weights.csv")]
+    Hrp(Job<HrpOptions>),
+    /// Estimate the density of a column
+    #[command(after_help = "Examples:
+  cairnstat kde incomes.csv --bounds 0,inf --plot incomes.svg
+  cairnstat kde prices.csv --column close --log-returns --standardize --compare laplace --plot returns.html")]
+    Kde(Job<KdeOptions>),
+    /// Map objects so that their distances are kept
+    #[command(after_help = "Examples:
+  cairnstat mds banks.csv --group status --pseudo-points partition --plot banks.html
+  cairnstat mds distances.csv --input distances --method nonmetric --output map.csv")]
+    Mds(Job<MdsOptions>),
+    /// Map distances that differ by direction, with altitudes for the difference
+    #[command(after_help = "Examples:
+  cairnstat asymmetric hiking.csv --input distances --plot hiking.svg
+  cairnstat asymmetric citations.csv --input counts --transpose")]
+    Asymmetric(Job<AsymmetricOptions>),
+}
+
+/// A file, an analysis of it, and where the result goes.
+#[derive(Args)]
+pub struct Job<Options: Args> {
+    /// The table to read, or - for standard input
+    file: PathBuf,
+    #[command(flatten)]
+    pub options: Options,
+    #[command(flatten)]
+    pub output: Output,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading (needed only where a file is ambiguous)")]
+struct Reading {
+    /// The character between cells, or `tab`
+    #[arg(long, value_name = "CHARACTER", value_parser = delimiter)]
+    delimiter: Option<u8>,
+    /// The decimal mark
+    #[arg(long, value_name = "MARK", value_parser = one_of::<Decimal>())]
+    decimal: Option<Decimal>,
+    /// Whether the first row names the columns
+    #[arg(long, value_name = "ANSWER", value_parser = one_of::<Answer>())]
+    header: Option<Answer>,
+    /// Lines to pass over at the top
+    #[arg(long, value_name = "N")]
+    skip: Option<usize>,
+    /// The encoding, such as windows-1252 or euc-kr
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// The spelling of dates, such as %d/%m/%Y
+    #[arg(long, value_name = "FORMAT")]
+    date_format: Option<String>,
+}
+
+fn delimiter(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        &[byte] => Ok(byte),
+        _ => Err("give one ASCII character, or `tab`"),
+    }
+}
+
+impl<Options: Args> Job<Options> {
+    pub fn open(&self) -> Result<Sheet<'static>> {
+        self.output.check(&self.file)?;
+        let (mut options, Reading { delimiter, decimal, header, skip, encoding, date_format }) =
+            (ReadOptions::default(), &self.reading);
+        (options.delimiter, options.decimal, options.header, options.skip) =
+            (*delimiter, *decimal, *header, *skip);
+        (options.encoding, options.date_format) = (encoding.clone(), date_format.clone());
+        Ok(Sheet::open(&self.file, &options)?)
+    }
+}

@@ -1,0 +1,53 @@
+//! The `cairnstat` command.
+
+mod arguments;
+mod output;
+mod print;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use cairnstat_analysis::{self as analysis, Control};
+use clap::Parser;
+
+use self::arguments::{Cli, Command};
+
+fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader, such as `head`, has all it wants.
+        Err(error)
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            print::remark("error", &error.to_string());
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(cli: Cli) -> Result<()> {
+    let control = Control::default();
+    match cli.command {
+        Command::Cluster(job) => {
+            job.output.deliver(&analysis::cluster(job.open()?, &job.options, &control)?)
+        }
+        Command::Hrp(job) => {
+            job.output.deliver(&analysis::hrp(job.open()?, &job.options, &control)?)
+        }
+        Command::Kde(job) => {
+            job.output.deliver(&analysis::kde(job.open()?, &job.options, &control)?)
+        }
+        Command::Mds(job) => {
+            job.output.deliver(&analysis::mds(job.open()?, &job.options, &control)?)
+        }
+        Command::Asymmetric(job) => {
+            job.output.deliver(&analysis::asymmetric(job.open()?, &job.options, &control)?)
+        }
+    }
+}

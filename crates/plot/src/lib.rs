@@ -1,0 +1,19 @@
+#![doc = include_str!("../README.md")]
+
+mod axes;
+mod canvas;
+mod charts;
+mod colour;
+mod figure;
+mod labels;
+mod legend;
+mod page;
+mod text;
+
+pub use charts::{
+    Bars, Blocks, Branch, ClusterChart, DensityChart, Line, MapChart, Mark, Shading, Trajectory,
+};
+pub use colour::Palette;
+pub use figure::Figure;
+pub use page::PageTable;
+pub use text::significant;

@@ -1,0 +1,89 @@
+//! What the text of one cell means.
+
+use crate::Decimal;
+
+const MISSING: [&str; 14] = [
+    "", "na", "n/a", "#n/a", "<na>", "n.a.", "nan", "null", "none", "missing", "-", "\u{2013}",
+    ".", "?",
+];
+const CURRENCIES: [char; 6] = ['$', '€', '£', '¥', '₩', '₹'];
+
+pub(crate) fn is_missing(cell: &str) -> bool {
+    MISSING.iter().any(|spelling| spelling.eq_ignore_ascii_case(cell))
+}
+
+/// 1 for yes or true, and 0 for no or false.
+pub(crate) fn boolean(cell: &str) -> Option<f64> {
+    let is = |words: [&str; 4]| words.iter().any(|word| word.eq_ignore_ascii_case(cell));
+    is(["yes", "true", "y", "t"]).then_some(1.0).or(is(["no", "false", "n", "f"]).then_some(0.0))
+}
+
+/// Whether a cell was meant as a number, even if it is mistyped or has a unit.
+pub(crate) fn starts_like_number(cell: &str) -> bool {
+    let is_prefix = |c: char| "+-\u{2212}(.,<>~ ".contains(c) || CURRENCIES.contains(&c);
+    cell.trim_start_matches(is_prefix).starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// A number with nothing but digits, a sign, a decimal mark and an exponent: the fast, usual case.
+#[inline]
+pub(crate) fn plain_number(cell: &[u8], decimal: Decimal) -> Option<f64> {
+    if decimal == Decimal::Point {
+        return fast_float2::parse(cell).ok();
+    }
+    let mut swapped = [0; 40];
+    let swapped = swapped.get_mut(..cell.len())?;
+    for (to, &byte) in swapped.iter_mut().zip(cell) {
+        *to = match byte {
+            b',' => b'.',
+            b'.' => return None,
+            other => other,
+        };
+    }
+    fast_float2::parse(swapped).ok()
+}
+
+/// A number as spreadsheets show it: with groups of thousands, a currency or percent sign, or
+/// parentheses for a negative.
+pub(crate) fn number(cell: &str, decimal: Decimal) -> Option<f64> {
+    if let Some(value) = plain_number(cell.as_bytes(), decimal) {
+        return Some(value);
+    }
+    let bare =
+        |text| str::trim_matches(text, |c: char| c.is_whitespace() || CURRENCIES.contains(&c));
+    let cell = bare(cell);
+    let negated = cell
+        .strip_prefix('(')
+        .and_then(|inner| inner.strip_suffix(')'))
+        .or(cell.strip_prefix(['-', '\u{2212}']));
+    let (sign, cell) =
+        negated.map_or((1.0, cell.strip_prefix('+').unwrap_or(cell)), |rest| (-1.0, rest));
+    let (exponent, cell) =
+        bare(cell).strip_suffix('%').map_or(("", bare(cell)), |rest| ("e-2", bare(rest)));
+
+    let (mark, grouping) = if decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
+    let (whole, fraction) = cell.split_once(mark).unwrap_or((cell, ""));
+    let groups: Vec<&str> =
+        whole.split([grouping, ' ', '\u{a0}', '\u{202f}', '\'', '\u{2019}']).collect();
+    if let [first, middle @ .., last] = &groups[..] {
+        // Groups of two before the last are the Indian style.
+        let well_grouped = (1..=3).contains(&first.len())
+            && last.len() == 3
+            && middle.iter().all(|group| (2..=3).contains(&group.len()));
+        if !well_grouped || first.starts_with('0') {
+            return None;
+        }
+    }
+    if !groups.iter().all(|group| group.bytes().all(|byte| byte.is_ascii_digit())) {
+        return None;
+    }
+    // Parsing the exponent rounds once, where dividing by 100 would round twice.
+    let text = format!("{}.{}{exponent}", groups.concat(), fraction.replace('\u{2212}', "-"));
+    text.parse::<f64>().ok().map(|value| sign * value)
+}
+
+pub(crate) fn is_number(cell: &str) -> bool {
+    !is_missing(cell)
+        && [Decimal::Point, Decimal::Comma]
+            .into_iter()
+            .any(|decimal| number(cell, decimal).is_some())
+}

@@ -1,0 +1,17 @@
+#![doc = include_str!("../README.md")]
+
+mod cell;
+mod dates;
+mod error;
+mod matrix;
+mod options;
+mod sheet;
+mod table;
+mod text;
+mod write;
+
+pub use error::{Error, Result};
+pub use options::{Answer, Decimal, ReadOptions};
+pub use sheet::{Column, Kind, Selection, Sheet};
+pub use table::Table;
+pub use write::{Cell, Rows, write_atomically};
