@@ -21,10 +21,8 @@ fn clustering(c: &mut Criterion) {
         }
     }
     for assets in [20, 500] {
-        let returns = hcluster::Returns::new(
-            Points::new(generate::returns(1260, assets, 10, 1), assets).unwrap(),
-        )
-        .unwrap();
+        let returns =
+            hcluster::Returns::new(generate::returns(1260, assets, 10, 1), assets).unwrap();
         c.bench_function(&format!("hrp/{assets}"), |b| {
             b.iter(|| hcluster::hrp(&returns.covariance().unwrap()).unwrap())
         });

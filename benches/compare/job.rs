@@ -44,6 +44,8 @@ pub enum Check {
     NoHigher,
     /// The peer only approximates the answer, so the gap is printed and not judged.
     Approximate,
+    /// Ties allow many right answers, so the gap is printed and not judged. The tests replay such trees.
+    OneOfMany,
 }
 
 pub struct Peer {

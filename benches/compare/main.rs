@@ -95,6 +95,7 @@ fn judge(check: Check, ours: &[f64], theirs: &[f64]) -> (bool, String) {
             (true, format!("{:.6} against its {:.6}", ours[0], theirs[0]))
         }
         Check::NoHigher => (false, format!("WORSE: {:.6} against its {:.6}", ours[0], theirs[0])),
+        Check::OneOfMany => (true, format!("ties broken otherwise, by {gap:.0e}")),
         Check::Approximate => (true, format!("the peer is off by {gap:.1e}")),
     }
 }

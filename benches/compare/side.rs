@@ -15,7 +15,7 @@ const INPUT: &str = "target/peers/input.f64";
 const ANSWER: &str = "target/peers/answer.f64";
 /// Each side repeats its call until this many seconds have passed, and at least twice unless the
 /// first call alone takes five times as long. The peers' scripts do the same.
-const BUDGET: f64 = 1.5;
+const BUDGET: f64 = 1.0;
 
 pub struct Measured {
     pub seconds: f64,

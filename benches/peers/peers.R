@@ -1,9 +1,19 @@
 # The R peers. compare/main.rs describes how this script is called.
 # Each function prepares its peer's input, untimed, and returns the call to time.
 
-budget <- 1.5
+budget <- 1
+
+as_dist <- function(condensed) {
+  structure(condensed, Size = floor(sqrt(2 * length(condensed))) + 1, class = "dist")
+}
 
 peers <- list(
+  order = function(condensed, method) {
+    loadNamespace("seriation")
+    d <- as_dist(condensed)
+    tree <- hclust(d, method)
+    function() reorder(tree, d, method = "OLO")$order - 1
+  },
   sj = function(x, argument) function() bw.SJ(x)
 )
 

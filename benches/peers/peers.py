@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 Call = Callable[[], Any]
 
-BUDGET = 1.5
+BUDGET = 1.0
 DISTANCE_STRIDE = 997
 
 
@@ -29,6 +29,18 @@ def linkage(distances: Array, method: str) -> Call:
     import fastcluster
 
     return lambda: fastcluster.linkage(distances, method)[:, 2]
+
+
+def linkage_vector(points: Array, method: str) -> Call:
+    import fastcluster
+
+    return lambda: fastcluster.linkage_vector(points, method)[:, 2]
+
+
+def mst(points: Array, _: str) -> Call:
+    import quitefastmst
+
+    return lambda: quitefastmst.mst_euclid(points)[0]
 
 
 def hrp(returns: Array, _: str) -> Call:

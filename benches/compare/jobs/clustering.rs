@@ -7,12 +7,18 @@ use cairnstat_linalg_core::Buffer;
 use cairnstat_testkit::generate::{self, Shape};
 
 use super::Call;
-use crate::job::Check::Within;
-use crate::job::Function::{Python, Rust};
+use crate::job::Check::{self, NoHigher, OneOfMany, Within};
+use crate::job::Function::{Python, R, Rust};
 use crate::job::{Input, Job};
 
-pub const CALLS: &[(&str, Call)] =
-    &[("distances", distances), ("linkage", linkage), ("kodama", kodama), ("hrp", hrp)];
+pub const CALLS: &[(&str, Call)] = &[
+    ("distances", distances),
+    ("linkage", linkage),
+    ("kodama", kodama),
+    ("hrp", hrp),
+    ("points", from_points),
+    ("order", order),
+];
 
 /// Distances are compared at this stride, which keeps the answers small.
 const STRIDE: usize = 997;
@@ -40,6 +46,54 @@ pub fn jobs() -> Vec<Job> {
         jobs.push(linkage_job(method, Shape::Blobs, 2000, 16, 2.0));
         jobs.push(linkage_job(method, Shape::Gaussian, 5000, 200, 2.0));
     }
+    for shape in [Shape::Uniform, Shape::Tied, Shape::Sorted, Shape::Duplicated, Shape::HeavyTailed]
+    {
+        jobs.extend(
+            [Method::Single, Method::Average, Method::Ward]
+                .map(|method| linkage_job(method, shape, 10_000, 16, 4.0)),
+        );
+    }
+    for shape in
+        [Shape::Blobs, Shape::Uniform, Shape::HeavyTailed, Shape::Duplicated, Shape::Sorted]
+    {
+        let job = |method, n, dims| {
+            Job::new("points", method, shape, format!("{n}x{dims}"), move || {
+                Input::points(shape, n, dims)
+            })
+        };
+        for (n, dims, target) in [(50_000, 2, 50.0), (20_000, 16, 10.0), (10_000, 128, 15.0)] {
+            jobs.push(job(Method::Ward, n, dims).peer(
+                "fastcluster",
+                Python("linkage_vector"),
+                agreement(Method::Ward, shape),
+                target,
+            ));
+        }
+        for (n, dims, target) in [(1_000_000, 2, 2.0), (20_000, 16, 4.0), (10_000, 128, 5.0)] {
+            jobs.push(job(Method::Single, n, dims).peer(
+                "quitefastmst",
+                Python("mst"),
+                Within(1e-10),
+                target,
+            ));
+        }
+        if shape == Shape::Blobs {
+            for (n, dims) in [(50_000, 2), (20_000, 16)] {
+                jobs.push(job(Method::Centroid, n, dims).peer(
+                    "fastcluster",
+                    Python("linkage_vector"),
+                    Within(1e-10),
+                    2.0,
+                ));
+            }
+        }
+        let distances = move || Input::points(shape, 2000, 16).distances(Metric::Euclidean);
+        jobs.push(
+            Job::new("order", Method::Average, shape, "2000x16".into(), distances)
+                .digest(path_length)
+                .peer("R seriation", R("order"), NoHigher, 30.0),
+        );
+    }
     let returns = || Input { values: generate::returns(1260, 1000, 10, 2027), columns: 1000 };
     jobs.push(Job::new("hrp", Like::Pypfopt, Shape::Laplace, "1260x1000".into(), returns).peer(
         "PyPortfolioOpt",
@@ -53,8 +107,32 @@ pub fn jobs() -> Vec<Job> {
 fn linkage_job(method: Method, shape: Shape, n: usize, dims: usize, target: f64) -> Job {
     let input = move || Input::points(shape, n, dims).distances(Metric::Euclidean);
     Job::new("linkage", method, shape, format!("{n}x{dims}"), input)
-        .peer("fastcluster", Python("linkage"), Within(1e-10), target)
-        .peer("kodama", Rust("kodama"), Within(1e-10), target)
+        .peer("fastcluster", Python("linkage"), agreement(method, shape), target)
+        .peer("kodama", Rust("kodama"), agreement(method, shape), target)
+}
+
+fn agreement(method: Method, shape: Shape) -> Check {
+    if shape == Shape::Tied && method != Method::Single { OneOfMany } else { Within(1e-10) }
+}
+
+fn path_length(input: &Input, order: &[f64]) -> Vec<f64> {
+    let distances = Distances::condensed(&input.values).unwrap();
+    vec![order.windows(2).map(|step| distances.get(step[0] as usize, step[1] as usize)).sum()]
+}
+
+fn from_points(input: &[f64], columns: usize, method: &str) -> Result<Vec<f64>> {
+    Ok(heights(&hcluster::linkage_from_points(
+        &Points::new(input, columns)?,
+        Metric::Euclidean,
+        method.parse()?,
+    )?))
+}
+
+/// The time includes making the tree, which the peer's does not.
+fn order(input: &[f64], _: usize, method: &str) -> Result<Vec<f64>> {
+    let distances = Distances::condensed(input)?;
+    let tree = hcluster::linkage(&distances, method.parse()?)?.optimally_ordered(&distances)?;
+    Ok(tree.order().into_iter().map(|leaf| leaf as f64).collect())
 }
 
 fn heights(tree: &Tree) -> Vec<f64> {
@@ -84,7 +162,7 @@ fn kodama(input: &[f64], _: usize, method: &str) -> Result<Vec<f64>> {
 }
 
 fn hrp(input: &[f64], columns: usize, like: &str) -> Result<Vec<f64>> {
-    let covariance = Returns::new(Points::new(input, columns)?)?.covariance()?;
+    let covariance = Returns::new(input, columns)?.covariance()?;
     Ok(hcluster::hrp_with(
         &covariance,
         &HrpOptions::default().like(like.parse()?),

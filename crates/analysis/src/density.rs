@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Named, refuse_unused};
 use crate::input::{ColumnOptions, Plan};
-use crate::report::{Columns, counted, number};
+use crate::report::{Columns, counted, number, proper};
 use crate::{Error, Report, Result, Summary};
 
 const RUG: usize = 400;
@@ -211,10 +211,12 @@ impl Report for KdeReport<'_> {
     fn summary(&self) -> Summary {
         let mut lines = vec![format!("Density of {}.", self.variable), self.method_line()];
         lines.extend(self.fits.iter().map(|Reference { fit, .. }| {
+            // A standardised mean is 0 but for rounding.
+            let location = if fit.location.abs() < 1e-12 * fit.scale { 0.0 } else { fit.location };
             format!(
                 "Fitted {}: location {}, scale {}.",
-                fit.family,
-                number(fit.location),
+                proper(fit.family),
+                number(location),
                 number(fit.scale)
             )
         }));
@@ -263,7 +265,7 @@ impl Report for KdeReport<'_> {
                 .collect();
             x.sort_by(f64::total_cmp);
             Line {
-                name: format!("{} fit", fit.family).replace("laplace", "Laplace"),
+                name: format!("{} fit", proper(fit.family)),
                 points: x.into_iter().map(|x| [x, fit.pdf(x)]).collect(),
             }
         };

@@ -21,6 +21,16 @@ impl Error {
         Self { kind: ErrorKind::Setting, message: message.into() }
     }
 
+    /// The same error, about the file that `option` names.
+    pub(crate) fn within(self, option: &str) -> Self {
+        Self { message: format!("{option}: {}", self.message), ..self }
+    }
+
+    /// The same error, with a `detail` after it.
+    pub(crate) fn adding(&self, detail: &str) -> Self {
+        Self { message: format!("{} ({detail})", self.message), kind: self.kind }
+    }
+
     /// The kind of fault.
     pub fn kind(&self) -> ErrorKind {
         self.kind

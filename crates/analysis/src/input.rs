@@ -1,10 +1,12 @@
 //! Choosing a sheet's columns, and reading them as points, a matrix or a series in time.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use cairnstat::{Distances, Points};
 use cairnstat_linalg_core::triangle;
 use cairnstat_table::{Kind, Selection, Sheet, Table};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Named;
@@ -33,7 +35,8 @@ pub struct ColumnOptions {
 pub(crate) struct Plan<'a> {
     pub(crate) sheet: Sheet<'a>,
     pub(crate) selection: Selection,
-    notes: Vec<String>,
+    /// Columns of text that nothing was asked of.
+    left_out: Vec<usize>,
 }
 
 impl<'a> Plan<'a> {
@@ -59,23 +62,35 @@ impl<'a> Plan<'a> {
                 .partition(|&j| matches!(sheet.columns()[j].kind, Kind::Numbers | Kind::Booleans)),
             false => (chosen.into_iter().filter(is_free).collect(), Vec::new()),
         };
-        let notes = (!words.is_empty())
-            .then(|| format!("left out for holding text, not numbers: {}", sheet.list(words)));
-        Ok(Self {
-            sheet,
-            selection: Selection { numbers, labels, texts, short_rows: false },
-            notes: notes.into_iter().collect(),
-        })
+        let selection = Selection { numbers, labels, texts, ..Selection::default() };
+        Ok(Self { sheet, selection, left_out: words })
     }
 
-    /// Says nothing of the columns left out, for an analysis of one column.
+    /// Says nothing of the columns left out, for an analysis of a few.
     pub(crate) fn quiet(self) -> Self {
-        Self { notes: Vec::new(), ..self }
+        Self { left_out: Vec::new(), ..self }
+    }
+
+    /// Reads the columns of text, and the `named` ones, as categories.
+    pub(crate) fn keep_categories(&mut self, named: &[String]) -> Result<()> {
+        let named = named
+            .iter()
+            .map(|name| self.sheet.find(name))
+            .collect::<cairnstat_table::Result<Vec<_>>>()?;
+        let columns = self.sheet.columns();
+        let is_category =
+            |column: &mut usize| named.contains(column) || columns[*column].kind == Kind::Text;
+        self.selection.categories = self.selection.numbers.extract_if(.., is_category).collect();
+        self.selection.categories.extend(self.left_out.extract_if(.., is_category));
+        Ok(())
     }
 
     pub(crate) fn read(self) -> Result<Table<'a>> {
+        let note = (!self.left_out.is_empty()).then(|| {
+            format!("left out for holding text, not numbers: {}", self.sheet.list(self.left_out))
+        });
         let mut table = self.sheet.read(&self.selection)?;
-        table.notes.extend(self.notes);
+        table.notes.extend(note);
         Ok(table)
     }
 
@@ -88,6 +103,7 @@ impl<'a> Plan<'a> {
             return self.read();
         };
         self.selection.labels = Some(dates);
+        self.left_out.retain(|&column| column != dates);
         let format = self.sheet.date_format().map(String::from);
         let mut table = self.read()?;
         table.sort_by_date(&table.labels_or_numbers(), format.as_deref())?;
@@ -145,7 +161,19 @@ fn looks_like_matrix(table: &Table) -> bool {
 }
 
 pub(crate) fn points<'t>(table: &'t Table) -> Result<Points<'t>> {
-    Points::new(&*table.values, table.columns.len()).named(table)
+    let categories = table.categories.keys().copied().collect();
+    Points::new(&*table.values, table.columns.len())
+        .and_then(|points| points.with_categories(categories))
+        .named(table)
+}
+
+/// A result that was saved as JSON.
+pub(crate) fn stored<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let text = std::fs::read(path)
+        .map_err(|error| Error::new(format!("cannot open {}: {}", path.display(), error.kind())))?;
+    serde_json::from_slice(&text).map_err(|error| {
+        Error::new(format!("{} is not such a result as --json prints: {error}", path.display()))
+    })
 }
 
 pub(crate) fn distances(table: &Table) -> Result<Distances<'static>> {

@@ -4,6 +4,7 @@
 mod choice;
 mod cluster;
 mod density;
+mod distance;
 mod error;
 mod figures;
 mod hrp;
@@ -15,8 +16,9 @@ pub use cairnstat::{Control, Progress};
 pub use cairnstat_plot::Figure;
 #[cfg(feature = "clap")]
 pub use choice::one_of;
-pub use cluster::{ClusterInput, ClusterOptions, ClusterReport, cluster};
+pub use cluster::{ClusterInput, ClusterOptions, ClusterReport, Cut, LeafOrder, cluster};
 pub use density::{KdeOptions, KdeReport, kde};
+pub use distance::DistanceOptions;
 pub use error::{Error, Result};
 pub use hrp::{HrpInput, HrpOptions, HrpReport, hrp};
 pub use input::ColumnOptions;

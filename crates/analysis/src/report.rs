@@ -62,6 +62,32 @@ pub(crate) fn number(value: f64) -> String {
     significant(value, 6)
 }
 
+/// An option's value as prose spells it: with its capital, if it is someone's name.
+pub(crate) fn proper(value: impl ToString) -> String {
+    const NAMES: [&str; 15] = [
+        "Bray-Curtis",
+        "Canberra",
+        "Chebyshev",
+        "Dice",
+        "Euclidean",
+        "Gower",
+        "Hamming",
+        "Jaccard",
+        "Laplace",
+        "Mahalanobis",
+        "Manhattan",
+        "Spearman",
+        "Ward",
+        "Gaussian",
+        "Epanechnikov",
+    ];
+    let value = value.to_string();
+    NAMES
+        .iter()
+        .find(|name| name.replace('-', "").eq_ignore_ascii_case(&value))
+        .map_or(value, ToString::to_string)
+}
+
 /// `1 row`, `2 rows`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -69,14 +95,7 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 
 /// Names joined by commas, cut short if they are many.
 pub(crate) fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
-    const MOST: usize = 20;
-    let mut names = names.into_iter();
-    let shown: Vec<String> =
-        names.by_ref().take(MOST).map(|name| name.as_ref().to_owned()).collect();
-    match names.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    cairnstat_linalg_core::list(names.into_iter().map(|name| name.as_ref().to_owned()), ", ")
 }
 
 /// Builds a table column by column.

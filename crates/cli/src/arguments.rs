@@ -9,7 +9,7 @@ use cairnstat_analysis::{
 use cairnstat_table::{Answer, Decimal, ReadOptions, Sheet};
 use clap::{Args, Parser, Subcommand};
 
-use crate::output::Output;
+use crate::output::{Output, TreeFiles};
 
 /// Finds the shape of data: clusters, portfolios, densities and maps
 #[derive(Parser)]
@@ -25,7 +25,12 @@ pub enum Command {
     #[command(after_help = "Examples:
   cairnstat cluster sites.csv --metric braycurtis --cut 4 --plot sites.html
   cairnstat cluster correlations.csv --input correlations --json")]
-    Cluster(Job<ClusterOptions>),
+    Cluster {
+        #[command(flatten)]
+        job: Job<ClusterOptions>,
+        #[command(flatten)]
+        files: TreeFiles,
+    },
     /// Weight a portfolio by Hierarchical Risk Parity
     #[command(after_help = "Examples:
   cairnstat hrp prices.csv --input prices --plot portfolio.html
@@ -93,8 +98,9 @@ fn delimiter(text: &str) -> Result<u8, &'static str> {
 }
 
 impl<Options: Args> Job<Options> {
-    pub fn open(&self) -> Result<Sheet<'static>> {
-        self.output.check(&self.file)?;
+    /// Opens the input, once the output files, with any `others`, are known to be sound.
+    pub fn open(&self, others: &[&PathBuf]) -> Result<Sheet<'static>> {
+        self.output.check(&self.file, others)?;
         let (mut options, Reading { delimiter, decimal, header, skip, encoding, date_format }) =
             (ReadOptions::default(), &self.reading);
         (options.delimiter, options.decimal, options.header, options.skip) =

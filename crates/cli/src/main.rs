@@ -34,20 +34,21 @@ fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<()> {
     let control = Control::default();
     match cli.command {
-        Command::Cluster(job) => {
-            job.output.deliver(&analysis::cluster(job.open()?, &job.options, &control)?)
+        Command::Cluster { job, files } => {
+            let report = analysis::cluster(job.open(&files.paths())?, &job.options, &control)?;
+            job.output.deliver_with(&report, files.contents(&report, &control)?)
         }
         Command::Hrp(job) => {
-            job.output.deliver(&analysis::hrp(job.open()?, &job.options, &control)?)
+            job.output.deliver(&analysis::hrp(job.open(&[])?, &job.options, &control)?)
         }
         Command::Kde(job) => {
-            job.output.deliver(&analysis::kde(job.open()?, &job.options, &control)?)
+            job.output.deliver(&analysis::kde(job.open(&[])?, &job.options, &control)?)
         }
         Command::Mds(job) => {
-            job.output.deliver(&analysis::mds(job.open()?, &job.options, &control)?)
+            job.output.deliver(&analysis::mds(job.open(&[])?, &job.options, &control)?)
         }
         Command::Asymmetric(job) => {
-            job.output.deliver(&analysis::asymmetric(job.open()?, &job.options, &control)?)
+            job.output.deliver(&analysis::asymmetric(job.open(&[])?, &job.options, &control)?)
         }
     }
 }

@@ -4,7 +4,7 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use cairnstat_analysis::Report;
+use cairnstat_analysis::{ClusterReport, Control, Report};
 use clap::Args;
 
 use crate::print;
@@ -21,6 +21,39 @@ pub struct Output {
     /// Print the whole result as JSON, in place of a summary
     #[arg(long)]
     json: bool,
+}
+
+/// What else a tree can be written as.
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct TreeFiles {
+    /// Write the tree in Newick format
+    #[arg(long, value_name = "FILE")]
+    newick: Option<PathBuf>,
+    /// Write the matrix, or the distances between the points, in quasi-diagonal order
+    #[arg(long, value_name = "FILE")]
+    matrix_output: Option<PathBuf>,
+    /// Write the cophenetic distances, in the same order
+    #[arg(long, value_name = "FILE")]
+    cophenetic_output: Option<PathBuf>,
+}
+
+type Files<'a> = Vec<(&'a Path, Vec<u8>)>;
+
+impl TreeFiles {
+    pub fn paths(&self) -> Vec<&PathBuf> {
+        [&self.newick, &self.matrix_output, &self.cophenetic_output].into_iter().flatten().collect()
+    }
+
+    pub fn contents(&self, report: &ClusterReport, control: &Control) -> Result<Files<'_>> {
+        let newick =
+            self.newick.as_deref().map(|path| Ok((path, (report.newick()? + "\n").into())));
+        let matrix =
+            self.matrix_output.as_deref().map(|path| Ok((path, report.ordered_matrix(control)?)));
+        let cophenetic =
+            self.cophenetic_output.as_deref().map(|path| Ok((path, report.cophenetic_matrix()?)));
+        [newick, matrix, cophenetic].into_iter().flatten().collect()
+    }
 }
 
 enum Format {
@@ -43,9 +76,16 @@ fn format(path: &Path) -> Result<Format> {
 
 impl Output {
     /// Finds the faults that can be found before the work is done.
-    pub fn check(&self, input: &Path) -> Result<()> {
+    pub fn check(&self, input: &Path, others: &[&PathBuf]) -> Result<()> {
         self.plot.iter().try_for_each(|path| format(path).map(drop))?;
-        for path in self.plot.iter().chain(&self.output) {
+        let paths: Vec<&PathBuf> =
+            self.plot.iter().chain(&self.output).chain(others.iter().copied()).collect();
+        for (k, path) in paths.iter().enumerate() {
+            ensure!(
+                !paths[..k].contains(path),
+                "{} is named for two outputs; give each its own file",
+                path.display()
+            );
             let is_input = path
                 .canonicalize()
                 .is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path));
@@ -61,16 +101,16 @@ impl Output {
                 path.display()
             );
         }
-        ensure!(
-            !self.plot.iter().any(|path| Some(path) == self.output.as_ref()),
-            "--plot and --output name one file; give each its own"
-        );
         Ok(())
     }
 
     pub fn deliver(&self, report: &impl Report) -> Result<()> {
-        let mut files: Vec<(&Path, Vec<u8>)> =
-            self.output.iter().map(|path| (path.as_path(), report.rows().to_csv())).collect();
+        self.deliver_with(report, Vec::new())
+    }
+
+    /// Writes the report's files together with the other `files`, and prints it.
+    pub fn deliver_with<'a>(&'a self, report: &impl Report, mut files: Files<'a>) -> Result<()> {
+        files.extend(self.output.as_deref().map(|path| (path, report.rows().to_csv())));
         for path in &self.plot {
             let contents = match format(path)? {
                 Format::Html => report.page()?.into(),

@@ -9,6 +9,9 @@ pub use cairnstat_linalg_core::{
     Control, Correlations, Covariance, Distances, Error, ErrorKind, Metric, Place, Points, Result,
     faer,
 };
-pub use hrp::{Hrp, HrpOptions, HrpWarning, Like, Returns, hrp, hrp_with};
+pub use hrp::{
+    CovarianceOptions, Estimated, Hrp, HrpOptions, HrpWarning, Like, Limit, Missing, Returns,
+    Shrinkage, Split, hrp, hrp_with,
+};
 pub use linkage::{Method, linkage, linkage_from_points, linkage_from_points_with, linkage_with};
-pub use tree::{Merge, Tree, reorder};
+pub use tree::{Merge, Suggestion, Tree, reorder, silhouettes, silhouettes_with};

@@ -1,8 +1,6 @@
 //! Hierarchical Risk Parity against exact weights and hard cases.
 
-use cairnstat_hcluster::{
-    Covariance, ErrorKind, Hrp, HrpWarning, Place, Points, Result, Returns, hrp,
-};
+use cairnstat_hcluster::*;
 use cairnstat_testkit::fixtures::{self, expected};
 use cairnstat_testkit::{assert_relative, assert_within, scaled};
 
@@ -17,7 +15,7 @@ fn columns(table: &Points, columns: &[usize]) -> Points<'static> {
 }
 
 fn portfolio(returns: Points) -> Result<Hrp> {
-    hrp(&Returns::new(returns)?.covariance()?)
+    hrp(&Returns::new(returns.values(), returns.dims())?.covariance()?)
 }
 
 #[test]
@@ -95,11 +93,12 @@ fn h10_prices_are_not_taken_for_returns() {
         prices.push(prices[at] * (1.0 + change));
     }
     let prices = Points::new(prices, 7).unwrap();
-    let found = hrp(&Returns::from_prices(&prices).unwrap().covariance().unwrap()).unwrap();
+    let found =
+        hrp(&Returns::from_prices(prices.values(), 7).unwrap().covariance().unwrap()).unwrap();
     assert_relative(&found.weights, &expected("/H01/halve_leaf_list/weights"), 1e-11);
     assert_eq!(portfolio(prices).unwrap_err().place(), &Place::Setting("input"));
     assert_eq!(
-        Returns::from_prices(&table("h_base.csv")).unwrap_err().kind(),
+        Returns::from_prices(table("h_base.csv").values(), 7).unwrap_err().kind(),
         ErrorKind::OutOfRange
     );
 }
@@ -111,4 +110,155 @@ fn a_stored_portfolio_is_checked() {
     assert_eq!(serde_json::from_value::<Hrp>(stored.clone()).unwrap(), found);
     stored["weights"][0] = 0.9.into();
     assert!(serde_json::from_value::<Hrp>(stored).is_err());
+}
+
+fn estimate(name: &str, options: CovarianceOptions) -> Result<Estimated> {
+    let returns = fixtures::matrix(name);
+    Returns::new(returns.values, returns.columns)?.covariance_with(&options)
+}
+
+fn with(covariance: &Covariance, options: HrpOptions) -> Result<Hrp> {
+    hrp_with(covariance, &options, &Control::default())
+}
+
+fn base() -> Covariance {
+    Covariance::of_columns(&table("h_base.csv")).unwrap()
+}
+
+#[test]
+fn h01_h04_splitting_at_tree_nodes() {
+    let at_nodes =
+        |covariance| with(&covariance, HrpOptions::default().split(Split::Tree)).unwrap().weights;
+    assert_relative(&at_nodes(base()), &expected("/H01/split_at_tree_nodes"), 1e-12);
+    assert_relative(
+        &at_nodes(Covariance::of_columns(&table("h_cash.csv")).unwrap())[6..],
+        &expected("/H04/weight_G"),
+        1e-12,
+    );
+}
+
+#[test]
+fn h01_tied_correlations_do_not_let_column_order_in() {
+    let weights = |assets: [usize; 5]| {
+        let entry =
+            |i: usize, j: usize| f64::powi(2.0, (i + j) as i32) * if i == j { 1.0 } else { 0.25 };
+        let covariance = Covariance::new(
+            &Points::from_rows(&assets.map(|i| assets.map(|j| entry(i, j)))).unwrap(),
+        )
+        .unwrap();
+        Method::ALL.map(|method| {
+            let weights = with(&covariance, HrpOptions::default().method(method)).unwrap().weights;
+            [0, 1, 2, 3, 4]
+                .map(|asset| weights[assets.iter().position(|&other| other == asset).unwrap()])
+        })
+    };
+    assert_eq!(weights([0, 1, 2, 3, 4]), weights([3, 0, 4, 2, 1]));
+}
+
+#[test]
+fn h05_h06_missing_history_needs_a_choice() {
+    let choosing = |missing| CovarianceOptions::default().missing(missing);
+    let error = estimate("h_listing.csv", CovarianceOptions::default()).unwrap_err();
+    assert_eq!(error.place(), &Place::Columns(vec![2, 5]));
+    assert!(error.to_string().contains("20, 40"), "{error}");
+
+    let complete = estimate("h_listing.csv", choosing(Missing::Complete)).unwrap();
+    assert_eq!((complete.rows, complete.fewest_rows), (20, 20));
+    let weights =
+        with(&complete.covariance, HrpOptions::default().split(Split::Tree)).unwrap().weights;
+    assert_relative(&weights, &expected("/H05/complete_rows_split_at_tree_nodes"), 1e-11);
+
+    // A and B have every row, and F has only the complete ones.
+    let pairwise = estimate("h_listing.csv", choosing(Missing::Pairwise)).unwrap();
+    assert_eq!((pairwise.rows, pairwise.fewest_rows), (60, 20));
+    let rho = |covariance: &Covariance, j: usize| covariance.correlations().column(0)[j];
+    assert_within(
+        &[1, 5].map(|j| rho(&pairwise.covariance, j)),
+        &[rho(&base(), 1), rho(&complete.covariance, 5)],
+        1e-14,
+    );
+    assert_relative(
+        &[0, 5].map(|j| pairwise.covariance.deviations()[j]),
+        &[base().deviations()[0], complete.covariance.deviations()[5]],
+        1e-14,
+    );
+
+    assert_eq!(
+        estimate("h_no_overlap.csv", choosing(Missing::Pairwise)).unwrap_err().place(),
+        &Place::Columns(vec![2, 5])
+    );
+}
+
+#[test]
+fn ledoit_wolf_matches_scikit_learn_in_any_units() {
+    let options = CovarianceOptions::default().shrinkage(Shrinkage::LedoitWolf);
+    for factor in [1.0, 1e-200] {
+        let returns = Returns::new(scaled(table("h_base.csv").values(), factor), 7).unwrap();
+        let Estimated { covariance, shrinkage, .. } = returns.covariance_with(&options).unwrap();
+        let found = [
+            shrinkage.unwrap(),
+            covariance.deviations()[2] / factor,
+            covariance.correlations().column(0)[1],
+        ];
+        assert_relative(
+            &found,
+            &[0.1023941128284953, 0.017456011566298963, 0.47957992182620207],
+            1e-11,
+        );
+    }
+}
+
+#[test]
+fn weights_keep_to_their_limits() {
+    for split in [Split::Halves, Split::Tree] {
+        let limited = |least, most| {
+            with(&base(), HrpOptions::default().split(split).min_weight(least).max_weight(most))
+        };
+        let weights = limited(Limit::All(0.1), Limit::All(0.2)).unwrap().weights;
+        assert!(weights.iter().all(|weight| (0.1..=0.2).contains(weight)), "{weights:?}");
+        assert_relative(&[weights.iter().sum()], &[1.0], 1e-14);
+        assert_relative(
+            &limited(Limit::All(0.0), Limit::All(1.0 / 7.0)).unwrap().weights,
+            &[1.0 / 7.0; 7],
+            1e-14,
+        );
+        assert_eq!(
+            limited(Limit::All(0.0), Limit::Each(vec![1., 1., 1., 0., 1., 1., 1.]))
+                .unwrap()
+                .weights[3],
+            0.0
+        );
+        assert_eq!(
+            limited(Limit::All(0.2), Limit::All(1.0)).unwrap_err().place(),
+            &Place::Setting("min_weight")
+        );
+        assert_eq!(
+            limited(Limit::All(0.0), Limit::All(0.1)).unwrap_err().place(),
+            &Place::Setting("max_weight")
+        );
+        assert!(
+            limited(Limit::Each(vec![0.0; 3]), Limit::All(1.0)).is_err()
+                && limited(Limit::All(f64::NAN), Limit::All(1.0)).is_err()
+        );
+    }
+}
+
+#[test]
+fn risk_contributions_are_shares_of_the_variance() {
+    let found =
+        hrp(&Covariance::new(&Points::from_rows(&[[1.0, 0.5], [0.5, 4.0]]).unwrap()).unwrap())
+            .unwrap();
+    // Weights 0.8 and 0.2 contribute 0.64 + 0.08 and 0.16 + 0.08.
+    assert_relative(&found.risk_contributions, &[0.75, 0.25], 1e-14);
+    assert_relative(&[found.volatility], &[0.96f64.sqrt()], 1e-14);
+}
+
+#[test]
+fn correlations_that_no_returns_could_have_are_refused() {
+    let rows: Vec<Vec<f64>> =
+        (0..6).map(|i| (0..6).map(|j| if i == j { 1.0 } else { -0.9 }).collect()).collect();
+    assert_eq!(
+        hrp(&Covariance::new(&Points::from_rows(&rows).unwrap()).unwrap()).unwrap_err().kind(),
+        ErrorKind::OutOfRange
+    );
 }

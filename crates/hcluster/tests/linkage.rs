@@ -66,7 +66,8 @@ fn several_rounds_of_single_linkage_replay() {
 
 #[test]
 fn threads_do_not_change_a_bit() {
-    let condensed = distance::condensed("manhattan", &Shape::Tied.points(1500, 6, 1), 6);
+    // Enough objects for two threads to share the reading of a column.
+    let condensed = distance::condensed("manhattan", &Shape::Tied.points(2600, 6, 1), 6);
     let distances = Distances::condensed(&condensed).unwrap();
     assert_same_on_any_threads(|| Method::ALL.map(|method| linkage(&distances, method).unwrap()));
 }

@@ -1,7 +1,10 @@
 //! Orders, imports and stored trees.
 
 use cairnstat_hcluster::faer::Mat;
-use cairnstat_hcluster::{Place, Tree, reorder};
+use cairnstat_hcluster::*;
+use cairnstat_linalg_core::{simd, triangle};
+use cairnstat_testkit::generate::Shape;
+use cairnstat_testkit::{assert_relative, assert_same_on_any_threads, assert_within, reference};
 
 const PUBLISHED: [[f64; 4]; 10] = [
     [0., 9., 0.2, 2.],
@@ -53,4 +56,131 @@ fn a_stored_tree_is_versioned_and_checked() {
     assert!(serde_json::from_str::<Tree>(&stored.replace("[2,3", "[1,3")).is_err());
     let newer = serde_json::from_str::<Tree>(&stored.replace(":1,", ":2,")).unwrap_err();
     assert!(newer.to_string().contains("upgrade"));
+}
+
+fn clustered(shape: Shape, n: usize, method: Method) -> (Distances<'static>, Tree) {
+    let distances = Distances::from_points(
+        &Points::new(shape.points(n, 3, n as u64), 3).unwrap(),
+        Metric::Euclidean,
+    )
+    .unwrap();
+    let tree = linkage(&distances, method).unwrap();
+    (distances, tree)
+}
+
+fn path_length(distances: &Distances, order: &[usize]) -> f64 {
+    order.windows(2).map(|step| distances.get(step[0], step[1])).sum()
+}
+
+#[test]
+fn the_optimal_order_equals_exhaustive_search() {
+    for (shape, n, method) in Shape::ALL
+        .into_iter()
+        .flat_map(|shape| (1..=11).map(move |n| (shape, n, Method::ALL[n % 7])))
+    {
+        let (distances, tree) = clustered(shape, n, method);
+        let turned = |turns: usize| {
+            let turn = |(i, [a, b, height, size]): (usize, [f64; 4])| {
+                if turns >> i & 1 == 1 { [b, a, height, size] } else { [a, b, height, size] }
+            };
+            Tree::from_matrix(
+                &tree.to_matrix().into_iter().enumerate().map(turn).collect::<Vec<_>>(),
+            )
+            .unwrap()
+        };
+        let shortest = (0..1 << (n - 1))
+            .map(|turns| path_length(&distances, &turned(turns).order()))
+            .fold(f64::INFINITY, f64::min);
+        let ordered = tree.optimally_ordered(&distances).unwrap();
+        assert_relative(&[path_length(&distances, &ordered.order())], &[shortest], 1e-13);
+        assert_eq!(ordered.cophenetic().unwrap().values(), tree.cophenetic().unwrap().values());
+    }
+}
+
+#[test]
+fn the_optimal_order_of_larger_trees_equals_the_plain_recurrence() {
+    for (shape, n, method) in [
+        (Shape::Blobs, 90, Method::Single),
+        (Shape::Tied, 77, Method::Complete),
+        (Shape::Gaussian, 330, Method::Ward),
+    ] {
+        let (distances, tree) = clustered(shape, n, method);
+        let shortest =
+            reference::linkage::shortest_leaf_path(distances.values(), &tree.to_matrix());
+        for level in simd::levels() {
+            let ordered = tree
+                .optimally_ordered_with(&distances, &Control::default().at_level(level))
+                .unwrap();
+            assert_relative(&[path_length(&distances, &ordered.order())], &[shortest], 1e-12);
+        }
+        assert_same_on_any_threads(|| tree.optimally_ordered(&distances).unwrap());
+    }
+}
+
+#[test]
+fn cophenetic_distances_are_where_cuts_part_a_pair() {
+    for method in [Method::Average, Method::Centroid] {
+        let (_, tree) = clustered(Shape::Gaussian, 70, method);
+        let (cophenetic, cuts) =
+            (tree.cophenetic().unwrap(), (1..70).map(|k| tree.cut(k).unwrap()).collect::<Vec<_>>());
+        for (i, j) in triangle::pairs(70) {
+            let together = cuts.iter().filter(|clusters| clusters[i] == clusters[j]).count();
+            assert_eq!(cophenetic.get(i, j), tree.merges()[69 - together].height);
+        }
+    }
+}
+
+#[test]
+fn silhouettes_match_their_definition_and_suggest_the_planted_number() {
+    let values: Vec<f64> = Shape::Gaussian
+        .points(150, 2, 1)
+        .iter()
+        .enumerate()
+        .map(|(at, x)| x + (at / 2 % 4 * 20) as f64)
+        .collect();
+    let distances =
+        Distances::from_points(&Points::new(values, 2).unwrap(), Metric::Euclidean).unwrap();
+    let tree = linkage(&distances, Method::Average).unwrap();
+    let suggestion = tree.suggest_k(&distances, 20, &Control::default()).unwrap();
+    assert_eq!(suggestion.k, 4);
+    for k in [2, 4, 20] {
+        let clusters = tree.cut(k).unwrap();
+        let mean_to = |i: usize, cluster: usize| {
+            let others: Vec<f64> = (0..150)
+                .filter(|&j| j != i && clusters[j] == cluster)
+                .map(|j| distances.get(i, j))
+                .collect();
+            others.iter().sum::<f64>() / others.len() as f64
+        };
+        let plain = |i: usize| {
+            let (own, next) = (
+                mean_to(i, clusters[i]),
+                (0..k)
+                    .filter(|&c| c != clusters[i])
+                    .map(|c| mean_to(i, c))
+                    .fold(f64::MAX, f64::min),
+            );
+            if own.is_nan() { 0.0 } else { (next - own) / next.max(own) }
+        };
+        let expected: Vec<f64> = (0..150).map(plain).collect();
+        assert_within(&silhouettes(&distances, &clusters).unwrap(), &expected, 1e-13);
+        assert_within(
+            &[suggestion.mean_silhouettes[k - 2]],
+            &[expected.iter().sum::<f64>() / 150.0],
+            1e-13,
+        );
+    }
+    assert!(
+        silhouettes(&distances, &[7; 150]).is_err() && silhouettes(&distances, &[0, 1]).is_err()
+    );
+}
+
+#[test]
+fn newick_keeps_labels_as_text() {
+    let tree = Tree::from_matrix(&[[0., 1., 1., 2.], [2., 3., 2.5, 3.]]).unwrap();
+    assert_eq!(
+        tree.to_newick(&["a", "it's (b);", "c_1"]).unwrap(),
+        "('c_1':2.5,(a:1.0,'it''s (b);':1.0):1.5);"
+    );
+    assert_eq!(Tree::from_matrix(&[]).unwrap().to_newick(&["a"]).unwrap(), "a;");
 }

@@ -43,6 +43,10 @@ pub enum Place {
     Cell(usize, usize),
     /// The distance between two objects.
     Pair(usize, usize),
+    /// Several variables or assets.
+    Columns(Vec<usize>),
+    /// Groups of objects.
+    Groups(Vec<Vec<usize>>),
 }
 
 /// Names for the indices in a [`Place`], so that a caller with labels can show them.
@@ -77,6 +81,7 @@ struct Details {
 
 impl Error {
     /// An error from its parts. `problem` and `remedy` are lower-case clauses without indices.
+    /// In the remedy, a name in backquotes is a setting.
     #[cold]
     pub fn new(
         kind: ErrorKind,
@@ -145,6 +150,10 @@ impl Error {
     /// The message, with rows, columns and settings named by `names`.
     pub fn describe(&self, names: &dyn Naming) -> String {
         let Details { place, problem, remedy, .. } = &*self.0;
+        let name_setting = |(k, piece): (usize, &str)| {
+            if k % 2 == 1 { names.setting(piece) } else { piece.into() }
+        };
+        let remedy: String = remedy.split('`').enumerate().map(name_setting).collect();
         let place = match *place {
             Place::Input => return format!("{problem}; {remedy}"),
             Place::Setting(name) => names.setting(name),
@@ -152,8 +161,25 @@ impl Error {
             Place::Column(j) => names.column(j),
             Place::Cell(i, j) => format!("{}, {}", names.row(i), names.column(j)),
             Place::Pair(i, j) => format!("between {} and {}", names.row(i), names.row(j)),
+            Place::Columns(ref columns) => list(columns.iter().map(|&j| names.column(j)), ", "),
+            Place::Groups(ref groups) => list(
+                groups
+                    .iter()
+                    .map(|rows| format!("[{}]", list(rows.iter().map(|&i| names.row(i)), ", "))),
+                " and ",
+            ),
         };
         format!("{place}: {problem}; {remedy}")
+    }
+}
+
+/// Items joined by `separator`, cut short if they are many.
+pub fn list(mut items: impl Iterator<Item = String>, separator: &str) -> String {
+    const MOST: usize = 20;
+    let shown = items.by_ref().take(MOST).collect::<Vec<_>>().join(separator);
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
     }
 }
 

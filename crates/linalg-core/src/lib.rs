@@ -10,7 +10,7 @@ pub mod stored;
 
 pub use buffer::{Buffer, ensure_memory};
 pub use control::{Control, Progress};
-pub use error::{Error, ErrorKind, Naming, Place, Result};
+pub use error::{Error, ErrorKind, Naming, Place, Result, list};
 
 #[cfg(feature = "faer")]
 pub mod dense;
@@ -31,5 +31,5 @@ pub use {
     faer,
     metric::{Measure, Metric},
     points::Points,
-    square::{Correlations, Covariance},
+    square::{Correlations, Covariance, standardise},
 };

@@ -54,3 +54,9 @@ pub fn map_stage<T: Send, R: Send>(
     let step = || control.step(stage, started.fetch_add(1, Ordering::Relaxed), total);
     map(work, pieces, |piece| step().map(|()| job(piece))).into_iter().collect()
 }
+
+/// Runs `job` on a thread of the pool if `wanted`. A job that forks thousands of times then hands
+/// work to its neighbours directly, where from outside it would wake the pool each time.
+pub fn inside_pool<R: Send>(wanted: bool, job: impl FnOnce() -> R + Send) -> R {
+    if wanted { rayon::scope(|_| job()) } else { job() }
+}

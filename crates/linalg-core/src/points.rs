@@ -15,6 +15,7 @@ pub struct Points<'a> {
     values: Cow<'a, [f64]>,
     dims: usize,
     magnitude: f64,
+    categories: Vec<usize>,
 }
 
 impl<'a> Points<'a> {
@@ -30,7 +31,7 @@ impl<'a> Points<'a> {
         }
         let (low, high) = stats::finite_range(&values)
             .map_err(|at| Error::not_finite(Place::Cell(at / dims, at % dims), values[at]))?;
-        Ok(Self { values, dims, magnitude: high.max(-low) })
+        Ok(Self { values, dims, magnitude: high.max(-low), categories: Vec::new() })
     }
 
     /// Copies and checks rows of equal length.
@@ -68,6 +69,28 @@ impl<'a> Points<'a> {
             Some(values) => Self::new(values, array.ncols()),
             None => Self::new(array.iter().copied().collect::<Vec<_>>(), array.ncols()),
         }
+    }
+
+    /// Marks `columns` as categories, whose whole numbers are codes and not amounts.
+    pub fn with_categories(self, columns: Vec<usize>) -> Result<Self> {
+        if let Some(&j) = columns
+            .iter()
+            .find(|&&j| j >= self.dims || self.column(j).any(|code| code.fract() != 0.0))
+        {
+            let problem = "it is not a column of whole numbers";
+            return Err(Error::new(
+                ErrorKind::OutOfRange,
+                Place::Column(j),
+                problem,
+                "number its categories 0, 1, 2 and so on",
+            ));
+        }
+        Ok(Self { categories: columns, ..self })
+    }
+
+    /// The columns marked as categories.
+    pub fn categories(&self) -> &[usize] {
+        &self.categories
     }
 
     /// The number of rows.
@@ -113,11 +136,7 @@ impl<'a> Points<'a> {
 
     /// The same points, no longer borrowed.
     pub fn into_owned(self) -> Points<'static> {
-        Points {
-            values: self.values.into_owned().into(),
-            dims: self.dims,
-            magnitude: self.magnitude,
-        }
+        Points { values: self.values.into_owned().into(), ..self }
     }
 }
 

@@ -41,3 +41,17 @@ pub fn load_padded<S: Simd>(simd: S, values: &[f64], fill: f64) -> f64x8<S> {
     }
     f64x8::load_array(simd, lanes)
 }
+
+/// Asks for `value` to be brought into the cache, where the processor has a way to.
+#[inline(always)]
+pub fn prefetch(value: &f64) {
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unsafe_code)]
+    // SAFETY: the instruction is part of SSE, which every x86-64 processor has, and only hints.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(
+            std::ptr::from_ref(value).cast(),
+        );
+    }
+    let _ = value;
+}

@@ -113,9 +113,20 @@ impl Correlations {
         self.0.as_ref()
     }
 
-    /// The correlation distance, `sqrt((1 - rho) / 2)`.
+    /// The correlations of variable `j` with each.
+    pub fn column(&self, j: usize) -> &[f64] {
+        self.0.col_as_slice(j)
+    }
+
+    /// The correlation distance between two variables, `sqrt((1 - rho) / 2)`.
+    #[inline]
+    pub fn distance(&self, i: usize, j: usize) -> f64 {
+        ((1.0 - self.0[(j, i)]) / 2.0).sqrt()
+    }
+
+    /// The correlation distances between all variables.
     pub fn distances(&self) -> Result<Distances<'static>> {
-        Distances::from_fn(self.0.nrows(), |i, j| ((1.0 - self.0[(j, i)]) / 2.0).sqrt())
+        Distances::from_fn(self.0.nrows(), |i, j| self.distance(i, j))
     }
 }
 
@@ -145,33 +156,43 @@ impl Covariance {
 
     /// The sample covariance of the columns, dividing by `n - 1`. A constant column is an error.
     pub fn of_columns(observations: &Points) -> Result<Self> {
-        let n = observations.n();
-        if n < 2 {
-            return Err(Error::shape("one row has no covariance", "supply at least 2 rows"));
-        }
         let mut columns = observations.as_mat().to_owned();
-        let standardise = |column: faer::ColMut<'_, f64>| {
-            let column = column.try_as_col_major_mut().expect("an owned column").as_slice_mut();
-            let mean = stats::centre(column);
-            (mean, stats::normalise(column) / (n as f64 - 1.0).sqrt())
-        };
-        let moments =
-            parallel::map(observations.values().len(), columns.col_iter_mut(), standardise);
-        for (j, &(mean, deviation)) in moments.iter().enumerate() {
-            if !deviation.is_finite() {
-                return Err(Error::overflow("the variance").at(Place::Column(j)));
-            }
-            if stats::is_rounding_noise(deviation, mean.abs()) {
-                return Err(no_variance(j, "it is constant, so it has zero variance".into()));
-            }
-        }
+        let moments = parallel::map(
+            observations.values().len(),
+            columns.col_iter_mut().enumerate(),
+            |(j, column)| {
+                standardise(
+                    column.try_as_col_major_mut().expect("an owned column").as_slice_mut(),
+                    j,
+                )
+            },
+        );
+        let deviations =
+            moments.into_iter().map(|moments| Ok(moments?.1)).collect::<Result<_>>()?;
         let mut rho = dense::gram(columns.as_ref());
         for j in 0..rho.ncols() {
             rho.col_as_slice_mut(j).iter_mut().for_each(|value| *value = value.clamp(-1.0, 1.0));
             rho[(j, j)] = 1.0;
         }
-        let deviations = moments.into_iter().map(|(_, deviation)| deviation).collect();
+
         Ok(Self { deviations, correlations: Correlations(rho) })
+    }
+
+    /// The covariance with these positive standard deviations and these correlations.
+    pub fn from_parts(deviations: Vec<f64>, correlations: Correlations) -> Result<Self> {
+        if deviations.len() != correlations.0.nrows() {
+            return Err(Error::shape(
+                "the deviations and correlations differ in size",
+                "give one deviation for each variable",
+            ));
+        }
+        match deviations.iter().position(|&deviation| !(deviation > 0.0 && deviation.is_finite())) {
+            Some(j) => Err(no_variance(
+                j,
+                format!("its standard deviation is {}, and must be positive", deviations[j]),
+            )),
+            None => Ok(Self { deviations, correlations }),
+        }
     }
 
     /// Each variable's standard deviation.
@@ -182,6 +203,28 @@ impl Covariance {
     /// The correlations between the variables.
     pub fn correlations(&self) -> &Correlations {
         &self.correlations
+    }
+}
+
+/// Centres column `j` and scales it to length 1. Returns the mean and standard deviation it had.
+pub fn standardise(column: &mut [f64], j: usize) -> Result<(f64, f64)> {
+    if column.len() < 2 {
+        return Err(Error::new(
+            ErrorKind::Shape,
+            Place::Column(j),
+            "one value has no variance",
+            "supply at least 2 rows",
+        ));
+    }
+    let mean = stats::centre(column);
+    match stats::normalise(column) / (column.len() as f64 - 1.0).sqrt() {
+        deviation if !(deviation + mean).is_finite() => {
+            Err(Error::overflow("the variance").at(Place::Column(j)))
+        }
+        deviation if stats::is_rounding_noise(deviation, mean.abs()) => {
+            Err(no_variance(j, "it is constant, so it has zero variance".into()))
+        }
+        deviation => Ok((mean, deviation)),
     }
 }
 

@@ -14,7 +14,11 @@ fn distances(values: &[f64], dims: usize, metric: Metric) -> Vec<f64> {
 fn every_metric_matches_its_definition_at_every_level() {
     // Sizes around the lanes, the band of rows, the block of columns and the start of threads.
     let sizes = [(1, 3), (2, 3), (7, 5), (8, 9), (9, 4), (63, 7), (65, 70), (130, 300), (530, 6)];
-    for name in Metric::VARIANTS {
+    // These three depend on the whole table, and have a test of their own.
+    for name in Metric::VARIANTS
+        .iter()
+        .filter(|name| !["seuclidean", "mahalanobis", "gower"].contains(name))
+    {
         for (n, dims) in sizes {
             for shape in [Shape::Blobs, Shape::Tied] {
                 let mut values = shape.points(n, dims, 1);
@@ -98,4 +102,59 @@ fn rows_without_a_direction_are_named() {
 fn threads_do_not_change_a_bit() {
     let values = Shape::Blobs.points(1100, 5, 1);
     assert_same_on_any_threads(|| distances(&values, 5, Metric::Euclidean));
+}
+
+#[test]
+fn metrics_that_are_fitted_to_the_table() {
+    // Variances 5/3 and 14/3, covariance 7/3, and ranges 3 and 5.
+    let values = [0.0, 0.0, 1.0, 2.0, 2.0, 1.0, 3.0, 5.0];
+    let first = |metric| distances(&values, 2, metric)[0];
+    assert_relative(&[first(Metric::SEuclidean)], &[(3.0 / 5.0 + 12.0f64 / 14.0).sqrt()], 1e-14);
+    assert_relative(&[first(Metric::Mahalanobis)], &[(6.0f64 / 7.0).sqrt()], 1e-14);
+    assert_relative(&[first(Metric::Gower)], &[(1.0 / 3.0 + 2.0 / 5.0) / 2.0], 1e-14);
+
+    let mixed = Points::new(&values, 2).unwrap().with_categories(vec![1]).unwrap();
+    assert_relative(
+        &Distances::from_points(&mixed, Metric::Gower).unwrap().values()[..1],
+        &[2.0 / 3.0],
+        1e-14,
+    );
+    assert_eq!(
+        Distances::from_points(&mixed, Metric::Euclidean).unwrap_err().place(),
+        &Place::Column(1)
+    );
+
+    let collinear =
+        Points::from_rows(&[[1.0, 2.0, 7.0], [2.0, 4.0, 7.0], [4.0, 8.0, 7.0]]).unwrap();
+    assert_eq!(
+        Distances::from_points(&collinear, Metric::SEuclidean).unwrap_err().place(),
+        &Place::Column(2)
+    );
+    let collinear = Points::from_rows(&[[1.0, 2.0], [2.0, 4.0], [4.0, 8.0]]).unwrap();
+    assert_eq!(
+        Distances::from_points(&collinear, Metric::Mahalanobis).unwrap_err().kind(),
+        ErrorKind::Degenerate
+    );
+}
+
+#[test]
+fn minkowski_at_any_power_and_scale() {
+    let values = Shape::Tied.points(11, 5, 1);
+    for (power, factor) in
+        [0.5, 3.0, 3.5, 16.0, 17.0, 400.0].into_iter().zip([1.0, 1e-200, 1e200].into_iter().cycle())
+    {
+        let plain = |(i, j): (usize, usize)| {
+            (0..5)
+                .map(|k| (values[5 * i + k] - values[5 * j + k]).abs().powf(power))
+                .sum::<f64>()
+                .powf(1.0 / power)
+                * factor
+        };
+        let expected: Vec<f64> = cairnstat_linalg_core::triangle::pairs(11).map(plain).collect();
+        assert_relative(
+            &distances(&scaled(&values, factor), 5, Metric::Minkowski(power)),
+            &expected,
+            1e-13,
+        );
+    }
 }

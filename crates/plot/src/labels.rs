@@ -74,6 +74,10 @@ impl<'a> Labels<'a> {
             spots[k] = None;
             spots[k] = self.best_spot(&self.labels[k], &spots);
         }
+        // A white edge keeps a label readable over a line.
+        canvas.body.push_str(
+            r#"<g stroke="white" stroke-width="2.5" stroke-linejoin="round" paint-order="stroke">"#,
+        );
         for [from, to] in spots.iter().flatten().filter_map(|spot| spot.leader) {
             canvas.line(from, to, MUTED, 0.6);
         }
@@ -95,6 +99,7 @@ impl<'a> Labels<'a> {
                 y += style.size * LINE_HEIGHT;
             }
         }
+        canvas.body.push_str("</g>\n");
         left_out
     }
 
@@ -156,7 +161,7 @@ impl<'a> Labels<'a> {
                     leader.map_or(overlap(mark, &bounds, 5.0), |line| crosses(line, mark))
                 })
                 .count();
-            let covered = self.lines.iter().filter(|&&line| crosses(line, &bounds)).count().min(3);
+            let covered = self.lines.iter().filter(|&&line| crosses(line, &bounds)).count().min(6);
             let cost = away
                 + 14.0 * confusions as f64
                 + 7.0 * covered as f64

@@ -14,4 +14,4 @@ pub use error::{Error, Result};
 pub use options::{Answer, Decimal, ReadOptions};
 pub use sheet::{Column, Kind, Selection, Sheet};
 pub use table::Table;
-pub use write::{Cell, Rows, write_atomically};
+pub use write::{Cell, Rows, matrix_to_csv, write_atomically};

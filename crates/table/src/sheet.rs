@@ -40,6 +40,8 @@ pub struct Selection {
     pub numbers: Vec<usize>,
     /// The column of labels.
     pub labels: Option<usize>,
+    /// Columns of categories, which are numbered and put after the other numbers.
+    pub categories: Vec<usize>,
     /// Other columns to read as text.
     pub texts: Vec<usize>,
     /// Whether a row may stop early, as in a lower triangle. Its last cells are then missing.
@@ -138,6 +140,8 @@ impl<'a> Sheet<'a> {
 
     /// Reads every row.
     pub fn read(self, selection: &Selection) -> Result<Table<'a>> {
+        let names: Vec<String> =
+            selection.categories.iter().map(|&j| self.columns[j].name.clone()).collect();
         let mut whole: Option<Table> = None;
         self.read_in_parts(selection, |part| {
             match &mut whole {
@@ -146,7 +150,10 @@ impl<'a> Sheet<'a> {
             }
             Ok::<_, Error>(())
         })?;
-        whole.ok_or_else(crate::text::no_rows)
+        let mut table = whole.ok_or_else(crate::text::no_rows)?;
+        table.code_categories(names);
+        table.drop_totals();
+        Ok(table)
     }
 
     /// Reads the rows in order, a few megabytes at a time, for a file that may not fit in memory.
@@ -156,12 +163,15 @@ impl<'a> Sheet<'a> {
         selection: &Selection,
         mut take: impl FnMut(Table<'a>) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        if selection.numbers.is_empty() {
+        if selection.numbers.is_empty()
+            && selection.categories.is_empty()
+            && selection.texts.len() < 2
+        {
             let all = self.list(0..self.columns.len());
             return Err(Error(format!("there is no column of numbers among {all}; check --delimiter, --decimal and --labels")).into());
         }
         while let Some(parts) = self.body.next_parts(&self.columns, selection)? {
-            for part in parts.into_iter().filter(|part| !part.values.is_empty()) {
+            for part in parts.into_iter().filter(|part| !part.lines.is_empty()) {
                 let columns =
                     selection.numbers.iter().map(|&j| self.columns[j].name.clone()).collect();
                 let label_column = selection.labels.map(|j| self.columns[j].name.clone());

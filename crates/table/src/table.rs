@@ -1,6 +1,7 @@
 //! Numbers with their labels.
 
 use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::error::quoted;
 
@@ -12,6 +13,8 @@ pub struct Table<'a> {
     pub values: Cow<'a, [f64]>,
     /// The name of each column of `values`.
     pub columns: Vec<String>,
+    /// For each column of categories, the text that its numbers 0, 1, 2 and so on stand for.
+    pub categories: BTreeMap<usize, Vec<String>>,
     /// Each row's label, if the rows have any.
     pub labels: Option<Vec<String>>,
     /// The name of the column that the labels are from.
@@ -27,7 +30,7 @@ pub struct Table<'a> {
 impl Table<'_> {
     /// The number of rows.
     pub fn n(&self) -> usize {
-        self.values.len().checked_div(self.columns.len()).unwrap_or(0)
+        self.values.len().checked_div(self.columns.len()).unwrap_or(self.lines.len())
     }
 
     /// The values of column `j`.
@@ -69,6 +72,71 @@ impl Table<'_> {
             *texts = rows.iter().map(|&i| texts[i].clone()).collect();
         }
         self.lines = rows.iter().filter_map(|&i| self.lines.get(i).copied()).collect();
+    }
+
+    /// Turns the last columns of text into columns of numbers with these `names`.
+    pub(crate) fn code_categories(&mut self, names: Vec<String>) {
+        if names.is_empty() {
+            return;
+        }
+        let (width, texts) =
+            (self.columns.len(), self.texts.split_off(self.texts.len() - names.len()));
+        let mut codes = vec![HashMap::new(); names.len()];
+        let mut values = Vec::new();
+        for i in 0..self.n() {
+            values.extend_from_slice(&self.values[i * width..][..width]);
+            for (k, (texts, codes)) in texts.iter().zip(&mut codes).enumerate() {
+                let levels = self.categories.entry(width + k).or_default();
+                let add = || {
+                    levels.push(texts[i].clone());
+                    (levels.len() - 1) as f64
+                };
+                // "None" and "-" are ordinary categories, and one typed in other letter case is still the same.
+                let is_missing = ["", "NA", "N/A", "#N/A"].contains(&texts[i].as_str());
+                values.push(if is_missing {
+                    f64::NAN
+                } else {
+                    *codes.entry(texts[i].to_lowercase()).or_insert_with(add)
+                });
+            }
+        }
+        self.values = values.into();
+        self.columns.extend(names);
+    }
+
+    /// Leaves out a last row that is labelled as the total, and is the sum of the rest.
+    pub(crate) fn drop_totals(&mut self) {
+        const NAMES: [&str; 7] = ["total", "totals", "grand total", "sum", "all", "합계", "계"];
+        let label = self
+            .labels
+            .iter()
+            .flatten()
+            .last()
+            .map(|label| label.trim_end_matches(':').to_lowercase());
+        if self.n() < 3 || !label.is_some_and(|label| NAMES.contains(&label.as_str())) {
+            return;
+        }
+        let last = self.n() - 1;
+        let adds_up = |j: usize| {
+            let column = self.column(j);
+            let parts = column[..last].iter().filter(|value| !value.is_nan());
+            // The parts may have been rounded for print.
+            column[last].is_nan()
+                || (parts.clone().sum::<f64>() - column[last]).abs()
+                    <= 0.01 * parts.map(|value| value.abs()).sum::<f64>()
+        };
+        if (0..self.columns.len()).all(adds_up) {
+            self.notes.push(format!(
+                "{} was left out, since it is the sum of the rows above",
+                self.row_name(last)
+            ));
+            self.take_rows(&(0..last).collect::<Vec<_>>());
+        } else {
+            self.notes.push(format!(
+                "{} was kept as data, since it is not the sum of the rows above",
+                self.row_name(last)
+            ));
+        }
     }
 
     /// The same table, no longer borrowed.

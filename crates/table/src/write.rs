@@ -35,13 +35,30 @@ impl Rows {
             Cell::Number(number) => format!("{number:?}"),
             Cell::Whole(count) => count.to_string(),
         };
-        let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
-        writer.write_record(self.header.iter().map(|name| inert(name))).expect("writing to memory");
-        self.rows
-            .iter()
-            .for_each(|row| writer.write_record(row.iter().map(field)).expect("writing to memory"));
-        writer.into_inner().expect("writing to memory")
+        csv(
+            self.header.iter().map(|name| inert(name)),
+            self.rows.iter().map(|row| row.iter().map(field)),
+        )
     }
+}
+
+/// The square matrix of `value(row, column)` as CSV, with `labels` on both sides.
+pub fn matrix_to_csv(labels: &[&str], value: impl Fn(usize, usize) -> f64) -> Vec<u8> {
+    let (value, n) = (&value, labels.len());
+    let row = |i: usize| {
+        [inert(labels[i])].into_iter().chain((0..n).map(move |j| format!("{:?}", value(i, j))))
+    };
+    csv([""].iter().chain(labels).map(|label| inert(label)), (0..n).map(row))
+}
+
+fn csv(
+    header: impl Iterator<Item = String>,
+    rows: impl Iterator<Item = impl Iterator<Item = String>>,
+) -> Vec<u8> {
+    let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
+    writer.write_record(header).expect("writing to memory");
+    rows.for_each(|row| writer.write_record(row).expect("writing to memory"));
+    writer.into_inner().expect("writing to memory")
 }
 
 fn inert(text: &str) -> String {

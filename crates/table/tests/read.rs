@@ -207,3 +207,10 @@ fn a_file_of_many_blocks_keeps_its_rows_and_lines() {
     text.push_str("last,1,x\r\n");
     assert_refused(&text, &["line 300002"]);
 }
+
+#[test]
+fn a_row_of_totals_is_left_out_and_said_so() {
+    let table = read("id,x,y / a,1,2 / b,3,4 / Total,4,6").unwrap();
+    assert_eq!((table.n(), table.notes.len()), (2, 1));
+    assert_eq!(read("firm,x / Shell,1 / BP,3 / Total,2").unwrap().n(), 3);
+}

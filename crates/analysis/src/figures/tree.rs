@@ -53,7 +53,12 @@ pub(crate) fn fill_from_table(
     let values: Vec<f64> =
         rows.iter().flat_map(|&i| &table.values[i * width..][..width]).copied().collect();
     let distances = Points::new(values, width)
-        .and_then(|points| Distances::from_points(&points, metric))
+        .and_then(|points| {
+            Distances::from_points(
+                &points.with_categories(table.categories.keys().copied().collect())?,
+                metric,
+            )
+        })
         .named(table)?;
     let order: Vec<usize> =
         sampled.iter().map(|object| rows.partition_point(|row| row < object)).collect();

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{MapReport, NamedPseudoPoint, ScalingOptions, Variety};
 use crate::Result;
+use crate::distance::{self, DistanceOptions};
 use crate::error::{Named, refuse_unused};
 use crate::input::{self, ColumnOptions, Plan};
 
@@ -40,9 +41,10 @@ pub struct MdsOptions {
     /// What the table holds; by default points
     #[cfg_attr(feature = "clap", arg(long, value_parser = crate::one_of::<MapInput>()))]
     pub input: Option<MapInput>,
-    /// The distance between points; by default euclidean
-    #[cfg_attr(feature = "clap", arg(long, value_parser = crate::one_of::<Metric>()))]
-    pub metric: Option<Metric>,
+    /// The distance between points.
+    #[cfg_attr(feature = "clap", command(flatten))]
+    #[serde(flatten)]
+    pub distance: DistanceOptions,
     /// The column that colours the objects. It takes no part in the distances
     #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
     pub group: Option<String>,
@@ -63,10 +65,14 @@ pub struct MdsOptions {
 pub fn mds(sheet: Sheet, options: &MdsOptions, control: &Control) -> Result<MapReport> {
     let group = options.group.as_ref().map(|name| sheet.find(name)).transpose()?;
     let group_name = group.map(|column| sheet.columns()[column].name.clone());
-    let plan = Plan::new(sheet, &options.columns, group.into_iter().collect())?;
+    let mut plan = Plan::new(sheet, &options.columns, group.into_iter().collect())?;
     let (mut table, mut report);
-    if options.input == Some(MapInput::Distances) {
-        refuse_unused(options.metric.is_some(), "--metric", "the table does not hold points")?;
+    if let Some(metric) =
+        options.distance.resolve(options.input != Some(MapInput::Distances), &mut plan)?
+    {
+        table = plan.read_points(options.input.is_some(), "--input distances")?;
+        report = map_points(&table, metric, options, control)?;
+    } else {
         refuse_unused(
             options.pseudo_points.is_some(),
             "--pseudo-points",
@@ -76,23 +82,26 @@ pub fn mds(sheet: Sheet, options: &MdsOptions, control: &Control) -> Result<MapR
         let map = mds::map_with(&input::distances(&table)?, &options.scaling.settings(), control)
             .named(&table)?;
         report = MapReport::new(&table, map, &options.scaling, "the given distances".into());
-    } else {
-        table = plan.read_points(options.input.is_some(), "--input distances")?;
-        report = map_points(&table, options, control)?;
     }
     (report.group, report.groups) = (group_name, table.texts.pop());
     Ok(report)
 }
 
-fn map_points(table: &Table, options: &MdsOptions, control: &Control) -> Result<MapReport> {
-    let (points, metric) = (input::points(table)?, options.metric.unwrap_or_default());
+fn map_points(
+    table: &Table,
+    metric: Metric,
+    options: &MdsOptions,
+    control: &Control,
+) -> Result<MapReport> {
+    let points = input::points(table)?;
     let map =
         mds::map_points_with(&points, metric, &options.scaling.settings(), control).named(table)?;
     let pseudo_points = options
         .pseudo_points
         .map(|method| mds::pseudo_points(&map, &points, metric, method, control));
     let pseudo_points = pseudo_points.transpose().named(table)?.unwrap_or_default();
-    let mut report = MapReport::new(table, map, &options.scaling, format!("{metric} distances"));
+    let mut report = MapReport::new(table, map, &options.scaling, distance::describe(metric));
+    report.warnings.extend(distance::empty_rows(table, metric));
     (report.metric, report.columns_used) = (Some(metric), Some(input::describe_columns(table)));
     for values in pseudo_points.chunk_by(|a, b| a.variable == b.variable) {
         if let [only] = values {

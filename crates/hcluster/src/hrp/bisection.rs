@@ -1,36 +1,145 @@
-//! Recursive bisection: sharing weight between the halves of the ordered assets.
+//! Recursive bisection: sharing weight between the two parts of the ordered assets, again and again.
 
-use cairnstat_linalg_core::Covariance;
+use std::ops::Range;
 
-pub(super) fn weights(covariance: &Covariance, order: &[usize]) -> Vec<f64> {
-    let mut weights = vec![0.0; order.len()];
-    let mut pending = vec![(order, 1.0)];
-    while let Some((assets, weight)) = pending.pop() {
-        if let [asset] = assets {
-            weights[*asset] = weight;
-            continue;
-        }
-        let (left, right) = assets.split_at(assets.len() / 2);
-        let (left_risk, right_risk) = (deviation(covariance, left), deviation(covariance, right));
-        // Perfect hedges on both sides leave nothing to choose by.
-        let ratio = if left_risk == right_risk { 1.0 } else { (left_risk / right_risk).powi(2) };
-        pending.push((left, weight / (1.0 + ratio)));
-        pending.push((right, weight / (1.0 + ratio.recip())));
-    }
-    weights
+use cairnstat_linalg_core::{Covariance, Error, ErrorKind, Place, Result};
+
+use super::Split;
+use crate::Tree;
+
+/// A stretch of the ordered assets, with the parts that it divides into.
+struct Node {
+    span: Range<usize>,
+    parts: Option<[usize; 2]>,
 }
 
-/// The standard deviation of the inverse-variance portfolio of `assets`.
-fn deviation(covariance: &Covariance, assets: &[usize]) -> f64 {
-    let (deviations, rho) = (covariance.deviations(), covariance.correlations().as_mat());
-    // Relative to the calmest asset, so that no square leaves the range of f64.
-    let calmest = assets.iter().map(|&asset| deviations[asset]).fold(f64::INFINITY, f64::min);
-    let exposures: Vec<f64> = assets.iter().map(|&asset| calmest / deviations[asset]).collect();
-    let with_all = |j: usize| {
-        assets.iter().zip(&exposures).map(|(&i, exposure)| exposure * rho[(i, j)]).sum::<f64>()
-    };
-    let variance: f64 =
-        assets.iter().zip(&exposures).map(|(&j, exposure)| exposure * with_all(j)).sum();
-    calmest * variance.max(0.0).sqrt()
-        / exposures.iter().map(|exposure| exposure * exposure).sum::<f64>()
+/// The inverse-variance portfolio of a node. With `e` each asset's calmness relative to the calmest,
+/// which keeps every square in range, its variance is `calmest^2 e' rho e / (e' e)^2`.
+#[derive(Clone, Copy, Default)]
+struct Holding {
+    calmest: f64,
+    quadratic: f64,
+    squares: f64,
+    /// The least and greatest weight of the whole node.
+    limits: [f64; 2],
+}
+
+impl Holding {
+    fn deviation(&self) -> f64 {
+        self.calmest * self.quadratic.max(0.0).sqrt() / self.squares
+    }
+}
+
+pub(super) fn weights(
+    covariance: &Covariance,
+    tree: &Tree,
+    split: Split,
+    limits: &[[f64; 2]],
+) -> Result<Vec<f64>> {
+    let (order, nodes) = (tree.order(), divide(tree, split));
+    let holdings = holdings(covariance, &order, &nodes, limits)?;
+    let (mut shares, mut weights) = (vec![1.0; nodes.len()], vec![0.0; order.len()]);
+    for (k, node) in nodes.iter().enumerate() {
+        let Some([a, b]) = node.parts else {
+            weights[order[node.span.start]] = shares[k];
+            continue;
+        };
+        let (left, right) = (holdings[a], holdings[b]);
+        // Perfect hedges on both sides leave nothing to choose by.
+        let ratio = if left.deviation() == right.deviation() {
+            1.0
+        } else {
+            (left.deviation() / right.deviation()).powi(2)
+        };
+        // Each side gets its due, moved only as far as its own limits and the other side's require.
+        let limited = |due: f64, [least, most]: [f64; 2], [other_least, other_most]: [f64; 2]| {
+            due.max(shares[k] - other_most).min(shares[k] - other_least).clamp(least, most)
+        };
+        (shares[a], shares[b]) = (
+            limited(shares[k] / (1.0 + ratio), left.limits, right.limits),
+            limited(shares[k] / (1.0 + ratio.recip()), right.limits, left.limits),
+        );
+    }
+    Ok(weights)
+}
+
+/// Every stretch that the assets are divided into, each before its parts.
+fn divide(tree: &Tree, split: Split) -> Vec<Node> {
+    let (spans, mut branches) = (tree.spans(), vec![2 * tree.n() - 2]);
+    let mut nodes = vec![Node { span: 0..tree.n(), parts: None }];
+    for k in 0..2 * tree.n() - 1 {
+        let span = nodes[k].span.clone();
+        if span.len() > 1 {
+            let merge = branches
+                .get(k)
+                .and_then(|&branch| tree.merge_at(branch))
+                .filter(|_| split == Split::Tree);
+            branches.extend(merge.into_iter().flat_map(|merge| [merge.left, merge.right]));
+            let middle = merge.map_or(span.start + span.len() / 2, |merge| spans[merge.left].end);
+            nodes[k].parts = Some([nodes.len(), nodes.len() + 1]);
+            nodes.extend(
+                [span.start..middle, middle..span.end].map(|span| Node { span, parts: None }),
+            );
+        }
+    }
+    nodes
+}
+
+/// Each node's holding, from those of its parts, so that every correlation is read once.
+fn holdings(
+    covariance: &Covariance,
+    order: &[usize],
+    nodes: &[Node],
+    limits: &[[f64; 2]],
+) -> Result<Vec<Holding>> {
+    let (deviations, mut holdings) =
+        (covariance.deviations(), vec![Holding::default(); nodes.len()]);
+    for (k, node) in nodes.iter().enumerate().skip(1).rev() {
+        let Some([a, b]) = node.parts else {
+            let asset = order[node.span.start];
+            holdings[k] = Holding {
+                calmest: deviations[asset],
+                quadratic: 1.0,
+                squares: 1.0,
+                limits: limits[asset],
+            };
+            continue;
+        };
+        let (left, right) = (holdings[a], holdings[b]);
+        let calmest = left.calmest.min(right.calmest);
+        let exposures = |part: usize| {
+            order[nodes[part].span.clone()]
+                .iter()
+                .map(|&asset| (asset, calmest / deviations[asset]))
+                .collect::<Vec<_>>()
+        };
+        let (left_assets, right_assets) = (exposures(a), exposures(b));
+        let with_right = |column: &[f64]| {
+            right_assets.iter().map(|&(j, exposure)| exposure * column[j]).sum::<f64>()
+        };
+        let across: f64 = left_assets
+            .iter()
+            .map(|&(i, exposure)| exposure * with_right(covariance.correlations().column(i)))
+            .sum();
+        let [to_left, to_right] = [left, right].map(|part| (calmest / part.calmest).powi(2));
+        holdings[k] = Holding {
+            calmest,
+            quadratic: to_left * left.quadratic + to_right * right.quadratic + 2.0 * across,
+            squares: to_left * left.squares + to_right * right.squares,
+            limits: [0, 1].map(|end| left.limits[end] + right.limits[end]),
+        };
+        if holdings[k].quadratic < -1e-6 * holdings[k].squares {
+            let (place, problem) = (
+                Place::Columns(order[node.span.clone()].to_vec()),
+                "their correlations contradict each other, giving a negative variance",
+            );
+            return Err(Error::new(
+                ErrorKind::OutOfRange,
+                place,
+                problem,
+                "estimate them all from the same rows",
+            ));
+        }
+    }
+    Ok(holdings)
 }

@@ -1,16 +1,20 @@
 //! Hierarchical Risk Parity (López de Prado, 2016): cluster, order, and split the risk.
 
 mod bisection;
+mod limits;
+mod pairwise;
 mod returns;
+mod shrinkage;
 
 use cairnstat_linalg_core::stored::{FormatVersion, require};
 use cairnstat_linalg_core::{
-    Control, Covariance, Distances, Metric, Points, Result, checked_serde,
+    Control, Covariance, Distances, Metric, Points, Result, checked_serde, stats,
 };
 use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
-pub use self::returns::Returns;
+pub use self::limits::Limit;
+pub use self::returns::{CovarianceOptions, Estimated, Missing, Returns, Shrinkage};
 use crate::{Method, Tree, linkage_with};
 
 /// Another implementation to reproduce. Both let the order of the columns change the weights.
@@ -36,8 +40,32 @@ pub enum Like {
     LopezDePrado,
 }
 
+/// Where the ordered assets are divided.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Split {
+    /// In the middle, as López de Prado does. That can part assets that the tree keeps together.
+    #[default]
+    Halves,
+    /// Where the tree divides them.
+    Tree,
+}
+
 /// Settings of [`hrp_with`].
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Setters)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Setters)]
 #[serde(default, deny_unknown_fields)]
 #[setters(strip_option)]
 #[non_exhaustive]
@@ -45,6 +73,26 @@ pub struct HrpOptions {
     /// The implementation to reproduce. By default the less volatile of a pair of assets comes
     /// first, so the order of the columns does not matter.
     pub like: Option<Like>,
+    /// The linkage; by default single.
+    pub method: Method,
+    /// Where the ordered assets are divided.
+    pub split: Split,
+    /// The least weight of an asset; by default 0.
+    pub min_weight: Limit,
+    /// The greatest weight of an asset; by default 1.
+    pub max_weight: Limit,
+}
+
+impl Default for HrpOptions {
+    fn default() -> Self {
+        Self {
+            like: None,
+            method: Method::Single,
+            split: Split::default(),
+            min_weight: Limit::All(0.0),
+            max_weight: Limit::All(1.0),
+        }
+    }
 }
 
 /// Something about the weights that the user should know.
@@ -68,6 +116,11 @@ pub struct Hrp {
     format_version: FormatVersion<1>,
     /// Each asset's weight, in column order. They sum to 1.
     pub weights: Vec<f64>,
+    /// Each asset's share of the portfolio's variance. They sum to 1, and a hedge's is negative. All
+    /// are 0 if the portfolio has no variance.
+    pub risk_contributions: Vec<f64>,
+    /// The standard deviation of the portfolio's return over one period.
+    pub volatility: f64,
     /// The assets in quasi-diagonal order.
     pub order: Vec<usize>,
     /// The tree whose leaves are in that order.
@@ -83,7 +136,11 @@ checked_serde!(Hrp);
 impl Hrp {
     fn check(&self) -> Result<()> {
         require(self.order == self.tree.order(), "the order must be the tree's")?;
-        require(self.weights.len() == self.order.len(), "each asset must have one weight")?;
+        require(
+            self.weights.len() == self.order.len()
+                && self.risk_contributions.len() == self.order.len(),
+            "each asset must have one weight",
+        )?;
         let whole = (self.weights.iter().sum::<f64>() - 1.0).abs() < 1e-9;
         require(
             whole && self.weights.iter().all(|&weight| weight >= 0.0),
@@ -98,10 +155,10 @@ impl Hrp {
 /// again, and each half gets weight in inverse proportion to its variance.
 ///
 /// ```
-/// use cairnstat_hcluster::{Points, Returns, hrp};
+/// use cairnstat_hcluster::{Returns, hrp};
 ///
-/// let prices = Points::from_rows(&[[100.0, 50.0], [101.0, 49.0], [100.0, 51.0], [102.0, 50.0]])?;
-/// let portfolio = hrp(&Returns::from_prices(&prices)?.covariance()?)?;
+/// let prices = [100.0, 50.0, 101.0, 49.0, 100.0, 51.0, 102.0, 50.0];
+/// let portfolio = hrp(&Returns::from_prices(&prices, 2)?.covariance()?)?;
 /// assert!(portfolio.weights[0] > portfolio.weights[1]);
 /// # Ok::<(), cairnstat_hcluster::Error>(())
 /// ```
@@ -111,9 +168,11 @@ pub fn hrp(covariance: &Covariance) -> Result<Hrp> {
 
 /// [`hrp`] with settings, progress and cancellation.
 pub fn hrp_with(covariance: &Covariance, options: &HrpOptions, control: &Control) -> Result<Hrp> {
+    let limits = limits::resolve(options, covariance.deviations().len())?;
     let tree = cluster(covariance, options, control)?;
     let order = tree.order();
-    let weights = bisection::weights(covariance, &order);
+    let weights = bisection::weights(covariance, &tree, options.split, &limits)?;
+    let (risk_contributions, volatility) = risk(covariance, &weights);
     let concentrated =
         weights.iter().position(|&weight| weight > 0.9).filter(|_| weights.len() > 1);
     let warnings =
@@ -122,6 +181,8 @@ pub fn hrp_with(covariance: &Covariance, options: &HrpOptions, control: &Control
     Ok(Hrp {
         format_version: FormatVersion,
         weights,
+        risk_contributions,
+        volatility,
         order,
         tree,
         options: options.clone(),
@@ -130,19 +191,39 @@ pub fn hrp_with(covariance: &Covariance, options: &HrpOptions, control: &Control
 }
 
 fn cluster(covariance: &Covariance, options: &HrpOptions, control: &Control) -> Result<Tree> {
-    let deviations = covariance.deviations();
+    let (deviations, correlations) = (covariance.deviations(), covariance.correlations());
     let n = deviations.len();
-    let mut distances = covariance.correlations().distances()?;
-    if options.like == Some(Like::LopezDePrado) {
-        let square: Vec<f64> = (0..n * n).map(|at| distances.get(at / n, at % n)).collect();
-        distances =
-            Distances::from_points_with(&Points::new(square, n)?, Metric::Euclidean, control)?;
+    // Taken in order of volatility, the assets' pairs and ties no longer depend on the columns' order.
+    let mut assets: Vec<usize> = (0..n).collect();
+    if options.like.is_none() {
+        assets.sort_by(|&a, &b| deviations[a].total_cmp(&deviations[b]));
     }
-    let tree = linkage_with(distances, Method::Single, control)?;
-    Ok(match options.like {
-        Some(_) => tree,
-        None => tree.flipped(|_, merge| {
-            merge.size == 2 && deviations[merge.right] < deviations[merge.left]
-        }),
-    })
+    let distance = |i: usize, j: usize| correlations.distance(assets[i], assets[j]);
+    let distances = if options.like == Some(Like::LopezDePrado) {
+        let square: Vec<f64> = (0..n * n).map(|at| distance(at / n, at % n)).collect();
+        Distances::from_points_with(&Points::new(square, n)?, Metric::Euclidean, control)?
+    } else {
+        Distances::from_fn(n, distance)?
+    };
+    Ok(linkage_with(distances, options.method, control)?.renamed(&assets))
+}
+
+/// Each asset's share of the portfolio's variance, and the portfolio's standard deviation.
+fn risk(covariance: &Covariance, weights: &[f64]) -> (Vec<f64>, f64) {
+    let mut exposures: Vec<f64> = weights
+        .iter()
+        .zip(covariance.deviations())
+        .map(|(weight, deviation)| weight * deviation)
+        .collect();
+    let unit = stats::normalise(&mut exposures);
+    let part = |(j, exposure): (usize, &f64)| {
+        exposure * stats::dot(covariance.correlations().column(j), &exposures)
+    };
+    let parts: Vec<f64> = exposures.iter().enumerate().map(part).collect();
+    match parts.iter().sum::<f64>() {
+        variance if variance > 1e-14 => {
+            (parts.iter().map(|part| part / variance).collect(), unit * variance.sqrt())
+        }
+        _ => (vec![0.0; weights.len()], 0.0),
+    }
 }

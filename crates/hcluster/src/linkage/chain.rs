@@ -6,6 +6,8 @@ use cairnstat_linalg_core::{Control, Result};
 use super::matrix::ClusterMatrix;
 use super::{Link, STAGE};
 
+const SHORT_CHAIN: usize = 24;
+
 pub(super) fn links(mut matrix: ClusterMatrix, control: &Control) -> Result<Vec<Link>> {
     let total = matrix.n() - 1;
     let mut links: Vec<Link> = Vec::with_capacity(total);
@@ -23,7 +25,9 @@ pub(super) fn links(mut matrix: ClusterMatrix, control: &Control) -> Result<Vec<
             chain.push((nearest, gap));
         } else {
             links.push(matrix.merge(tip, chain[chain.len() - 2].0));
-            chain.truncate(chain.len() - 2);
+            // A short chain is cheap to find again. Dropping it keeps the work near the newest cluster,
+            // where a large cluster at its foot would send it all over the data.
+            chain.truncate(if chain.len() <= SHORT_CHAIN { 0 } else { chain.len() - 2 });
         }
     }
     Ok(links)

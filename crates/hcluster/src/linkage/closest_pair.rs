@@ -8,11 +8,22 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use cairnstat_linalg_core::{Control, Result, parallel, triangle};
+use cairnstat_linalg_core::{Control, Result};
 
-use super::matrix::ClusterMatrix;
-use super::scan::{CLOSED, OPEN};
 use super::{Link, STAGE};
+
+/// The clusters that are left. Each goes by the index of one of its objects.
+pub(super) trait Watched {
+    /// For each index, the nearest object that it watches, and a measure that rises with distance.
+    /// The measure is infinite if it watches none.
+    fn first_sightings(&mut self, control: &Control) -> Result<Vec<(usize, f64)>>;
+
+    /// The same for one cluster, now. It may look at more clusters than it has to.
+    fn look(&mut self, watcher: usize) -> (usize, f64);
+
+    /// Merges two clusters. The result goes by the link's `b`.
+    fn merge(&mut self, one: usize, other: usize) -> Link;
+}
 
 /// What a watcher found, ordered by distance and then by index.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -25,41 +36,31 @@ struct Sighting {
     seen: usize,
 }
 
-pub(super) fn links(mut matrix: ClusterMatrix, control: &Control) -> Result<Vec<Link>> {
-    let n = matrix.n();
-    let mut links = Vec::with_capacity(n - 1);
-    let mut unmerged = vec![OPEN; n];
-    // The last merge, counting from 1, that each index took part in.
-    let mut changed = vec![0; n];
+pub(super) fn links(mut clusters: impl Watched, control: &Control) -> Result<Vec<Link>> {
     let sighting = |watcher, (nearest, gap): (usize, f64), seen| {
         gap.is_finite()
             .then(|| Reverse(Sighting { gap_bits: gap.abs().to_bits(), watcher, nearest, seen }))
     };
-    let first_sightings =
-        parallel::map(triangle::pair_count(n) / 4, parallel::ranges(n, 64), |objects| {
-            objects
-                .filter_map(|i| sighting(i, matrix.nearest_later_object(i, &unmerged), 0))
-                .collect::<Vec<_>>()
-        });
-    let mut queue: BinaryHeap<_> = first_sightings.into_iter().flatten().collect();
+    let first_sightings = clusters.first_sightings(control)?;
+    let n = first_sightings.len();
+    let mut queue: BinaryHeap<_> = first_sightings
+        .into_iter()
+        .enumerate()
+        .filter_map(|(i, found)| sighting(i, found, 0))
+        .collect();
+    // The last merge, counting from 1, that each index took part in.
+    let (mut changed, mut links) = (vec![0; n], Vec::with_capacity(n - 1));
     while let Some(Reverse(Sighting { mut watcher, nearest, seen, .. })) = queue.pop() {
         control.step(STAGE, links.len(), n - 1)?;
         if changed[watcher] > seen {
             continue;
         }
         if changed[nearest] <= seen {
-            let link = matrix.merge(watcher, nearest);
+            let link = clusters.merge(watcher, nearest);
             links.push(link);
-            for index in [link.a, link.b] {
-                (changed[index], unmerged[index]) = (links.len(), CLOSED);
-            }
-            watcher = link.b;
+            (changed[link.a], changed[link.b], watcher) = (links.len(), links.len(), link.b);
         }
-        let found = match changed[watcher] {
-            0 => matrix.nearest_later_object(watcher, &unmerged),
-            _ => matrix.nearest(watcher),
-        };
-        queue.extend(sighting(watcher, found, links.len()));
+        queue.extend(sighting(watcher, clusters.look(watcher), links.len()));
     }
     Ok(links)
 }

@@ -12,9 +12,11 @@ use cairnstat_linalg_core::{
     Buffer, Control, Distances, Result, Storage, parallel, stats, triangle,
 };
 
+use super::closest_pair::Watched;
+use super::column::ColumnReader;
 use super::scan::{self, CLOSED, OPEN};
 use super::update::{self, Pair};
-use super::{Link, Method};
+use super::{Link, Method, STAGE};
 
 /// Rows in the pool when the triangle is ours to write, and can take back the least used row.
 const WRITE_BACK_ROWS: usize = 256;
@@ -30,6 +32,8 @@ pub(super) struct ClusterMatrix<'a> {
     /// Whether entries of the triangle are still to be scaled and squared when read.
     square_on_read: bool,
     merges: usize,
+    /// A mask, by index, of the objects that have not merged.
+    unmerged: Vec<f64>,
 
     /// Columns are the clusters in index order. Merged-away ones stay, closed, until compaction.
     cluster_at: Vec<u32>,
@@ -43,6 +47,7 @@ pub(super) struct ClusterMatrix<'a> {
     pooled: Vec<Pooled>,
     pool: Buffer,
     free_rows: Vec<usize>,
+    reader: ColumnReader,
 }
 
 #[derive(Clone, Copy)]
@@ -92,6 +97,7 @@ impl<'a> ClusterMatrix<'a> {
             scale,
             square_on_read,
             merges: 0,
+            unmerged: vec![OPEN; n],
             cluster_at: (0..n as u32).collect(),
             column_of: (0..n as u32).collect(),
             mask,
@@ -100,6 +106,7 @@ impl<'a> ClusterMatrix<'a> {
             pooled: Vec::new(),
             pool: Buffer::zeros(rows * stride, &format!("clustering {n} objects"))?,
             free_rows: (0..rows).rev().map(|row| row * stride).collect(),
+            reader: ColumnReader::new(n),
         })
     }
 
@@ -121,13 +128,13 @@ impl<'a> ClusterMatrix<'a> {
         (self.cluster_at[at] as usize, gap)
     }
 
-    /// As [`nearest`](Self::nearest), from an object that has not merged to the later objects that
-    /// `mask` leaves open. It reads one row of the triangle, and needs no row of the pool.
-    pub(super) fn nearest_later_object(&self, object: usize, mask: &[f64]) -> (usize, f64) {
+    /// As [`nearest`](Self::nearest), from an object that has not merged to the later ones that have
+    /// not either. It reads one row of the triangle, and needs no row of the pool.
+    fn nearest_later_object(&self, object: usize) -> (usize, f64) {
         let (at, gap) = scan::least(
             self.level,
             &self.triangle[triangle::row(self.n, object)],
-            &mask[object + 1..],
+            &self.unmerged[object + 1..],
         );
         (object + 1 + at, if self.square_on_read { (gap * self.scale).powi(2) } else { gap })
     }
@@ -150,6 +157,7 @@ impl<'a> ClusterMatrix<'a> {
         update::merge_rows(self.level, self.method, pair, kept_row, absorbed_row, &self.sizes);
 
         self.merges += 1;
+        (self.unmerged[a], self.unmerged[b]) = (CLOSED, CLOSED);
         self.sizes[kept_column] += pair.absorbed_size;
         self.mask[absorbed_column] = CLOSED;
         self.pooled.retain(|row| row.cluster != kept.cluster && row.cluster != absorbed.cluster);
@@ -176,10 +184,7 @@ impl<'a> ClusterMatrix<'a> {
             return self.gather(cluster, pinned);
         };
         let row = self.pooled[at];
-        let pool = &mut *self.pool;
-        for newer in self.pooled.iter().rev().take_while(|other| other.made > row.current) {
-            pool[row.start + newer.column as usize] = pool[newer.start + row.column as usize];
-        }
+        self.copy_from_rows(row, self.pooled.partition_point(|other| other.made <= row.current));
         self.pooled[at].current = self.merges as u32;
         row
     }
@@ -188,22 +193,57 @@ impl<'a> ClusterMatrix<'a> {
         let start = self.free_rows.pop().unwrap_or_else(|| self.evict(pinned));
         let at = self.unpooled.partition_point(|other| (other.cluster as usize) < cluster);
         let column = self.unpooled.remove(at).column;
-        let (pool, scale) = (&mut *self.pool, self.scale);
-        let (row, others) = (&mut pool[start..], self.unpooled.split_at(at));
         if self.square_on_read {
-            read_triangle(&self.triangle, self.n, cluster, others, row, |d| {
-                (d * scale) * (d * scale)
-            });
+            let scale = self.scale;
+            self.copy_from_triangle(cluster, start, at, |d| (d * scale) * (d * scale));
         } else {
-            read_triangle(&self.triangle, self.n, cluster, others, row, |d| d);
-        }
-        for other in &self.pooled {
-            pool[start + other.column as usize] = pool[other.start + column as usize];
+            self.copy_from_triangle(cluster, start, at, |d| d);
         }
         let row =
             Pooled { cluster: cluster as u32, column, start, made: 0, current: self.merges as u32 };
+        self.copy_from_rows(row, 0);
         self.pooled.insert(self.pooled.partition_point(|other| other.made == 0), row);
         row
+    }
+
+    /// Fills the row at `start` with the distances from `cluster` to the unpooled clusters, the first
+    /// `earlier` of which come before it.
+    fn copy_from_triangle(
+        &mut self,
+        cluster: usize,
+        start: usize,
+        earlier: usize,
+        convert: impl Fn(f64) -> f64 + Sync,
+    ) {
+        let (n, values, row) = (self.n, &*self.triangle, &mut self.pool[start..]);
+        let ((earlier, later), own_row) =
+            (self.unpooled.split_at(earlier), &values[triangle::row(n, cluster)]);
+        let along_row = || {
+            later.iter().for_each(|other| {
+                row[other.column as usize] = convert(own_row[other.cluster as usize - cluster - 1])
+            })
+        };
+        let position = |other: &Unpooled| {
+            triangle::row_start(n, other.cluster as usize) + cluster - other.cluster as usize - 1
+        };
+        let entries = self.reader.read(values, earlier, position, (later.len() / 6, along_row));
+        earlier
+            .iter()
+            .zip(entries)
+            .for_each(|(other, &entry)| row[other.column as usize] = convert(entry));
+    }
+
+    /// Copies into `row` its distances from the pooled rows, from the one at `first` on.
+    fn copy_from_rows(&mut self, row: Pooled, first: usize) {
+        let others = &self.pooled[first..];
+        let entries = self.reader.read(
+            &self.pool,
+            others,
+            |other| other.start + row.column as usize,
+            (0, || ()),
+        );
+        let row = &mut self.pool[row.start..];
+        others.iter().zip(entries).for_each(|(other, &entry)| row[other.column as usize] = entry);
     }
 
     /// Frees the row that has gone unused the longest. Every other row is then at least as current,
@@ -252,21 +292,30 @@ impl<'a> ClusterMatrix<'a> {
     }
 }
 
-/// Copies the distances from `cluster` to the `earlier` and `later` clusters into `row`.
-fn read_triangle(
-    values: &[f64],
-    n: usize,
-    cluster: usize,
-    (earlier, later): (&[Unpooled], &[Unpooled]),
-    row: &mut [f64],
-    convert: impl Fn(f64) -> f64,
-) {
-    for other in earlier {
-        let i = other.cluster as usize;
-        row[other.column as usize] = convert(values[triangle::row_start(n, i) + cluster - i - 1]);
+impl Watched for ClusterMatrix<'_> {
+    fn first_sightings(&mut self, control: &Control) -> Result<Vec<(usize, f64)>> {
+        let search = |objects: std::ops::Range<usize>| {
+            objects.map(|i| self.nearest_later_object(i)).collect::<Vec<_>>()
+        };
+        Ok(parallel::map_stage(
+            control,
+            STAGE,
+            self.triangle.len() / 4,
+            parallel::ranges(self.n, 64),
+            search,
+        )?
+        .concat())
     }
-    let own_row = &values[triangle::row(n, cluster)];
-    for other in later {
-        row[other.column as usize] = convert(own_row[other.cluster as usize - cluster - 1]);
+
+    fn look(&mut self, watcher: usize) -> (usize, f64) {
+        if self.unmerged[watcher] == OPEN {
+            self.nearest_later_object(watcher)
+        } else {
+            self.nearest(watcher)
+        }
+    }
+
+    fn merge(&mut self, one: usize, other: usize) -> Link {
+        Self::merge(self, one, other)
     }
 }

@@ -2,12 +2,17 @@
 
 mod chain;
 mod closest_pair;
+mod column;
 mod matrix;
+mod points;
 mod scan;
 mod single;
 mod update;
 
-use cairnstat_linalg_core::{Control, Distances, Error, Metric, Points, Result};
+use cairnstat_linalg_core::{
+    Control, Distances, Error, ErrorKind, Metric, Points, Result, parallel,
+};
+use rayon::slice::ParallelSliceMut;
 use serde::{Deserialize, Serialize};
 
 use self::matrix::ClusterMatrix;
@@ -81,6 +86,9 @@ pub(crate) struct Link {
     pub(crate) height: f64,
 }
 
+/// Up to this many points, their matrix is small, and quicker than building an index.
+const MATRIX_UP_TO: usize = 200;
+
 const STAGE: &str = "the tree";
 
 /// Clusters objects by their distances, in `O(n^2)` time.
@@ -113,17 +121,20 @@ pub fn linkage_with<'a>(
 }
 
 fn link_distances(distances: Distances, method: Method, control: &Control) -> Result<Tree> {
-    let links = match method {
-        Method::Single => single::links(&distances, control)?,
+    let links = parallel::inside_pool(distances.n() >= column::SHARED_FROM, || match method {
+        Method::Single => single::links(distances.n(), single::Source::Matrix(&distances), control),
         _ if method.is_reducible() => {
-            chain::links(ClusterMatrix::new(distances, method, control)?, control)?
+            chain::links(ClusterMatrix::new(distances, method, control)?, control)
         }
-        _ => closest_pair::links(ClusterMatrix::new(distances, method, control)?, control)?,
-    };
+        _ => closest_pair::links(ClusterMatrix::new(distances, method, control)?, control),
+    })?;
     assemble(links, method)
 }
 
 /// Clusters the rows of `points`. Ward, centroid and median need [`Metric::Euclidean`].
+///
+/// Those three and single linkage take memory in proportion to the points. The other methods take
+/// `4 n^2` bytes for the distances, and are refused at once if the machine has less.
 pub fn linkage_from_points(points: &Points, metric: Metric, method: Method) -> Result<Tree> {
     linkage_from_points_with(points, metric, method, &Control::default())
 }
@@ -140,7 +151,19 @@ pub fn linkage_from_points_with(
             format!("{method} linkage is defined for Euclidean distance only, not {metric}");
         return Err(Error::setting("metric", problem, "use euclidean, or average linkage"));
     }
-    link_distances(Distances::from_points_with(points, metric, control)?, method, control)
+    if u32::try_from(2 * points.n()).is_err() {
+        return Err(Error::shape("there are over 2 billion rows", "cluster a sample of them"));
+    }
+    let needs_matrix =
+        points.n() <= MATRIX_UP_TO || !(method.is_geometric() || method == Method::Single);
+    if !needs_matrix {
+        return assemble(points::links(points, metric, method, control)?, method);
+    }
+    let distances = Distances::from_points_with(points, metric, control).map_err(|error| match error.kind() {
+        ErrorKind::TooLarge => error.with_remedy("use single linkage, or ward, centroid or median with the euclidean metric, which need no matrix"),
+        _ => error,
+    });
+    link_distances(distances?, method, control)
 }
 
 fn assemble(mut links: Vec<Link>, method: Method) -> Result<Tree> {
@@ -149,7 +172,8 @@ fn assemble(mut links: Vec<Link>, method: Method) -> Result<Tree> {
     }
     if method.is_reducible() {
         // Stable, so that a cluster is still made before it is used at the same height.
-        links.sort_by(|a, b| a.height.total_cmp(&b.height));
+        let by_height = |a: &Link, b: &Link| a.height.total_cmp(&b.height);
+        if links.len() < 1 << 14 { links.sort_by(by_height) } else { links.par_sort_by(by_height) }
     }
     Ok(Tree::from_links(&links))
 }

@@ -10,16 +10,31 @@ pub(super) const CLOSED: f64 = f64::INFINITY;
 /// The first least entry of `row` among those that `mask` leaves open: its position and value.
 /// The value is infinite if none is open.
 pub(super) fn least(level: Level, row: &[f64], mask: &[f64]) -> (usize, f64) {
-    dispatch!(level, simd => least_in_blocks(simd, row, &mask[..row.len()]))
+    least_below(level, row, mask, CLOSED).unwrap_or((0, CLOSED))
+}
+
+/// [`least`], if it is below `limit`.
+pub(super) fn least_below(
+    level: Level,
+    row: &[f64],
+    mask: &[f64],
+    limit: f64,
+) -> Option<(usize, f64)> {
+    dispatch!(level, simd => least_in_blocks(simd, row, &mask[..row.len()], limit))
 }
 
 /// Finds the best block by minima alone, and only then the position within it.
 #[inline(always)]
-fn least_in_blocks<S: Simd>(simd: S, row: &[f64], mask: &[f64]) -> (usize, f64) {
+fn least_in_blocks<S: Simd>(
+    simd: S,
+    row: &[f64],
+    mask: &[f64],
+    limit: f64,
+) -> Option<(usize, f64)> {
     const BLOCK: usize = 64;
     let ((blocks, rest), (mask_blocks, mask_rest)) =
         (row.as_chunks::<BLOCK>(), mask.as_chunks::<BLOCK>());
-    let (mut best, mut best_block) = (f64::INFINITY, 0);
+    let (mut best, mut best_block) = (limit, 0);
     for (b, (block, mask)) in blocks.iter().zip(mask_blocks).enumerate() {
         let low = masked_minima(simd, block, mask);
         if low.simd_lt(best).any_true() {
@@ -31,7 +46,11 @@ fn least_in_blocks<S: Simd>(simd: S, row: &[f64], mask: &[f64]) -> (usize, f64) 
         (best, best_block) = (low, blocks.len());
     }
     let is_best = |&k: &usize| row[k] == best && mask[k] == OPEN;
-    ((best_block * BLOCK..row.len()).find(is_best).unwrap_or(0), best)
+    if best < limit {
+        (best_block * BLOCK..row.len()).find(is_best).map(|at| (at, best))
+    } else {
+        None
+    }
 }
 
 #[inline(always)]

@@ -1,4 +1,4 @@
-//! Single linkage from distances, reading the triangle only along its rows.
+//! Single linkage in linear memory, reading or computing the triangle only along its rows.
 //!
 //! Borůvka's rounds join every group to its nearest, in one pass over the triangle each. Once the
 //! groups are few, one more pass makes the matrix between them, and Prim's algorithm finishes.
@@ -10,7 +10,7 @@
 use std::ops::Range;
 
 use cairnstat_linalg_core::simd::*;
-use cairnstat_linalg_core::{Control, Distances, Result, parallel, triangle};
+use cairnstat_linalg_core::{Control, Distances, Error, Measure, Result, parallel, triangle};
 
 use super::scan::{self, CLOSED, OPEN};
 use super::{Link, STAGE};
@@ -19,16 +19,38 @@ use crate::union_find::{UnionFind, number_by_first_appearance};
 /// The matrix between groups may have this many entries for each object.
 const MATRIX_ENTRIES_PER_OBJECT: usize = 200;
 
-pub(super) fn links(distances: &Distances, control: &Control) -> Result<Vec<Link>> {
-    let n = distances.n();
+/// Where the distances come from.
+#[derive(Clone, Copy)]
+pub(super) enum Source<'a> {
+    Matrix(&'a Distances<'a>),
+    /// Computed anew in each pass. The objects of a group must be consecutive.
+    Rows(&'a Measure),
+}
+
+pub(super) fn links(n: usize, source: Source, control: &Control) -> Result<Vec<Link>> {
     let mut links = Vec::with_capacity(n - 1);
     let mut groups = Groups::new((0..n).collect(), (0..n).collect());
-    while groups.count().pow(2) > MATRIX_ENTRIES_PER_OBJECT * n {
-        let nearest = nearest_groups(distances, &groups, control)?;
-        groups = groups.join(&nearest, &mut links);
+    let mut regrouped: Option<Measure> = None;
+    loop {
+        let source = regrouped.as_ref().map_or(source, Source::Rows);
+        if groups.count().pow(2) <= MATRIX_ENTRIES_PER_OBJECT * n {
+            prim(
+                &matrix_between(source, &groups, control)?,
+                &groups.cores,
+                control.level(),
+                &mut links,
+            );
+            return Ok(links);
+        }
+        groups = groups.join(&nearest_groups(source, &groups, control)?, &mut links)?;
+        if let Source::Rows(measure) = source {
+            regrouped = Some(measure.reordered(&groups.members));
+            groups = Groups::new(
+                groups.members.iter().map(|&object| groups.group_of[object]).collect(),
+                groups.cores,
+            );
+        }
     }
-    prim(&matrix_between(distances, &groups, control)?, &groups.cores, control.level(), &mut links);
-    Ok(links)
 }
 
 /// A partition of the objects, numbered in the order of each group's first object.
@@ -61,12 +83,15 @@ impl Groups {
 
     /// Runs of groups, few enough that each can have its own scratch rows.
     fn pieces(&self) -> Vec<Range<usize>> {
-        let pieces = parallel::piece_count(triangle::pair_count(self.group_of.len()), 1 << 18);
-        triangle::bands(self.count(), pieces)
+        let pairs = triangle::pair_count(self.group_of.len());
+        triangle::bands(self.count(), parallel::piece_count(pairs, 1 << 18).max(pairs >> 26))
     }
 
     /// Joins each group to its nearest, shortest link first.
-    fn join(&self, nearest: &[(f64, usize)], links: &mut Vec<Link>) -> Self {
+    fn join(&self, nearest: &[(f64, usize)], links: &mut Vec<Link>) -> Result<Self> {
+        if nearest.iter().any(|(gap, _)| gap.is_infinite()) {
+            return Err(Error::overflow("a distance"));
+        }
         let mut order: Vec<usize> = (0..self.count()).collect();
         order.sort_by(|&a, &b| nearest[a].0.total_cmp(&nearest[b].0));
         let mut sets = UnionFind::new(self.count());
@@ -85,66 +110,110 @@ impl Groups {
         let group_of = number_by_first_appearance(roots.iter().copied(), self.count());
         let mut cores = vec![0; group_of.iter().max().map_or(0, |last| last + 1)];
         group_of.iter().zip(roots).for_each(|(&group, root)| cores[group] = self.cores[root]);
-        Self::new(group_of, cores)
+        Ok(Self::new(group_of, cores))
     }
 }
 
-/// The least distance from a group's earlier members to each object after its first, and the index
-/// of the first such object. Members get an infinite distance.
-fn reach<'a>(
-    distances: &'a Distances,
-    members: &[usize],
-    level: Level,
-    scratch: &'a mut Vec<f64>,
-) -> (usize, &'a [f64]) {
-    let (first, row) = (members[0] + 1, distances.row(members[0]));
-    if members.len() == 1 {
-        return (first, row);
-    }
-    scratch.clear();
-    scratch.extend_from_slice(row);
-    for &member in &members[1..] {
-        let (least, row) = (&mut scratch[member + 1 - first..], distances.row(member));
-        dispatch!(level, _simd => for (least, &distance) in least.iter_mut().zip(row) {
+/// Calls `take(group, first, gaps)` for each group of `piece`, with its least distances to the objects
+/// from `first` on. Over all calls, each pair of objects in different groups counts once. The
+/// group's own members are left out, or get an infinite distance.
+fn reach(
+    source: Source,
+    groups: &Groups,
+    piece: Range<usize>,
+    control: &Control,
+    mut take: impl FnMut(usize, usize, &[f64]),
+) {
+    let lower = |least: &mut [f64], row: &[f64]| {
+        dispatch!(control.level(), _simd => for (least, &distance) in least.iter_mut().zip(row) {
             *least = if distance < *least { distance } else { *least };
         });
+    };
+    let mut least = Vec::new();
+    match source {
+        Source::Matrix(distances) => {
+            for group in piece {
+                let (&leader, others) =
+                    groups.members(group).split_first().expect("a group has a member");
+                if others.is_empty() {
+                    take(group, leader + 1, distances.row(leader));
+                    continue;
+                }
+                distances.row(leader).clone_into(&mut least);
+                others.iter().for_each(|&member| {
+                    lower(&mut least[member - leader..], distances.row(member))
+                });
+                others.iter().for_each(|&member| least[member - leader - 1] = CLOSED);
+                take(group, leader + 1, &least);
+            }
+        }
+        Source::Rows(measure) => {
+            // Short runs of groups, so that little is computed below the diagonal.
+            for start in piece.clone().step_by(64) {
+                let rows = groups.starts[start]..groups.starts[(start + 64).min(piece.end)];
+                measure.visit_within(
+                    rows,
+                    groups.starts[start + 1]..measure.n(),
+                    &control.quiet(),
+                    |i, j, row| {
+                        let group = groups.group_of[i];
+                        let (members, is_alone) = (
+                            groups.starts[group]..groups.starts[group + 1],
+                            groups.members(group).len() == 1,
+                        );
+                        match i == members.start {
+                            _ if is_alone => {}
+                            true => row.clone_into(&mut least),
+                            false => lower(&mut least, row),
+                        }
+                        let skipped = members.end.saturating_sub(j);
+                        if i + 1 == members.end && skipped < row.len() {
+                            take(
+                                group,
+                                j + skipped,
+                                &if is_alone { row } else { &least }[skipped..],
+                            );
+                        }
+                    },
+                );
+            }
+        }
     }
-    members[1..].iter().for_each(|&member| scratch[member - first] = CLOSED);
-    (first, scratch)
 }
 
 /// For each group, the distance to its nearest group, and that group.
-fn nearest_groups(
-    distances: &Distances,
-    groups: &Groups,
-    control: &Control,
-) -> Result<Vec<(f64, usize)>> {
-    let (n, level) = (distances.n(), control.level());
-    let open = vec![OPEN; n];
-    let found = parallel::map_stage(
-        control,
-        STAGE,
-        distances.values().len() / 2,
-        groups.pieces(),
-        |piece| {
-            let (mut gaps, mut sources, mut scratch) = (vec![CLOSED; n], vec![0; n], Vec::new());
-            let mut outgoing = Vec::with_capacity(piece.len());
-            for group in piece {
-                let (first, row) = reach(distances, groups.members(group), level, &mut scratch);
-                dispatch!(level, simd => lower_columns(simd, row, group, &mut gaps[first..], &mut sources[first..]));
-                let (at, gap) = scan::least(level, row, &open);
-                outgoing.push((group, gap, groups.group_of[(first + at).min(n - 1)]));
-            }
-            (outgoing, gaps, sources)
-        },
-    )?;
-    let mut nearest = vec![(CLOSED, 0); groups.count()];
-    for (outgoing, gaps, sources) in found {
-        let incoming =
-            (0..n).map(|object| (groups.group_of[object], gaps[object], sources[object] as usize));
-        for (group, gap, other) in incoming.chain(outgoing) {
-            if gap < nearest[group].0 {
-                nearest[group] = (gap, other);
+fn nearest_groups(source: Source, groups: &Groups, control: &Control) -> Result<Vec<(f64, usize)>> {
+    let (n, level) = (groups.group_of.len(), control.level());
+    let (open, mut nearest) = (vec![OPEN; n], vec![(CLOSED, 0); groups.count()]);
+    // A few pieces at a time, which bounds their scratch rows and lets a long pass be cancelled.
+    let pieces = groups.pieces();
+    for (done, batch) in pieces.chunks(32).enumerate() {
+        control.step(STAGE, 32 * done, pieces.len())?;
+        let found = parallel::map_stage(
+            &control.quiet(),
+            STAGE,
+            n * n / 4,
+            batch.iter().cloned(),
+            |piece| {
+                let (mut gaps, mut sources, mut outgoing) =
+                    (vec![CLOSED; n], vec![0; n], vec![(CLOSED, 0); piece.len()]);
+                reach(source, groups, piece.clone(), control, |group, first, row| {
+                    dispatch!(level, simd => lower_columns(simd, row, group, &mut gaps[first..], &mut sources[first..]));
+                    let best = &mut outgoing[group - piece.start];
+                    if let Some((at, gap)) = scan::least_below(level, row, &open, best.0) {
+                        *best = (gap, groups.group_of[first + at]);
+                    }
+                });
+                (piece.zip(outgoing), gaps, sources)
+            },
+        )?;
+        for (outgoing, gaps, sources) in found {
+            let incoming = (0..n)
+                .map(|object| (groups.group_of[object], (gaps[object], sources[object] as usize)));
+            for (group, found) in incoming.chain(outgoing) {
+                if found.0 < nearest[group].0 {
+                    nearest[group] = found;
+                }
             }
         }
     }
@@ -176,20 +245,18 @@ fn lower_columns<S: Simd>(
 }
 
 /// The square matrix of least distances between groups.
-fn matrix_between(distances: &Distances, groups: &Groups, control: &Control) -> Result<Vec<f64>> {
+fn matrix_between(source: Source, groups: &Groups, control: &Control) -> Result<Vec<f64>> {
     const TILE: usize = 32;
-    let count = groups.count();
+    let (n, count) = (groups.group_of.len(), groups.count());
     let mut matrix = vec![CLOSED; count * count];
     let pieces = matrix.chunks_mut(TILE * count).zip(parallel::ranges(count, TILE));
-    parallel::map_stage(control, STAGE, distances.values().len() / 2, pieces, |(rows, piece)| {
-        let mut scratch = Vec::new();
-        for (least, group) in rows.chunks_exact_mut(count).zip(piece) {
-            let (first, row) =
-                reach(distances, groups.members(group), control.level(), &mut scratch);
+    parallel::map_stage(control, STAGE, n * n / 4, pieces, |(rows, piece)| {
+        reach(source, groups, piece.clone(), control, |group, first, row| {
+            let least = &mut rows[(group - piece.start) * count..];
             for (&gap, &other) in row.iter().zip(&groups.group_of[first..]) {
                 least[other] = if gap < least[other] { gap } else { least[other] };
             }
-        }
+        });
     })?;
     for rows in parallel::ranges(count, TILE) {
         for j in 0..rows.end {

@@ -18,6 +18,20 @@ impl Tree {
         Ok(self.clusters(|merge| merge < n - k))
     }
 
+    /// Each object's cluster when the tree is cut at `height`, numbered from 0 by first appearance.
+    ///
+    /// A subtree is one cluster if all its merges are at or below the height.
+    pub fn cut_at(&self, height: f64) -> Result<Vec<usize>> {
+        if height.is_nan() {
+            return Err(Error::setting("cut_height", "it is NaN", "give a number"));
+        }
+        let mut whole = vec![true; self.n()];
+        self.merges().iter().for_each(|merge| {
+            whole.push(merge.height <= height && whole[merge.left] && whole[merge.right])
+        });
+        Ok(self.clusters(|merge| whole[self.n() + merge]))
+    }
+
     /// The clusters left by the merges that are `applied`, which must include all beneath them.
     fn clusters(&self, applied: impl Fn(usize) -> bool) -> Vec<usize> {
         let n = self.n();

@@ -1,13 +1,18 @@
 //! The result of clustering. Nothing here recurses, so a tree may be as deep as it has leaves.
 
+mod cophenetic;
 mod cut;
+mod newick;
+mod optimal_order;
 mod order;
+mod silhouette;
 
 use cairnstat_linalg_core::stored::FormatVersion;
-use cairnstat_linalg_core::{Error, ErrorKind, Place, Result};
+use cairnstat_linalg_core::{Distances, Error, ErrorKind, Place, Result};
 use serde::{Deserialize, Serialize};
 
 pub use self::order::reorder;
+pub use self::silhouette::{Suggestion, silhouettes, silhouettes_with};
 use crate::linkage::Link;
 use crate::union_find::UnionFind;
 
@@ -141,6 +146,28 @@ impl Tree {
         let height = |node| self.merge_at(node).map_or(0.0, |merge| merge.height);
         let inverted = |m: &Merge| m.height < height(m.left).max(height(m.right));
         (0..self.linkage.len()).filter(|&i| inverted(&self.linkage[i])).collect()
+    }
+
+    /// Fails unless `distances` are between as many objects as the tree has leaves.
+    fn require_same_objects(&self, distances: &Distances) -> Result<()> {
+        if distances.n() == self.n() {
+            return Ok(());
+        }
+        let problem = format!(
+            "the tree has {} leaves, and the distances are between {} objects",
+            self.n(),
+            distances.n()
+        );
+        Err(Error::shape(problem, "give the distances that the tree was made from"))
+    }
+
+    /// The same tree with each leaf `i` renamed `names[i]`.
+    pub(crate) fn renamed(mut self, names: &[usize]) -> Self {
+        let rename = |node: usize| names.get(node).copied().unwrap_or(node);
+        self.linkage.iter_mut().for_each(|merge| {
+            (merge.left, merge.right) = (rename(merge.left), rename(merge.right))
+        });
+        self
     }
 
     /// The merge that made `node`, or `None` for a leaf.

@@ -1,5 +1,7 @@
 //! Quasi-diagonalisation: the order of the leaves, and a matrix put in it.
 
+use std::ops::Range;
+
 use cairnstat_linalg_core::faer::{Mat, MatRef};
 use cairnstat_linalg_core::{Error, Result};
 
@@ -16,8 +18,17 @@ impl Tree {
         order
     }
 
+    /// For each node, the positions of its leaves in [`order`](Self::order).
+    pub(crate) fn spans(&self) -> Vec<Range<usize>> {
+        self.first_positions()
+            .into_iter()
+            .enumerate()
+            .map(|(node, first)| first..first + self.size_of(node))
+            .collect()
+    }
+
     /// For each node, the position of its leftmost leaf in [`order`](Self::order).
-    pub(crate) fn first_positions(&self) -> Vec<usize> {
+    fn first_positions(&self) -> Vec<usize> {
         let n = self.n();
         let mut first = vec![0; 2 * n - 1];
         for (i, merge) in self.merges().iter().enumerate().rev() {

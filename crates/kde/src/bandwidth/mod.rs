@@ -124,7 +124,7 @@ pub fn bandwidth_with(sample: &Sample, rule: Rule, control: &Control) -> Result<
     if let Rule::Fixed(value) = rule {
         return require_bandwidth(value).map(|()| chosen(value, rule));
     }
-    let no_rule = |error: Error| error.with_remedy("give the bandwidth as a number");
+    let no_rule = |error: Error| error.with_remedy("give `bandwidth` as a number");
     sample.require_variation("no rule can choose a bandwidth").map_err(no_rule)?;
     let spread = Spread {
         size: sample.values().len() as f64,

@@ -79,7 +79,7 @@ impl FromStr for Bounds {
                 Error::setting(
                     "bounds",
                     format!("`{text}` is not a pair of bounds"),
-                    "use `data`, or two numbers such as 0,inf",
+                    "use the word data, or two numbers such as 0,inf",
                 )
             }),
         }

@@ -12,12 +12,32 @@ pub(super) const LANES: usize = 8;
 /// What is summed over the columns of two embedded rows.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Kernel {
-    Euclidean { unit: f64 },
-    Squared { factor: f64 },
+    Euclidean {
+        unit: f64,
+    },
+    Squared {
+        factor: f64,
+    },
     Manhattan,
     Chebyshev,
+    Minkowski {
+        power: f64,
+    },
     BrayCurtis,
-    Hamming { columns: f64 },
+    /// Bray-Curtis on values that are not negative, with each row's total in an extra last column.
+    Abundances,
+    Canberra,
+    Hamming {
+        columns: f64,
+    },
+    /// On packed bits: those that differ, over those plus `shared_weight` times the ones in common.
+    Bits {
+        shared_weight: f64,
+    },
+    /// The mean difference, with none counting for more than 1.
+    Capped {
+        columns: f64,
+    },
 }
 
 /// Rows in groups of eight, each group stored by column, so that one load gets a column of all.
@@ -55,23 +75,29 @@ impl Panels {
 }
 
 /// The loop for one kernel. `step` adds columns `a` and `b` to the two running `sums`, and `finish`
-/// makes a distance of them. A macro, since closures are not reliably compiled with the SIMD level.
+/// makes a distance of them. With `totals`, the last column is not stepped over but added to the
+/// second sum. A macro, since closures are not reliably compiled with the SIMD level.
 macro_rules! sweep {
-    ($simd:ident, $from:ident, $panels:ident, $tile:ident, |$sums:ident, $a:ident, $b:ident| $step:expr, $finish:expr) => {{
-        let (width, stride) = ($from[0].len(), $tile.len() / ROWS);
-        let from = [&$from[0][..width], &$from[1][..width], &$from[2][..width], &$from[3][..width]];
-        for (p, panel) in $panels.chunks_exact(width).enumerate() {
-            let mut all_sums = [[f64x8::splat($simd, 0.0); 2]; ROWS];
-            for k in 0..width {
-                let $b = f64x8::load_array_ref($simd, &panel[k]);
+    ($inputs:ident, $($totals:ident,)? |$sums:ident, $a:ident, $b:ident| $step:expr, $finish:expr) => {{
+        let (simd, from, panels, tile) = $inputs;
+        let (width, stride) = (from[0].len(), tile.len() / ROWS);
+        let has_totals = !stringify!($($totals)?).is_empty();
+        let from = [&from[0][..width], &from[1][..width], &from[2][..width], &from[3][..width]];
+        for (p, panel) in panels.chunks_exact(width).enumerate() {
+            let mut all_sums = [[f64x8::splat(simd, 0.0); 2]; ROWS];
+            for k in 0..width - usize::from(has_totals) {
+                let $b = f64x8::load_array_ref(simd, &panel[k]);
                 for r in 0..ROWS {
-                    let ($sums, $a) = (&mut all_sums[r], f64x8::splat($simd, from[r][k]));
+                    let ($sums, $a) = (&mut all_sums[r], f64x8::splat(simd, from[r][k]));
                     $step;
                 }
             }
             for r in 0..ROWS {
-                let $sums = all_sums[r];
-                $finish.store_slice(&mut $tile[r * stride + p * LANES..][..LANES]);
+                let mut $sums = all_sums[r];
+                if has_totals {
+                    $sums[1] = f64x8::load_array_ref(simd, &panel[width - 1]) + from[r][width - 1];
+                }
+                $finish.store_slice(&mut tile[r * stride + p * LANES..][..LANES]);
             }
         }
     }};
@@ -86,50 +112,89 @@ fn run<S: Simd>(
     tile: &mut [f64],
 ) {
     let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
+    // Multiplying by a 1 that the compiler cannot see moves an addition to the idle multipliers.
+    let opaque_one = std::hint::black_box(1.0);
+    let inputs = (simd, from, panels, tile);
     match kernel {
         Kernel::Euclidean { unit } => {
-            sweep!(
-                simd,
-                from,
-                panels,
-                tile,
-                |s, a, b| s[0] = (a - b).mul_add(a - b, s[0]),
-                s[0].sqrt() * unit
-            )
+            sweep!(inputs, |s, a, b| s[0] = (a - b).mul_add(a - b, s[0]), s[0].sqrt() * unit)
         }
         Kernel::Squared { factor } => {
-            sweep!(
-                simd,
-                from,
-                panels,
-                tile,
-                |s, a, b| s[0] = (a - b).mul_add(a - b, s[0]),
-                s[0] * factor
-            )
+            sweep!(inputs, |s, a, b| s[0] = (a - b).mul_add(a - b, s[0]), s[0] * factor)
         }
         Kernel::Manhattan => {
-            sweep!(simd, from, panels, tile, |s, a, b| s[0] += (a - b).abs(), s[0])
+            sweep!(inputs, |s, a, b| s[0] = (a - b).abs().mul_add(opaque_one, s[0]), s[0])
         }
-        Kernel::Chebyshev => {
-            sweep!(simd, from, panels, tile, |s, a, b| s[0] = s[0].max((a - b).abs()), s[0])
-        }
+        Kernel::Chebyshev => sweep!(inputs, |s, a, b| s[0] = s[0].max((a - b).abs()), s[0]),
+        Kernel::Minkowski { power } => minkowski(power, from, panels, inputs.3),
         Kernel::BrayCurtis => sweep!(
-            simd,
-            from,
-            panels,
-            tile,
+            inputs,
             |s, a, b| *s = [s[0] + (a - b).abs(), s[1] + (a + b).abs()],
-            s[0].simd_eq(zero).select(zero, s[0] / s[1])
+            share(s[0], s[1])
         ),
+        Kernel::Abundances => sweep!(
+            inputs,
+            totals,
+            |s, a, b| s[0] = (a - b).abs().mul_add(opaque_one, s[0]),
+            share(s[0], s[1])
+        ),
+        Kernel::Canberra => {
+            sweep!(inputs, |s, a, b| s[0] += share((a - b).abs(), a.abs() + b.abs()), s[0])
+        }
         Kernel::Hamming { columns } => {
-            sweep!(
-                simd,
-                from,
-                panels,
-                tile,
-                |s, a, b| s[0] += a.simd_eq(b).select(zero, one),
-                s[0] / columns
-            )
+            sweep!(inputs, |s, a, b| s[0] += a.simd_eq(b).select(zero, one), s[0] / columns)
+        }
+        Kernel::Bits { shared_weight } => sweep!(
+            inputs,
+            |s, a, b| *s =
+                [s[0] + ones(a.to_bits() ^ b.to_bits()), s[1] + ones(a.to_bits() & b.to_bits())],
+            share(s[0], s[1].mul_add(shared_weight, s[0]))
+        ),
+        Kernel::Capped { columns } => {
+            sweep!(inputs, |s, a, b| s[0] += (a - b).abs().min(one), s[0] / columns)
+        }
+    }
+}
+
+/// `part / whole`, or 0 where `part` is.
+#[inline(always)]
+fn share<S: Simd>(part: f64x8<S>, whole: f64x8<S>) -> f64x8<S> {
+    part.simd_eq(0.0).select(part, part / whole)
+}
+
+/// The number of bits set, as a float: a small integer is the low bits of 2^52 plus it.
+#[inline(always)]
+fn ones<S: Simd>(bits: u64x8<S>) -> f64x8<S> {
+    const SHIFT: f64 = (1u64 << 52) as f64;
+    f64x8::from_bits(bits.count_ones() | SHIFT.to_bits()) - SHIFT
+}
+
+/// Each difference is divided by the pair's greatest, so that no power overflows or vanishes.
+#[inline(always)]
+fn minkowski(power: f64, from: [&[f64]; ROWS], panels: &[[f64; LANES]], tile: &mut [f64]) {
+    let whole_power = (power.fract() == 0.0 && power <= 16.0).then_some(power as u32);
+    for (row, distances) in from.into_iter().zip(tile.chunks_exact_mut(tile.len() / ROWS)) {
+        for (panel, distances) in
+            panels.chunks_exact(row.len()).zip(distances.as_chunks_mut::<LANES>().0)
+        {
+            let (mut greatest, mut sums) = ([f64::MIN_POSITIVE; LANES], [0.0; LANES]);
+            for (a, b) in row.iter().zip(panel) {
+                greatest = std::array::from_fn(|lane| greatest[lane].max((a - b[lane]).abs()));
+            }
+            let inverse = greatest.map(f64::recip);
+            for (a, b) in row.iter().zip(panel) {
+                let ratios: [f64; LANES] =
+                    std::array::from_fn(|lane| (a - b[lane]).abs() * inverse[lane]);
+                let powers = match whole_power {
+                    Some(power) => (1..power).fold(ratios, |powers, _| {
+                        std::array::from_fn(|lane| powers[lane] * ratios[lane])
+                    }),
+                    None => ratios.map(|ratio| ratio.min(1.0).powf(power)),
+                };
+                sums = std::array::from_fn(|lane| sums[lane] + powers[lane]);
+            }
+            *distances =
+                std::array::from_fn(|lane| greatest[lane] * sums[lane].powf(power.recip()));
         }
     }
 }

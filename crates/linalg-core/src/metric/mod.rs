@@ -4,6 +4,7 @@ mod embedding;
 mod kernel;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -33,28 +34,50 @@ pub enum Metric {
     Euclidean,
     /// `sum (u - v)^2`.
     SqEuclidean,
+    /// Euclidean, with each column divided by its standard deviation.
+    SEuclidean,
+    /// Euclidean, after the columns are made uncorrelated with variance 1.
+    Mahalanobis,
     /// `sum |u - v|`.
     #[strum(to_string = "manhattan", serialize = "cityblock")]
     Manhattan,
     /// `max |u - v|`.
     Chebyshev,
+    /// `(sum |u - v|^p)^(1 / p)` for this power `p`. Parsed from its name, the power is 2.
+    #[strum(default_with = "two")]
+    Minkowski(f64),
     /// One minus the cosine of the angle between the rows.
     Cosine,
     /// One minus Pearson's correlation between the rows.
     #[strum(to_string = "correlation", serialize = "pearson")]
     Correlation,
+    /// One minus Spearman's rank correlation between the rows.
+    Spearman,
     /// `sum |u - v| / sum |u + v|`, and 0 between two rows of zeros.
     #[strum(to_string = "braycurtis", serialize = "bray-curtis")]
     BrayCurtis,
+    /// `sum |u - v| / (|u| + |v|)`, over the columns where either is not 0.
+    Canberra,
     /// The share of columns that differ: the simple-matching dissimilarity.
     #[strum(to_string = "hamming", serialize = "matching")]
     Hamming,
+    /// Of the columns where either row is not 0, the share where only one is. 0 between two rows of zeros.
+    Jaccard,
+    /// As Jaccard, with the columns where both are not 0 counted twice.
+    Dice,
+    /// Gower's, for mixed tables: the mean over the columns of `|u - v|` over the column's range, or
+    /// for [categories](Points::with_categories), of 1 where they differ.
+    Gower,
+}
+
+fn two() -> f64 {
+    2.0
 }
 
 /// A metric fitted to a table, ready to measure from any row to the table's rows.
 #[derive(Debug)]
 pub struct Measure {
-    embedding: Embedding,
+    embedding: Arc<Embedding>,
     /// The table's rows after the embedding.
     rows: Vec<f64>,
     panels: Panels,
@@ -68,9 +91,47 @@ impl Measure {
     /// Fits `metric` to `points`. Fails, naming the place, where the metric is undefined.
     pub fn new(points: &Points, metric: Metric) -> Result<Self> {
         let embedding = Embedding::fit(points, metric)?;
-        let rows = embedding.apply(points)?;
-        let panels = Panels::new(&rows, embedding.width());
-        Ok(Self { embedding, rows, panels, n: points.n() })
+        Ok(Self::of_embedded(embedding.apply(points)?, Arc::new(embedding)))
+    }
+
+    fn of_embedded(rows: Vec<f64>, embedding: Arc<Embedding>) -> Self {
+        Self {
+            panels: Panels::new(&rows, embedding.width),
+            n: rows.len() / embedding.width,
+            rows,
+            embedding,
+        }
+    }
+
+    /// The number of the table's rows.
+    pub fn n(&self) -> usize {
+        self.n
+    }
+
+    /// The same metric over the table's rows `order`, in that order.
+    #[must_use]
+    pub fn reordered(&self, order: &[usize]) -> Self {
+        let width = self.embedding.width;
+        Self::of_embedded(
+            order.iter().flat_map(|&i| &self.rows[i * width..][..width]).copied().collect(),
+            Arc::clone(&self.embedding),
+        )
+    }
+
+    /// Calls `visit(i, j, distances)` with the distances from the table's row `i` to its rows from `j`
+    /// on, for each pair in `rows` by `columns`. The columns come in blocks, and each block has every
+    /// row in turn. Runs on the calling thread.
+    pub fn visit_within(
+        &self,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        control: &Control,
+        mut visit: impl FnMut(usize, usize, &[f64]),
+    ) {
+        let from = &self.rows[rows.start * self.embedding.width..rows.end * self.embedding.width];
+        self.visit(from, columns, control, |offset, j, distances| {
+            visit(rows.start + offset, j, distances)
+        });
     }
 
     /// Calls `visit(i, j, distances)` with the distances from row `i` of `others` to the table's
@@ -97,7 +158,7 @@ impl Measure {
         control: &Control,
         mut visit: impl FnMut(usize, usize, &[f64]),
     ) {
-        let width = self.embedding.width();
+        let width = self.embedding.width;
         let count = rows.len() / width;
         // As many columns as keep their panels in the second-level cache.
         let block = (16_384 / width).clamp(LANES, 512).next_multiple_of(LANES);
@@ -124,14 +185,12 @@ impl Measure {
 
     /// Writes the condensed distances among the table's rows, and returns the greatest.
     pub(crate) fn fill_condensed(&self, values: &mut [f64], control: &Control) -> Result<f64> {
-        let (n, width) = (self.n, self.embedding.width());
+        let (n, width) = (self.n, self.embedding.width);
         let work = values.len() * width.div_ceil(4);
         let bands = triangle::split_mut(n, values, parallel::ranges(n, BAND));
         let greatest = parallel::map_stage(control, "distances", work, bands, |(rows, band)| {
             let mut greatest = 0;
-            let from = &self.rows[rows.start * width..rows.end * width];
-            self.visit(from, rows.start + 1..n, control, |offset, j, distances| {
-                let i = rows.start + offset;
+            self.visit_within(rows.clone(), rows.start + 1..n, control, |i, j, distances| {
                 let skipped = (i + 1).saturating_sub(j);
                 if skipped < distances.len() {
                     let start =

@@ -17,8 +17,25 @@ pub fn between(metric: &str, u: &[f64], v: &[f64]) -> f64 {
         "correlation" => between("cosine", &centred(u), &centred(v)),
         "braycurtis" => share(sum(|a, b| (a - b).abs()), sum(|a, b| (a + b).abs())),
         "hamming" => sum(|a, b| f64::from(a != b)) / u.len() as f64,
+        "minkowski" => between("euclidean", u, v),
+        "spearman" => between("correlation", &ranks(u), &ranks(v)),
+        "canberra" => u.iter().zip(v).map(|(a, b)| share((a - b).abs(), a.abs() + b.abs())).sum(),
+        "jaccard" => share(
+            sum(|a, b| f64::from((a != 0.0) != (b != 0.0))),
+            sum(|a, b| f64::from(a != 0.0 || b != 0.0)),
+        ),
+        "dice" => share(
+            sum(|a, b| f64::from((a != 0.0) != (b != 0.0))),
+            sum(|a, b| f64::from(a != 0.0) + f64::from(b != 0.0)),
+        ),
         _ => panic!("no reference for {metric}"),
     }
+}
+
+fn ranks(row: &[f64]) -> Vec<f64> {
+    row.iter()
+        .map(|x| row.iter().map(|y| f64::from(y < x) + f64::from(y == x) / 2.0).sum())
+        .collect()
 }
 
 /// The condensed distances between the rows of `points`.

@@ -61,3 +61,37 @@ fn update(method: &str, [ik, jk, ij]: [f64; 3], [i, j, k]: [f64; 3]) -> f64 {
         _ => panic!("no reference for {method}"),
     }
 }
+
+/// The length of the shortest path through the leaves of a tree whose branches may be turned.
+pub fn shortest_leaf_path(condensed: &[f64], linkage: &[[f64; 4]]) -> f64 {
+    let d = super::distance::square(condensed);
+    let n = d.len();
+    // For each node, every (first leaf, last leaf, least length) that a path through it can have.
+    let mut paths: Vec<Vec<(usize, usize, f64)>> =
+        (0..n).map(|leaf| vec![(leaf, leaf, 0.0)]).collect();
+    for &[a, b, ..] in linkage {
+        let (left, right) = (&paths[a as usize], &paths[b as usize]);
+        let ends = |side: &[(usize, usize, f64)]| {
+            side.iter().map(|path| path.0).collect::<std::collections::BTreeSet<_>>()
+        };
+        let (mut joined, right_ends) = (Vec::new(), ends(right));
+        for first in ends(left) {
+            let (mut entered, mut finished) = (vec![f64::INFINITY; n], vec![f64::INFINITY; n]);
+            for &(_, exit, length) in left.iter().filter(|path| path.0 == first) {
+                right_ends.iter().for_each(|&entry| {
+                    entered[entry] = entered[entry].min(length + d[exit][entry])
+                });
+            }
+            right.iter().for_each(|&(entry, last, length)| {
+                finished[last] = finished[last].min(entered[entry] + length)
+            });
+            joined.extend(
+                right_ends.iter().flat_map(|&last| {
+                    [(first, last, finished[last]), (last, first, finished[last])]
+                }),
+            );
+        }
+        paths.push(joined);
+    }
+    paths[2 * n - 2].iter().map(|path| path.2).fold(f64::INFINITY, f64::min)
+}

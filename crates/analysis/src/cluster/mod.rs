@@ -1,0 +1,139 @@
+//! `cairnstat cluster`.
+
+mod options;
+mod report;
+mod stored;
+
+use cairnstat::hcluster::{self, Correlations, Tree};
+use cairnstat::{Control, Distances, Metric};
+use cairnstat_linalg_core::stored::FormatVersion;
+use cairnstat_table::{Sheet, Table};
+
+pub use self::options::{ClusterInput, ClusterOptions, Cut, LeafOrder};
+pub use self::report::ClusterReport;
+use crate::error::{Named, refuse_unused};
+use crate::input::{self, Plan};
+use crate::report::counted;
+use crate::{Result, distance};
+
+/// The most clusters that `--cut auto` considers.
+const MOST_SUGGESTED: usize = 20;
+
+/// Clusters the objects of a sheet.
+pub fn cluster<'a>(
+    sheet: Sheet<'a>,
+    options: &ClusterOptions,
+    control: &Control,
+) -> Result<ClusterReport<'a>> {
+    refuse_unused(
+        options.cut.is_some() && options.cut_height.is_some(),
+        "--cut-height",
+        "--cut gives the clusters",
+    )?;
+    refuse_unused(
+        options.tree.is_some() && options.method.is_some(),
+        "--method",
+        "--tree gives the tree",
+    )?;
+    let input = options.input.unwrap_or(ClusterInput::Points);
+    let mut plan = Plan::new(sheet, &options.columns, Vec::new())?;
+    let metric = options.distance.resolve(input == ClusterInput::Points, &mut plan)?;
+    let table = match input {
+        ClusterInput::Points => {
+            plan.read_points(options.input.is_some(), "--input distances or --input correlations")?
+        }
+        ClusterInput::Distances => plan.read_symmetric(0.0)?,
+        ClusterInput::Correlations => plan.read_symmetric(1.0)?,
+    };
+    let is_uncut = options.cut.is_none() && options.cut_height.is_none();
+    let cut = options.cut.or((options.silhouettes && is_uncut).then_some(Cut::Auto));
+    // What needs the whole matrix is refused before any work is done, if that cannot fit.
+    let needs_matrix = options.order == LeafOrder::Optimal
+        || options.silhouettes
+        || options.cophenetic
+        || cut == Some(Cut::Auto);
+    let kept = needs_matrix.then(|| distances(&table, input, metric, control)).transpose()?;
+    let with_matrix = |wanted: bool| kept.as_ref().filter(|_| wanted);
+
+    let method = options.method.unwrap_or_default();
+    let mut tree = match (&options.tree, metric) {
+        (Some(path), _) => stored::read_tree(path, &table)?,
+        (None, Some(metric)) => {
+            hcluster::linkage_from_points_with(&input::points(&table)?, metric, method, control)
+                .named(&table)?
+        }
+        (None, None) => {
+            hcluster::linkage_with(distances(&table, input, metric, control)?, method, control)
+                .named(&table)?
+        }
+    };
+    if let Some(distances) = with_matrix(options.order == LeafOrder::Optimal) {
+        tree = tree.optimally_ordered_with(distances, control).named(&table)?;
+    }
+    let suggestion = with_matrix(cut == Some(Cut::Auto))
+        .map(|distances| tree.suggest_k(distances, MOST_SUGGESTED, control))
+        .transpose()
+        .named(&table)?;
+    let count = if let Some(Cut::Into(k)) = cut {
+        Some(k)
+    } else {
+        suggestion.as_ref().map(|suggestion| suggestion.k)
+    };
+    let clusters = count
+        .map(|k| tree.cut(k))
+        .or(options.cut_height.map(|height| tree.cut_at(height)))
+        .transpose()
+        .named(&table)?;
+    let silhouettes = with_matrix(options.silhouettes)
+        .zip(clusters.as_ref())
+        .map(|(distances, clusters)| hcluster::silhouettes_with(distances, clusters, control));
+    let cophenetic =
+        with_matrix(options.cophenetic).map(|distances| tree.cophenetic_correlation(distances));
+    Ok(ClusterReport {
+        format_version: FormatVersion,
+        input,
+        metric,
+        method: options.tree.is_none().then_some(method),
+        leaf_order: options.order,
+        labels: table.labels_or_numbers(),
+        linkage: tree.merges().to_vec(),
+        order: tree.order(),
+        silhouettes: silhouettes.transpose().named(&table)?,
+        cophenetic_correlation: cophenetic.transpose().named(&table)?,
+        clusters,
+        suggestion,
+        warnings: warnings(&table, metric, &tree),
+        tree,
+        table,
+    })
+}
+
+fn distances(
+    table: &Table,
+    input: ClusterInput,
+    metric: Option<Metric>,
+    control: &Control,
+) -> Result<Distances<'static>> {
+    let points = input::points(table)?;
+    match (metric, input) {
+        (Some(metric), _) => Distances::from_points_with(&points, metric, control),
+        (_, ClusterInput::Correlations) => {
+            Correlations::new(&points).and_then(|rho| rho.distances())
+        }
+        _ => Distances::from_square(&points),
+    }
+    .named(table)
+}
+
+fn warnings(table: &Table, metric: Option<Metric>, tree: &Tree) -> Vec<String> {
+    let inversions = Some(tree.inversions().len()).filter(|&count| count > 0).map(|count| {
+        format!("the tree has {}, where a merge is lower than one beneath it, as centroid and median linkage allow", counted(count, "inversion"))
+    });
+    table
+        .notes
+        .iter()
+        .cloned()
+        .chain(metric.and_then(|metric| distance::empty_rows(table, metric)))
+        .chain(inversions)
+        .collect()
+}

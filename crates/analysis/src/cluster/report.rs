@@ -1,0 +1,200 @@
+//! A tree with its labels.
+
+use cairnstat::hcluster::{Merge, Method, Suggestion, Tree};
+use cairnstat::{Control, Metric};
+use cairnstat_linalg_core::stored::FormatVersion;
+use cairnstat_plot::Figure;
+use cairnstat_table::{Rows, Table, matrix_to_csv};
+use serde::Serialize;
+
+use super::{ClusterInput, LeafOrder};
+use crate::error::Named;
+use crate::report::{Columns, counted, listed, number, proper};
+use crate::{Report, Result, Summary, distance, figures, input};
+
+/// A clustered table.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct ClusterReport<'a> {
+    pub(super) format_version: FormatVersion<1>,
+    /// What the table held.
+    pub input: ClusterInput,
+    /// The distance between points, if it held points.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metric: Option<Metric>,
+    /// The distance between clusters, unless the tree was given.
+    pub method: Option<Method>,
+    /// How the leaves were ordered.
+    pub leaf_order: LeafOrder,
+    /// Each object's label.
+    pub labels: Vec<String>,
+    /// SciPy's linkage matrix.
+    pub linkage: Vec<Merge>,
+    /// The objects in quasi-diagonal order.
+    pub order: Vec<usize>,
+    /// Each object's cluster, if the tree was cut.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clusters: Option<Vec<usize>>,
+    /// The number of clusters that was chosen, and why, if it was not given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suggestion: Option<Suggestion>,
+    /// Each object's silhouette, if asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub silhouettes: Option<Vec<f64>>,
+    /// The cophenetic correlation, if asked for: `None` within, where it is undefined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cophenetic_correlation: Option<Option<f64>>,
+    pub(super) warnings: Vec<String>,
+    #[serde(skip)]
+    pub(super) tree: Tree,
+    #[serde(skip)]
+    pub(super) table: Table<'a>,
+}
+
+impl ClusterReport<'_> {
+    /// The tree in Newick format.
+    pub fn newick(&self) -> Result<String> {
+        self.tree.to_newick(&self.labels).named(&self.table)
+    }
+
+    /// As CSV in quasi-diagonal order, the matrix that was given, or the distances between the points.
+    pub fn ordered_matrix(&self, control: &Control) -> Result<Vec<u8>> {
+        if self.metric.is_none() {
+            return self.ordered(|i, j| self.table.values[i * self.labels.len() + j]);
+        }
+        let distances = super::distances(&self.table, self.input, self.metric, control)?;
+        self.ordered(|i, j| distances.get(i, j))
+    }
+
+    /// As CSV in quasi-diagonal order, the cophenetic distances.
+    pub fn cophenetic_matrix(&self) -> Result<Vec<u8>> {
+        let distances = self.tree.cophenetic().named(&self.table)?;
+        self.ordered(|i, j| distances.get(i, j))
+    }
+
+    fn ordered(&self, value: impl Fn(usize, usize) -> f64) -> Result<Vec<u8>> {
+        cairnstat_linalg_core::ensure_memory(
+            40 * (self.order.len() as u128).pow(2),
+            "the matrix as text",
+        )
+        .named(&self.table)?;
+        let labels: Vec<&str> =
+            self.order.iter().map(|&object| self.labels[object].as_str()).collect();
+        Ok(matrix_to_csv(&labels, |i, j| value(self.order[i], self.order[j])))
+    }
+
+    fn method_line(&self) -> String {
+        let distances = match (self.metric, self.input) {
+            (Some(metric), _) => distance::describe(metric),
+            (_, ClusterInput::Correlations) => {
+                "the correlation distance, sqrt((1 - rho) / 2)".into()
+            }
+            _ => "the given distances".into(),
+        };
+        let method = self
+            .method
+            .map_or("in the given tree,".into(), |method| format!("by {} linkage", proper(method)));
+        let order = if self.leaf_order == LeafOrder::Optimal { ", in optimal order" } else { "" };
+        format!("{}, {method} on {distances}{order}.", counted(self.labels.len(), "object"))
+    }
+
+    fn members(&self, clusters: &[usize]) -> Rows {
+        let mut members = vec![Vec::new(); clusters.iter().max().map_or(0, |last| last + 1)];
+        self.order.iter().for_each(|&object| members[clusters[object]].push(object));
+        let mean = |of: &[f64], objects: &[usize]| {
+            objects.iter().map(|&object| of[object]).sum::<f64>() / objects.len() as f64
+        };
+        Columns::default()
+            .wholes("cluster", 0..members.len())
+            .wholes("size", members.iter().map(Vec::len))
+            .maybe(self.silhouettes.as_ref(), |columns, all| {
+                columns.numbers("silhouette", members.iter().map(|objects| mean(all, objects)))
+            })
+            .texts(
+                "members",
+                members
+                    .iter()
+                    .map(|objects| listed(objects.iter().map(|&object| &self.labels[object]))),
+            )
+            .done()
+    }
+
+    fn merges(&self) -> Rows {
+        let name = |node: usize| {
+            self.labels
+                .get(node)
+                .cloned()
+                .unwrap_or_else(|| format!("merge {}", node - self.labels.len()))
+        };
+        let merges = || self.linkage.iter().rev();
+        Columns::default()
+            .wholes("merge", (0..self.linkage.len()).rev())
+            .texts("joins", merges().map(|merge| name(merge.left)))
+            .texts("with", merges().map(|merge| name(merge.right)))
+            .numbers("height", merges().map(|merge| merge.height))
+            .wholes("size", merges().map(|merge| merge.size))
+            .done()
+    }
+}
+
+impl Report for ClusterReport<'_> {
+    fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    fn summary(&self) -> Summary {
+        let mut lines = vec![self.method_line()];
+        lines.extend(self.metric.map(|_| input::describe_columns(&self.table)));
+        lines.extend(
+            self.linkage
+                .last()
+                .map(|root| format!("The last merge is at height {}.", number(root.height))),
+        );
+        lines.extend(self.cophenetic_correlation.map(|found| {
+            format!("The cophenetic correlation is {}.", found.map_or("undefined".into(), number))
+        }));
+        lines.extend(self.suggestion.as_ref().map(
+            |Suggestion { k, mean_silhouettes: means, .. }| {
+                format!(
+                    "Of 2 to {} clusters, {k} have the highest mean silhouette, {:.4}.",
+                    means.len() + 1,
+                    means[k - 2]
+                )
+            },
+        ));
+        lines.push(format!(
+            "Order: {}.",
+            listed(self.order.iter().map(|&object| &self.labels[object]))
+        ));
+        let clusters =
+            self.clusters.as_ref().map(|clusters| ("Clusters".into(), self.members(clusters)));
+        Summary {
+            lines,
+            tables: clusters
+                .into_iter()
+                .chain([("Merges, last first".into(), self.merges())])
+                .collect(),
+        }
+    }
+
+    fn rows(&self) -> Rows {
+        let mut positions = vec![0; self.order.len()];
+        self.order.iter().enumerate().for_each(|(position, &object)| positions[object] = position);
+        Columns::default()
+            .texts("label", &self.labels)
+            .wholes("position", positions)
+            .maybe(self.clusters.clone(), |columns, clusters| columns.wholes("cluster", clusters))
+            .maybe(self.silhouettes.clone(), |columns, silhouettes| {
+                columns.numbers("silhouette", silhouettes)
+            })
+            .done()
+    }
+
+    fn figure(&self) -> Result<Figure> {
+        let mut chart = figures::tree::chart(&self.labels, &self.linkage, &self.order);
+        (chart.clusters, chart.correlations) =
+            (self.clusters.clone(), self.input == ClusterInput::Correlations);
+        let note = figures::tree::fill_from_table(&mut chart, &self.table, self.metric)?;
+        Ok(chart.draw().titled("Hierarchical clustering", &(self.method_line() + &note)))
+    }
+}

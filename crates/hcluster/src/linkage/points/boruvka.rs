@@ -1,0 +1,214 @@
+//! Single linkage in few dimensions: Borůvka's rounds, with a k-d tree to find each group's nearest.
+//!
+//! A point remembers its nearest outsider, or how near one could be. Groups only grow, so it has to
+//! search again only when that outsider has joined, and it might still beat its group's best.
+
+use std::ops::Range;
+
+use cairnstat_linalg_core::{Control, Result, parallel};
+
+use super::kd_tree::{KdTree, Search, outside};
+use crate::linkage::{Link, STAGE};
+use crate::union_find::UnionFind;
+
+/// In place of a point or a group: none, or several.
+const NONE: u32 = u32::MAX;
+const LEAVES_PER_PIECE: usize = 256;
+
+/// A point's nearest outsider at this squared distance or, with `NONE`, a lower bound on it.
+#[derive(Clone, Copy)]
+struct Outsider {
+    gap: f64,
+    point: u32,
+}
+
+/// Points are numbered by their position in the tree. `D` is their dimension, or 0 if that is not a constant.
+struct Forest<const D: usize> {
+    tree: KdTree,
+    dims: usize,
+    rows: Vec<f64>,
+    group_of: Vec<u32>,
+    /// The group that all of a node's points are in.
+    node_groups: Vec<u32>,
+}
+
+pub(super) fn links(rows: Vec<f64>, dims: usize, control: &Control) -> Result<Vec<Link>> {
+    match dims {
+        2 => Forest::<2>::new(rows, dims).links(control),
+        3 => Forest::<3>::new(rows, dims).links(control),
+        _ => Forest::<0>::new(rows, dims).links(control),
+    }
+}
+
+impl<const D: usize> Forest<D> {
+    fn new(rows: Vec<f64>, dims: usize) -> Self {
+        let n = (rows.len() / dims) as u32;
+        let tree = KdTree::new(&rows, dims, 0..n);
+        let mut ordered = Vec::with_capacity(rows.len());
+        tree.order.iter().for_each(|&i| {
+            ordered.extend_from_slice(&rows[i as usize * dims..][..if D > 0 { D } else { dims }])
+        });
+        Self {
+            node_groups: vec![NONE; 2 * tree.leaves],
+            tree,
+            dims,
+            rows: ordered,
+            group_of: (0..n).collect(),
+        }
+    }
+
+    #[inline(always)]
+    fn row(&self, point: usize) -> &[f64] {
+        let dims = if D > 0 { D } else { self.dims };
+        &self.rows[point * dims..][..dims]
+    }
+
+    fn links(mut self, control: &Control) -> Result<Vec<Link>> {
+        let n = self.group_of.len();
+        let (mut links, mut count) = (Vec::with_capacity(n - 1), n);
+        let mut outsiders = vec![Outsider { gap: 0.0, point: NONE }; n];
+        let mut best = vec![(f64::INFINITY, NONE); n];
+        while count > 1 {
+            control.step(STAGE, links.len(), n - 1)?;
+            let mut rest = &mut outsiders[..];
+            let pieces = parallel::ranges(self.tree.leaves, LEAVES_PER_PIECE).map(|leaves| {
+                let len = self.tree.positions(leaves.end - 1).end
+                    - self.tree.positions(leaves.start).start;
+                (leaves, rest.split_off_mut(..len).expect("leaves within the points"))
+            });
+            parallel::map_stage(&control.quiet(), STAGE, 64 * n, pieces, |(leaves, outsiders)| {
+                self.search(leaves, outsiders, &best)
+            })?;
+            self.choose(&mut outsiders, &mut best);
+
+            let mut sets = UnionFind::new(count);
+            for &(height, from) in &best {
+                let ends = [from, outsiders[from as usize].point].map(|point| point as usize);
+                let [a, b] = ends.map(|point| sets.root(self.group_of[point] as usize));
+                if a != b {
+                    sets.absorb(a.min(b), a.max(b));
+                    links.push(Link {
+                        a: self.tree.order[ends[0]] as usize,
+                        b: self.tree.order[ends[1]] as usize,
+                        height,
+                    });
+                }
+            }
+            count = self.regroup(&mut sets, count);
+            best.truncate(count);
+            self.choose(&mut outsiders, &mut best);
+        }
+        Ok(links)
+    }
+
+    /// Forgets the outsiders that have joined, and sets each group's best link, and its point, from the rest.
+    fn choose(&self, outsiders: &mut [Outsider], best: &mut [(f64, u32)]) {
+        best.fill((f64::INFINITY, NONE));
+        for (point, (outsider, &group)) in outsiders.iter_mut().zip(&self.group_of).enumerate() {
+            let is_known =
+                self.group_of.get(outsider.point as usize).is_some_and(|&other| other != group);
+            if !is_known {
+                outsider.point = NONE;
+            } else if outsider.gap < best[group as usize].0 {
+                best[group as usize] = (outsider.gap, point as u32);
+            }
+        }
+    }
+
+    /// Numbers the joined groups anew, and returns their count.
+    fn regroup(&mut self, sets: &mut UnionFind, count: usize) -> usize {
+        let (mut numbers, mut next) = (vec![0; count], 0);
+        for group in 0..count {
+            // A root is the lowest of its set, so it is numbered first.
+            let root = sets.root(group);
+            numbers[group] = if root == group { next } else { numbers[root] };
+            next += u32::from(root == group);
+        }
+        self.group_of.iter_mut().for_each(|group| *group = numbers[*group as usize]);
+        let shared = |groups: &[u32]| {
+            if groups.iter().all(|&group| group == groups[0]) { groups[0] } else { NONE }
+        };
+        for node in (1..2 * self.tree.leaves).rev() {
+            self.node_groups[node] = match node.checked_sub(self.tree.leaves) {
+                Some(leaf) => shared(&self.group_of[self.tree.positions(leaf)]),
+                None => shared(&self.node_groups[2 * node..][..2]),
+            };
+        }
+        next as usize
+    }
+
+    /// Finds the outsiders of the points in `leaves` that might give their group a better link.
+    fn search(&self, leaves: Range<usize>, outsiders: &mut [Outsider], best: &[(f64, u32)]) {
+        // What this piece has found for recent groups. Other pieces' finds would vary with timing.
+        let mut recent = [(NONE, 0.0); 256];
+        let first = self.tree.positions(leaves.start).start;
+        for leaf in leaves {
+            for point in self.tree.positions(leaf) {
+                let (group, outsider) = (self.group_of[point], &mut outsiders[point - first]);
+                let (cached, limit) = &mut recent[group as usize % 256];
+                if *cached != group {
+                    (*cached, *limit) = (group, best[group as usize].0);
+                }
+                if outsider.point != NONE || outsider.gap >= *limit {
+                    continue;
+                }
+                // Looking farther than needed gives a bound that lasts for more rounds.
+                let mut query = Query {
+                    forest: self,
+                    from: self.row(point),
+                    group,
+                    found: Outsider { gap: 6.0 * *limit, point: NONE },
+                };
+                let mut node = self.tree.leaves + leaf;
+                if self.node_groups[node] != group {
+                    query.scan(self.tree.positions(leaf));
+                }
+                while node > 1 && self.node_groups[node / 2] == group {
+                    node /= 2;
+                }
+                self.tree.search_around(node, &mut query);
+                (*outsider, *limit) = (query.found, limit.min(query.found.gap));
+            }
+        }
+    }
+}
+
+struct Query<'a, const D: usize> {
+    forest: &'a Forest<D>,
+    from: &'a [f64],
+    group: u32,
+    found: Outsider,
+}
+
+impl<const D: usize> Search for Query<'_, D> {
+    #[inline(always)]
+    fn distance(&self, sides: &[[f64; 2]]) -> f64 {
+        (0..if D > 0 { D } else { sides.len() })
+            .map(|k| outside(sides[k], self.from[k], 0.0).powi(2))
+            .sum()
+    }
+
+    #[inline(always)]
+    fn wants(&self, node: usize, distance: f64) -> bool {
+        distance < self.found.gap && self.forest.node_groups[node] != self.group
+    }
+
+    #[inline(always)]
+    fn scan(&mut self, positions: Range<usize>) {
+        // As integers, which order alike, the comparisons compile without branches.
+        let (mut least, mut nearest) = (self.found.gap.to_bits(), self.found.point);
+        for (point, &group) in positions.clone().zip(&self.forest.group_of[positions]) {
+            let gap: f64 = self
+                .forest
+                .row(point)
+                .iter()
+                .enumerate()
+                .map(|(k, x)| (x - self.from[k]).powi(2))
+                .sum();
+            let gap = gap.to_bits() | u64::from(group == self.group) << 63;
+            (least, nearest) =
+                std::hint::select_unpredictable(gap < least, (gap, point as u32), (least, nearest));
+        }
+        self.found = Outsider { gap: f64::from_bits(least), point: nearest };
+    }
+}

@@ -1,0 +1,229 @@
+//! Nearest clusters in many dimensions: a sweep in `f32` rules out nearly all, with a bound on its
+//! rounding, and the rest are measured exactly.
+
+use cairnstat_linalg_core::simd::*;
+use cairnstat_linalg_core::stats;
+
+use super::centroids::Centroids;
+
+const LANES: usize = 16;
+/// Coordinates are clamped here, so that squares stay finite. Clamping only shortens distances.
+const FARTHEST: f64 = 1e15;
+/// The share by which an `f32` distance may exceed the true one, apart from [`Filter::slack`].
+const MARGIN: f64 = 2e-4;
+
+pub(super) struct Filter {
+    dims: usize,
+    /// Coordinates are measured from a typical point, in multiples of a typical distance from it.
+    origin: Vec<f64>,
+    scale: f64,
+    /// The cluster in each slot, and the slot of each cluster.
+    members: Vec<u32>,
+    slots: Vec<u32>,
+    /// Sixteen slots to a panel, stored by axis. An empty slot is infinitely far away.
+    panels: Vec<[f32; LANES]>,
+    lightness: Vec<[f32; LANES]>,
+}
+
+/// One cluster's search.
+struct Query {
+    cluster: usize,
+    row: Vec<f32>,
+    slack: f64,
+    nearest: (usize, f64),
+    /// A slot passes if its squared distance is at most `constant + factor * lightness`.
+    constant: f32,
+    factor: f32,
+}
+
+impl Filter {
+    pub(super) fn new(centroids: &Centroids, members: Vec<u32>) -> Self {
+        let (dims, sample) = (
+            centroids.dims,
+            members
+                .iter()
+                .step_by(members.len().div_ceil(63))
+                .map(|&c| centroids.position(c as usize)),
+        );
+        let median = |mut values: Vec<f64>| {
+            let middle = values.len() / 2;
+            *values.select_nth_unstable_by(middle, f64::total_cmp).1
+        };
+        let origin: Vec<f64> =
+            (0..dims).map(|k| median(sample.clone().map(|row| row[k]).collect())).collect();
+        let reach = median(
+            sample
+                .map(|row| {
+                    row.iter()
+                        .zip(&origin)
+                        .map(|(x, origin)| (x - origin).abs())
+                        .fold(0.0, f64::max)
+                })
+                .collect(),
+        );
+        let count = members.len().div_ceil(LANES).next_multiple_of(4);
+        let mut filter = Self {
+            dims,
+            origin,
+            scale: stats::unit_scale(reach),
+            slots: vec![0; centroids.count()],
+            panels: vec![[f32::INFINITY; LANES]; count * dims],
+            lightness: vec![[0.0; LANES]; count],
+            members,
+        };
+        for slot in 0..filter.members.len() {
+            let cluster = filter.members[slot] as usize;
+            filter.slots[cluster] = slot as u32;
+            filter.update(centroids, cluster);
+        }
+        filter
+    }
+
+    #[inline]
+    fn coordinate(&self, centroids: &Centroids, cluster: usize, k: usize) -> f32 {
+        (((centroids.position(cluster)[k] - self.origin[k]) + centroids.remainder(cluster)[k])
+            * self.scale)
+            .clamp(-FARTHEST, FARTHEST) as f32
+    }
+
+    /// Takes note that a cluster has moved, or is gone.
+    pub(super) fn update(&mut self, centroids: &Centroids, cluster: usize) {
+        let (panel, lane) =
+            (self.slots[cluster] as usize / LANES, self.slots[cluster] as usize % LANES);
+        if !centroids.is_live(cluster) {
+            self.panels[panel * self.dims][lane] = f32::INFINITY;
+            return;
+        }
+        self.lightness[panel][lane] = centroids.lightness(cluster) as f32;
+        for k in 0..self.dims {
+            self.panels[panel * self.dims + k][lane] = self.coordinate(centroids, cluster, k);
+        }
+    }
+
+    /// What rounding the coordinates can add to a squared distance from `row`, beyond [`MARGIN`].
+    ///
+    /// It adds at most `e = 2^-23 |row|` to the distance `d`, and `(d + e)^2 <= (1 + m) d^2 + (1 + 1/m) e^2`.
+    fn slack(row: &[f32]) -> f64 {
+        let square: f64 = row.iter().map(|&x| f64::from(x).powi(2)).sum();
+        (2.0 + 2.0 / MARGIN) * f64::from(f32::EPSILON).powi(2) * square + 1e-30
+    }
+
+    /// The nearest cluster to each of `clusters`, and its gap.
+    pub(super) fn nearest(
+        &self,
+        centroids: &Centroids,
+        clusters: &[usize],
+        level: Level,
+    ) -> Vec<(usize, f64)> {
+        let query = |&cluster: &usize| {
+            let row: Vec<f32> =
+                (0..self.dims).map(|k| self.coordinate(centroids, cluster, k)).collect();
+            let mut query = Query {
+                cluster,
+                slack: Self::slack(&row),
+                row,
+                nearest: (cluster, f64::INFINITY),
+                constant: f32::MAX,
+                factor: 0.0,
+            };
+            // In sorted data the neighbouring slots are near, and spare a long run of small improvements.
+            let slot = self.slots[cluster] as usize;
+            (slot.saturating_sub(2)..slot + 3)
+                .for_each(|slot| self.consider(centroids, &mut query, slot));
+            query
+        };
+        let mut queries: Vec<Query> = clusters.iter().map(query).collect();
+        // Blocks of panels that stay in cache while every query passes over them.
+        let block = (1024 / self.dims).next_multiple_of(4).max(4);
+        dispatch!(level, simd => for first in (0..self.lightness.len()).step_by(block) {
+            let panels = first..(first + block).min(self.lightness.len());
+            let (quads, rest) = queries.as_chunks_mut::<4>();
+            for quad in quads {
+                self.sweep::<_, 4, 1>(simd, centroids, quad, panels.clone());
+            }
+            for query in rest {
+                self.sweep::<_, 1, 4>(simd, centroids, std::array::from_mut(query), panels.clone());
+            }
+        });
+        queries.into_iter().map(|query| query.nearest).collect()
+    }
+
+    /// Measures `Q` queries against `P` panels at a time.
+    #[inline(always)]
+    fn sweep<S: Simd, const Q: usize, const P: usize>(
+        &self,
+        simd: S,
+        centroids: &Centroids,
+        queries: &mut [Query; Q],
+        panels: std::ops::Range<usize>,
+    ) {
+        let dims = self.dims;
+        for first in panels.step_by(P) {
+            let rows: [&[f32]; Q] = std::array::from_fn(|q| &queries[q].row[..dims]);
+            let columns: [&[[f32; LANES]]; P] =
+                std::array::from_fn(|p| &self.panels[(first + p) * dims..][..dims]);
+            let mut sums = [[f32x16::splat(simd, 0.0); P]; Q];
+            for k in 0..dims {
+                for p in 0..P {
+                    let column = f32x16::load_array_ref(simd, &columns[p][k]);
+                    for q in 0..Q {
+                        let difference = column - rows[q][k];
+                        sums[q][p] = difference.mul_add(difference, sums[q][p]);
+                    }
+                }
+            }
+            let mut passing = [[0; P]; Q];
+            for p in 0..P {
+                let lightness = f32x16::load_array_ref(simd, &self.lightness[first + p]);
+                for q in 0..Q {
+                    passing[q][p] = sums[q][p]
+                        .simd_le(lightness.mul_add(queries[q].factor, queries[q].constant))
+                        .to_bitmask();
+                }
+            }
+            if passing.as_flattened().iter().fold(0, |any, lanes| any | lanes) != 0 {
+                self.consider_all(centroids, queries, first, passing);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn consider_all<const Q: usize, const P: usize>(
+        &self,
+        centroids: &Centroids,
+        queries: &mut [Query; Q],
+        first: usize,
+        passing: [[u64; P]; Q],
+    ) {
+        for (query, passing) in queries.iter_mut().zip(passing) {
+            for (panel, mut lanes) in (first..).zip(passing) {
+                while lanes != 0 {
+                    self.consider(
+                        centroids,
+                        query,
+                        panel * LANES + lanes.trailing_zeros() as usize,
+                    );
+                    lanes &= lanes - 1;
+                }
+            }
+        }
+    }
+
+    /// Measures a slot exactly, and narrows the query if it is the nearest so far.
+    fn consider(&self, centroids: &Centroids, query: &mut Query, slot: usize) {
+        let Some(other) = self.members.get(slot).map(|&other| other as usize) else { return };
+        if other == query.cluster || !centroids.is_live(other) {
+            return;
+        }
+        let gap = centroids.gap(query.cluster, other);
+        if gap < query.nearest.1 {
+            let widening =
+                (1.0 + MARGIN) * (1.0 + (self.dims + 8) as f64 * f64::from(f32::EPSILON));
+            let factor = gap * self.scale * self.scale * widening;
+            query.nearest = (other, gap);
+            query.constant = (factor * centroids.lightness(query.cluster) + query.slack * widening)
+                .min(1e37) as f32;
+            query.factor = factor.min(1e37) as f32;
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Single, Ward, centroid and median linkage straight from points, in linear memory.
+
+mod boruvka;
+mod centroids;
+mod filter;
+mod kd_tree;
+mod neighbours;
+mod ward;
+
+use cairnstat_linalg_core::{Control, Measure, Metric, Points, Result, stats};
+
+use self::centroids::Centroids;
+use self::neighbours::Neighbours;
+use super::single::{self, Source};
+use super::{Link, Method, closest_pair};
+
+/// Whether a k-d tree rules out most of `n` points, or so few that a plain sweep is quicker.
+fn suits_tree(n: usize, dims: usize) -> bool {
+    dims <= 3 || n.ilog2() as usize >= dims + 7
+}
+
+pub(super) fn links(
+    points: &Points,
+    metric: Metric,
+    method: Method,
+    control: &Control,
+) -> Result<Vec<Link>> {
+    let (n, dims) = (points.n(), points.dims());
+    if metric != Metric::Euclidean {
+        return single::links(n, Source::Rows(&Measure::new(points, metric)?), control);
+    }
+    // Everything below works on squared distances between these.
+    let scale = stats::square_scale(points.magnitude());
+    let scaled: Vec<f64> = points.values().iter().map(|value| value * scale).collect();
+    let mut links = match method {
+        Method::Single if suits_tree(n, dims) => boruvka::links(scaled, dims, control)?,
+        Method::Single => single::links(
+            n,
+            Source::Rows(&Measure::new(&Points::new(scaled, dims)?, Metric::SqEuclidean)?),
+            control,
+        )?,
+        _ => {
+            let (centroids, mut links) = Centroids::new(scaled, dims, method);
+            let clusters = Neighbours::new(centroids, suits_tree(n, dims), control.level());
+            let objects = clusters.centroids.objects.clone();
+            let merges = if method == Method::Ward {
+                ward::links(clusters, control)?
+            } else {
+                closest_pair::links(clusters, control)?
+            };
+            links.extend(merges.into_iter().map(|link| Link {
+                a: objects[link.a] as usize,
+                b: objects[link.b] as usize,
+                ..link
+            }));
+            links
+        }
+    };
+    links.iter_mut().for_each(|link| link.height = link.height.sqrt() / scale);
+    Ok(links)
+}

@@ -1,0 +1,154 @@
+//! Linkage straight from points, against linkage from their distances.
+
+use cairnstat_hcluster::*;
+use cairnstat_linalg_core::simd;
+use cairnstat_testkit::generate::Shape;
+use cairnstat_testkit::reference::{distance, linkage::assert_replays};
+use cairnstat_testkit::{assert_relative, assert_same_on_any_threads, scaled};
+
+const WITHOUT_MATRIX: [Method; 4] =
+    [Method::Single, Method::Ward, Method::Centroid, Method::Median];
+
+fn tree(values: &[f64], dims: usize, method: Method) -> Tree {
+    linkage_from_points(&Points::new(values, dims).unwrap(), Metric::Euclidean, method).unwrap()
+}
+
+fn heights(tree: &Tree) -> Vec<f64> {
+    tree.merges().iter().map(|merge| merge.height).collect()
+}
+
+#[test]
+fn every_shape_replays_with_either_index_at_every_level() {
+    // Up to 200 points go through their matrix. Above that, up to 3 dimensions use the k-d tree.
+    for shape in Shape::ALL {
+        for (n, dims) in [(200, 2), (201, 1), (230, 2), (260, 3), (257, 4), (230, 21)] {
+            let values = shape.points(n, dims, 1);
+            let (points, condensed) = (
+                Points::new(&values, dims).unwrap(),
+                distance::condensed("euclidean", &values, dims),
+            );
+            for (method, level) in WITHOUT_MATRIX
+                .into_iter()
+                .flat_map(|method| simd::levels().into_iter().map(move |level| (method, level)))
+            {
+                let tree = linkage_from_points_with(
+                    &points,
+                    Metric::Euclidean,
+                    method,
+                    &Control::default().at_level(level),
+                )
+                .unwrap();
+                assert_replays(&method.to_string(), &condensed, &tree.to_matrix());
+            }
+        }
+    }
+}
+
+#[test]
+fn large_inputs_match_their_matrix_on_any_threads() {
+    // 2,048 points are where 4 dimensions turn to the tree, and 5,000 make several pieces of one.
+    for (shape, n, dims) in [
+        (Shape::Blobs, 5000, 2),
+        (Shape::HeavyTailed, 2047, 4),
+        (Shape::Blobs, 2048, 4),
+        (Shape::Gaussian, 1200, 40),
+    ] {
+        let values = shape.points(n, dims, 1);
+        let distances =
+            Distances::from_points(&Points::new(&values, dims).unwrap(), Metric::Euclidean)
+                .unwrap();
+        for method in WITHOUT_MATRIX {
+            let (direct, from_matrix) =
+                (tree(&values, dims, method), linkage(&distances, method).unwrap());
+            assert_relative(&heights(&direct), &heights(&from_matrix), 1e-9);
+            assert_eq!(direct.order(), from_matrix.order());
+        }
+    }
+    for (n, dims) in [(9000, 2), (1500, 12)] {
+        let tied: Vec<f64> = Shape::Gaussian
+            .points(n, dims, 1)
+            .iter()
+            .map(|x| (x * 40.0 / dims as f64).round())
+            .collect();
+        assert_same_on_any_threads(|| WITHOUT_MATRIX.map(|method| tree(&tied, dims, method)));
+    }
+}
+
+#[test]
+fn c02_c03_groups_far_apart_and_any_units_keep_their_digits() {
+    for dims in [2, 9] {
+        let near: Vec<f64> =
+            Shape::Gaussian.points(300, dims, 1).iter().map(|x| (x * 1e4).round()).collect();
+        let both: Vec<f64> = near.iter().copied().chain(near.iter().map(|x| x + 1.7e15)).collect();
+        for method in WITHOUT_MATRIX {
+            let sorted = |tree: Tree| {
+                let mut heights = heights(&tree);
+                heights.sort_by(f64::total_cmp);
+                heights
+            };
+            let alone = sorted(tree(&near, dims, method));
+            let doubled: Vec<f64> = alone.iter().flat_map(|&height| [height; 2]).collect();
+            assert_relative(&sorted(tree(&both, dims, method))[..598], &doubled, 1e-12);
+            for factor in [1e-200, 1e200] {
+                assert_relative(
+                    &sorted(tree(&scaled(&near, factor), dims, method)),
+                    &scaled(&alone, factor),
+                    1e-11,
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn equal_points_merge_at_zero() {
+    for (method, dims) in WITHOUT_MATRIX.into_iter().flat_map(|method| [(method, 2), (method, 8)]) {
+        assert_eq!(heights(&tree(&vec![0.1; 300 * dims], dims, method)), [0.0; 299]);
+    }
+}
+
+#[test]
+fn single_linkage_under_other_metrics_needs_no_matrix() {
+    let values = Shape::Tied.points(700, 9, 1);
+    for metric in [Metric::Manhattan, Metric::Cosine, Metric::Jaccard] {
+        let tree =
+            linkage_from_points(&Points::new(&values, 9).unwrap(), metric, Method::Single).unwrap();
+        let distances = Distances::from_points(&Points::new(&values, 9).unwrap(), metric).unwrap();
+        assert_replays("single", distances.values(), &tree.to_matrix());
+    }
+}
+
+#[test]
+fn c12_a_chain_of_a_hundred_thousand() {
+    let values: Vec<f64> = (0..100_000).map(|i| f64::from(i) * f64::from(i + 1) / 2.0).collect();
+    let chain = tree(&values, 1, Method::Single);
+    assert!(heights(&chain).into_iter().eq((1..100_000).map(f64::from)));
+    assert_eq!(
+        (chain.cut(2).unwrap()[99_999], chain.cut_at(5.0).unwrap()[6], chain.order()[0]),
+        (1, 1, 99_999)
+    );
+    assert_eq!(chain.to_newick(&vec!["a"; 100_000]).unwrap().matches('(').count(), 99_999);
+    assert_eq!(
+        serde_json::from_str::<Tree>(&serde_json::to_string(&chain).unwrap()).unwrap(),
+        chain.clone()
+    );
+}
+
+#[test]
+fn c13_large_inputs_need_no_matrix_or_are_refused_at_once() {
+    let values = Shape::Uniform.points(100_000, 2, 1);
+    for method in WITHOUT_MATRIX {
+        assert_eq!(tree(&values, 2, method).n(), 100_000);
+    }
+    // More than any machine has, where 100,000 points need 37 GiB.
+    let error = linkage_from_points(
+        &Points::new(vec![0.0; 4_000_000], 1).unwrap(),
+        Metric::Euclidean,
+        Method::Average,
+    )
+    .unwrap_err();
+    assert!(
+        error.to_string().contains("63999984000000 bytes") && error.to_string().contains("ward"),
+        "{error}"
+    );
+}
