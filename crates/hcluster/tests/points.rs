@@ -46,11 +46,11 @@ fn every_shape_replays_with_either_index_at_every_level() {
 
 #[test]
 fn large_inputs_match_their_matrix_on_any_threads() {
-    // 2,048 points are where 4 dimensions turn to the tree, and 5,000 make several pieces of one.
+    // In 4 dimensions the tree is chosen for 5,000 points and not for 1,000.
     for (shape, n, dims) in [
         (Shape::Blobs, 5000, 2),
-        (Shape::HeavyTailed, 2047, 4),
-        (Shape::Blobs, 2048, 4),
+        (Shape::HeavyTailed, 1000, 4),
+        (Shape::Blobs, 5000, 4),
         (Shape::Gaussian, 1200, 40),
     ] {
         let values = shape.points(n, dims, 1);

@@ -7,6 +7,7 @@ use super::matrix::ClusterMatrix;
 use super::{Link, STAGE};
 
 const SHORT_CHAIN: usize = 24;
+const FAR: f64 = 1.6;
 
 pub(super) fn links(mut matrix: ClusterMatrix, control: &Control) -> Result<Vec<Link>> {
     let total = matrix.n() - 1;
@@ -25,9 +26,10 @@ pub(super) fn links(mut matrix: ClusterMatrix, control: &Control) -> Result<Vec<
             chain.push((nearest, gap));
         } else {
             links.push(matrix.merge(tip, chain[chain.len() - 2].0));
-            // A short chain is cheap to find again. Dropping it keeps the work near the newest cluster,
-            // where a large cluster at its foot would send it all over the data.
-            chain.truncate(if chain.len() <= SHORT_CHAIN { 0 } else { chain.len() - 2 });
+            // A large cluster at the foot, reaching far, would send the chain all over the data and
+            // leave many rows alive. A short chain is cheap to find again later.
+            let strays = chain.len() <= SHORT_CHAIN && chain[1].1 > FAR * arrival;
+            chain.truncate(if strays { 0 } else { chain.len() - 2 });
         }
     }
     Ok(links)

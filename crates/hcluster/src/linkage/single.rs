@@ -234,8 +234,12 @@ fn lower_columns<S: Simd>(
     let columns = gaps.as_chunks_mut::<8>().0.iter_mut().zip(sources.as_chunks_mut::<8>().0);
     for (lanes, (gaps, sources)) in row.as_chunks::<8>().0.iter().zip(columns) {
         let (new, old) = (f64x8::load_array_ref(simd, lanes), f64x8::load_array_ref(simd, gaps));
-        new.simd_lt(old).select(source, u64x8::load_array_ref(simd, sources)).store_array(sources);
-        new.min(old).store_array(gaps);
+        if new.simd_lt(old).any_true() {
+            new.simd_lt(old)
+                .select(source, u64x8::load_array_ref(simd, sources))
+                .store_array(sources);
+            new.min(old).store_array(gaps);
+        }
     }
     for k in whole..row.len() {
         if row[k] < gaps[k] {

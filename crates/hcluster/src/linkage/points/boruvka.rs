@@ -83,8 +83,11 @@ impl<const D: usize> Forest<D> {
 
             let mut sets = UnionFind::new(count);
             for &(height, from) in &best {
-                let ends = [from, outsiders[from as usize].point].map(|point| point as usize);
-                let [a, b] = ends.map(|point| sets.root(self.group_of[point] as usize));
+                let ends = [from as usize, outsiders[from as usize].point as usize];
+                let (a, b) = (
+                    sets.root(self.group_of[ends[0]] as usize),
+                    sets.root(self.group_of[ends[1]] as usize),
+                );
                 if a != b {
                     sets.absorb(a.min(b), a.max(b));
                     links.push(Link {
@@ -183,9 +186,11 @@ struct Query<'a, const D: usize> {
 impl<const D: usize> Search for Query<'_, D> {
     #[inline(always)]
     fn distance(&self, sides: &[[f64; 2]]) -> f64 {
-        (0..if D > 0 { D } else { sides.len() })
-            .map(|k| outside(sides[k], self.from[k], 0.0).powi(2))
-            .sum()
+        let mut square = 0.0;
+        for k in 0..if D > 0 { D } else { sides.len() } {
+            square += outside(sides[k], self.from[k], 0.0).powi(2);
+        }
+        square
     }
 
     #[inline(always)]
@@ -198,13 +203,10 @@ impl<const D: usize> Search for Query<'_, D> {
         // As integers, which order alike, the comparisons compile without branches.
         let (mut least, mut nearest) = (self.found.gap.to_bits(), self.found.point);
         for (point, &group) in positions.clone().zip(&self.forest.group_of[positions]) {
-            let gap: f64 = self
-                .forest
-                .row(point)
-                .iter()
-                .enumerate()
-                .map(|(k, x)| (x - self.from[k]).powi(2))
-                .sum();
+            let (row, mut gap) = (self.forest.row(point), 0.0);
+            for (x, from) in row.iter().zip(&self.from[..row.len()]) {
+                gap += (x - from).powi(2);
+            }
             let gap = gap.to_bits() | u64::from(group == self.group) << 63;
             (least, nearest) =
                 std::hint::select_unpredictable(gap < least, (gap, point as u32), (least, nearest));

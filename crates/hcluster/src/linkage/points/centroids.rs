@@ -90,14 +90,18 @@ impl Centroids {
     /// The squared height at which two clusters would merge. It is exactly symmetric.
     #[inline(always)]
     pub(super) fn gap(&self, a: usize, b: usize) -> f64 {
-        let [pa, pb, ra, rb] =
-            [self.position(a), self.position(b), self.remainder(a), self.remainder(b)];
-        let square = |k: usize| ((pa[k] - pb[k]) + (ra[k] - rb[k])).powi(2);
-        let mut sums = [0.0; 4];
-        for block in 0..self.dims / 4 {
-            sums = std::array::from_fn(|lane| sums[lane] + square(4 * block + lane));
+        let (pa, pb, ra, rb) =
+            (self.position(a), self.position(b), self.remainder(a), self.remainder(b));
+        let (mut sums, mut rest) = ([0.0; 4], 0.0);
+        let fours = |values| <[f64]>::as_chunks::<4>(values).0.iter();
+        for ((pa, pb), (ra, rb)) in fours(pa).zip(fours(pb)).zip(fours(ra).zip(fours(rb))) {
+            for k in 0..4 {
+                sums[k] += ((pa[k] - pb[k]) + (ra[k] - rb[k])).powi(2);
+            }
         }
-        let rest: f64 = (self.dims / 4 * 4..self.dims).map(square).sum();
+        for k in self.dims / 4 * 4..self.dims {
+            rest += ((pa[k] - pb[k]) + (ra[k] - rb[k])).powi(2);
+        }
         ((sums[0] + sums[1]) + (sums[2] + sums[3]) + rest) / (self.lightness(a) + self.lightness(b))
     }
 

@@ -37,7 +37,9 @@ struct Query {
 }
 
 impl Filter {
-    pub(super) fn new(centroids: &Centroids, members: Vec<u32>) -> Self {
+    pub(super) fn new(centroids: &Centroids, mut members: Vec<u32>) -> Self {
+        // In sorted data nearly every slot would improve on the last, and be measured exactly.
+        members.sort_unstable_by_key(|member| member.wrapping_mul(0x9e37_79b9));
         let (dims, sample) = (
             centroids.dims,
             members
@@ -118,19 +120,14 @@ impl Filter {
         let query = |&cluster: &usize| {
             let row: Vec<f32> =
                 (0..self.dims).map(|k| self.coordinate(centroids, cluster, k)).collect();
-            let mut query = Query {
+            Query {
                 cluster,
                 slack: Self::slack(&row),
                 row,
                 nearest: (cluster, f64::INFINITY),
                 constant: f32::MAX,
                 factor: 0.0,
-            };
-            // In sorted data the neighbouring slots are near, and spare a long run of small improvements.
-            let slot = self.slots[cluster] as usize;
-            (slot.saturating_sub(2)..slot + 3)
-                .for_each(|slot| self.consider(centroids, &mut query, slot));
-            query
+            }
         };
         let mut queries: Vec<Query> = clusters.iter().map(query).collect();
         // Blocks of panels that stay in cache while every query passes over them.
@@ -172,16 +169,22 @@ impl Filter {
                     }
                 }
             }
-            let mut passing = [[0; P]; Q];
+            // Squared distances less their limits, so that one test covers them all.
+            let mut least = f32x16::splat(simd, f32::INFINITY);
             for p in 0..P {
                 let lightness = f32x16::load_array_ref(simd, &self.lightness[first + p]);
                 for q in 0..Q {
-                    passing[q][p] = sums[q][p]
-                        .simd_le(lightness.mul_add(queries[q].factor, queries[q].constant))
-                        .to_bitmask();
+                    sums[q][p] -= lightness.mul_add(queries[q].factor, queries[q].constant);
+                    least = least.min(sums[q][p]);
                 }
             }
-            if passing.as_flattened().iter().fold(0, |any, lanes| any | lanes) != 0 {
+            if least.simd_le(0.0).any_true() {
+                let mut passing = [[0; P]; Q];
+                for (lanes, excess) in
+                    passing.as_flattened_mut().iter_mut().zip(sums.as_flattened())
+                {
+                    *lanes = excess.simd_le(0.0).to_bitmask();
+                }
                 self.consider_all(centroids, queries, first, passing);
             }
         }

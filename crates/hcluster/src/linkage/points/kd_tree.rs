@@ -147,12 +147,73 @@ impl KdTree {
         if node >= self.leaves {
             return search.scan(self.positions(node - self.leaves));
         }
-        let [left, right] =
-            [2 * node, 2 * node + 1].map(|child| (child, search.distance(self.sides(child))));
+        let (left, right) = (
+            (2 * node, search.distance(self.sides(2 * node))),
+            (2 * node + 1, search.distance(self.sides(2 * node + 1))),
+        );
         for (child, distance) in if left.1 <= right.1 { [left, right] } else { [right, left] } {
             if search.wants(child, distance) {
                 self.descend(child, search);
             }
+        }
+    }
+}
+
+/// Whether a tree rules out nearly all of `rows` in a search, as it does when they fill few of their
+/// dimensions. If not, a sweep over all of them is quicker. It tries a few searches to see.
+pub(super) fn prunes_well(rows: &[f64], dims: usize) -> bool {
+    const TRIALS: usize = 24;
+    /// A point costs the tree about this many times what it costs a sweep.
+    const DEARER: usize = 40;
+    let n = rows.len() / dims;
+    let tree = KdTree::new(rows, dims, 0..n as u32);
+    let mut trial = Trial { tree: &tree, rows, own: 0, gap: 0.0, budget: TRIALS * n / DEARER };
+    for leaf in (0..TRIALS).map(|k| (2 * k + 1) * tree.leaves / (2 * TRIALS)) {
+        (trial.own, trial.gap) = (tree.order[tree.start(leaf)] as usize, f64::INFINITY);
+        trial.scan(tree.positions(leaf));
+        tree.search_around(tree.leaves + leaf, &mut trial);
+    }
+    trial.budget > 0
+}
+
+/// A search for the nearest different point, which gives up when its budget of points is spent.
+struct Trial<'a> {
+    tree: &'a KdTree,
+    rows: &'a [f64],
+    own: usize,
+    gap: f64,
+    budget: usize,
+}
+
+impl Trial<'_> {
+    fn row(&self, point: usize) -> &[f64] {
+        &self.rows[point * self.tree.dims..][..self.tree.dims]
+    }
+}
+
+impl Search for Trial<'_> {
+    fn distance(&self, sides: &[[f64; 2]]) -> f64 {
+        sides
+            .iter()
+            .zip(self.row(self.own))
+            .map(|(&sides, &x)| outside(sides, x, 0.0).powi(2))
+            .sum()
+    }
+
+    fn wants(&self, _: usize, distance: f64) -> bool {
+        self.budget > 0 && distance < self.gap
+    }
+
+    fn scan(&mut self, positions: Range<usize>) {
+        self.budget = self.budget.saturating_sub(positions.len());
+        for &other in &self.tree.order[positions] {
+            let gap: f64 = self
+                .row(self.own)
+                .iter()
+                .zip(self.row(other as usize))
+                .map(|(a, b)| (a - b).powi(2))
+                .sum();
+            self.gap = if gap > 0.0 { self.gap.min(gap) } else { self.gap };
         }
     }
 }

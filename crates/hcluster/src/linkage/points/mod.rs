@@ -14,11 +14,6 @@ use self::neighbours::Neighbours;
 use super::single::{self, Source};
 use super::{Link, Method, closest_pair};
 
-/// Whether a k-d tree rules out most of `n` points, or so few that a plain sweep is quicker.
-fn suits_tree(n: usize, dims: usize) -> bool {
-    dims <= 3 || n.ilog2() as usize >= dims + 7
-}
-
 pub(super) fn links(
     points: &Points,
     metric: Metric,
@@ -32,8 +27,9 @@ pub(super) fn links(
     // Everything below works on squared distances between these.
     let scale = stats::square_scale(points.magnitude());
     let scaled: Vec<f64> = points.values().iter().map(|value| value * scale).collect();
+    let use_tree = dims <= 3 || kd_tree::prunes_well(&scaled, dims);
     let mut links = match method {
-        Method::Single if suits_tree(n, dims) => boruvka::links(scaled, dims, control)?,
+        Method::Single if use_tree => boruvka::links(scaled, dims, control)?,
         Method::Single => single::links(
             n,
             Source::Rows(&Measure::new(&Points::new(scaled, dims)?, Metric::SqEuclidean)?),
@@ -41,7 +37,7 @@ pub(super) fn links(
         )?,
         _ => {
             let (centroids, mut links) = Centroids::new(scaled, dims, method);
-            let clusters = Neighbours::new(centroids, suits_tree(n, dims), control.level());
+            let clusters = Neighbours::new(centroids, use_tree, control.level());
             let objects = clusters.centroids.objects.clone();
             let merges = if method == Method::Ward {
                 ward::links(clusters, control)?

@@ -63,6 +63,15 @@ impl Neighbours {
         Ok(found.concat())
     }
 
+    /// How many of the `waiting` clusters to search for at once. A tree's searches are too cheap to ration.
+    pub(super) fn batch_size(&self, waiting: usize) -> usize {
+        if matches!(self.index, Index::Tree(_)) {
+            waiting
+        } else {
+            (waiting / 32).next_multiple_of(8).max(32)
+        }
+    }
+
     fn search(&self, clusters: &[usize]) -> Vec<(usize, f64)> {
         match &self.index {
             Index::Tree(tree) => {
@@ -105,7 +114,12 @@ impl Watched for Neighbours {
         let link = self.centroids.merge(one, other);
         self.live -= 1;
         match &mut self.index {
-            Index::Tree(tree) => tree.follow(&self.centroids, link.b),
+            Index::Tree(tree) => {
+                tree.follow(&self.centroids, link.b);
+                [link.a, link.b].into_iter().for_each(|cluster| {
+                    tree.weigh(&self.centroids, tree.leaf_of[cluster] as usize)
+                });
+            }
             Index::Filter(filter) => [link.a, link.b]
                 .into_iter()
                 .for_each(|cluster| filter.update(&self.centroids, cluster)),
@@ -118,28 +132,42 @@ impl Watched for Neighbours {
 struct CentroidTree {
     tree: KdTree,
     leaf_of: Vec<u32>,
-    /// The greatest lightness in each node when the tree was built, which still bounds it.
+    /// The greatest lightness in each node, or minus infinity if it has no cluster left.
     lightest: Vec<f64>,
 }
 
 impl CentroidTree {
     fn new(tree: KdTree, centroids: &Centroids) -> Self {
         let leaves = tree.leaves;
-        let mut this =
-            Self { tree, leaf_of: vec![0; centroids.count()], lightest: vec![0.0; 2 * leaves] };
+        let mut this = Self {
+            tree,
+            leaf_of: vec![0; centroids.count()],
+            lightest: vec![f64::NEG_INFINITY; 2 * leaves],
+        };
         for leaf in 0..leaves {
             for position in this.tree.positions(leaf) {
                 let cluster = this.tree.order[position] as usize;
                 this.leaf_of[cluster] = leaf as u32;
-                this.lightest[leaves + leaf] =
-                    this.lightest[leaves + leaf].max(centroids.lightness(cluster));
                 this.follow(centroids, cluster);
             }
+            this.weigh(centroids, leaf);
         }
-        (1..leaves).rev().for_each(|node| {
-            this.lightest[node] = this.lightest[2 * node].max(this.lightest[2 * node + 1])
-        });
         this
+    }
+
+    /// Brings the lightness of a leaf, and of the nodes above it, up to date.
+    fn weigh(&mut self, centroids: &Centroids, leaf: usize) {
+        let members =
+            self.tree.order[self.tree.positions(leaf)].iter().map(|&cluster| cluster as usize);
+        let live = members.filter(|&cluster| centroids.is_live(cluster));
+        let (mut node, mut lightest) = (
+            self.tree.leaves + leaf,
+            live.map(|cluster| centroids.lightness(cluster)).fold(f64::NEG_INFINITY, f64::max),
+        );
+        while node > 0 && self.lightest[node] != lightest {
+            self.lightest[node] = lightest;
+            (node, lightest) = (node / 2, lightest.max(self.lightest[node ^ 1]));
+        }
     }
 
     /// Widens the boxes above `cluster` to hold it, with its remainder.
@@ -184,16 +212,12 @@ struct Query<'a> {
 impl Search for Query<'_> {
     #[inline(always)]
     fn distance(&self, sides: &[[f64; 2]]) -> f64 {
-        let from = self
-            .centroids
-            .position(self.cluster)
-            .iter()
-            .zip(self.centroids.remainder(self.cluster));
-        sides
-            .iter()
-            .zip(from)
-            .map(|(&sides, (&x, &remainder))| outside(sides, x, remainder).powi(2))
-            .sum()
+        let (position, remainder, mut square) =
+            (self.centroids.position(self.cluster), self.centroids.remainder(self.cluster), 0.0);
+        for (&sides, (&x, &remainder)) in sides.iter().zip(position.iter().zip(remainder)) {
+            square += outside(sides, x, remainder).powi(2);
+        }
+        square
     }
 
     #[inline(always)]

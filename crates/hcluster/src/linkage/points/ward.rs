@@ -1,5 +1,12 @@
-//! Ward linkage in rounds: merge every pair of mutual nearest neighbours, then search again, in one
-//! batch, for the clusters whose neighbour is gone. No other cluster's neighbour can have changed.
+//! Ward linkage in rounds: search for the nearest neighbours of a batch of clusters, and merge the
+//! pairs that are each other's.
+//!
+//! A merge never brings clusters closer, so a cluster needs a new search only when it or its
+//! neighbour has merged, and its old gap is a lower bound. Those with the lowest bounds go first:
+//! the others would often lose their new neighbour again before their turn to merge.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use cairnstat_linalg_core::{Control, Result};
 
@@ -7,49 +14,55 @@ use super::neighbours::Neighbours;
 use crate::linkage::closest_pair::Watched;
 use crate::linkage::{Link, STAGE};
 
+/// In place of a neighbour: it is not known.
+const UNKNOWN: usize = usize::MAX;
+
 pub(super) fn links(mut clusters: Neighbours, control: &Control) -> Result<Vec<Link>> {
     let count = clusters.centroids.count();
     let mut links = Vec::with_capacity(count - 1);
-    let (mut nearest, mut heights) = (vec![(0, 0.0); count], vec![0.0f64; count]);
+    let (mut nearest, mut heights) = (vec![(UNKNOWN, 0.0); count], vec![0.0f64; count]);
     // For each cluster, those whose nearest it is, or once was.
     let mut watchers: Vec<Vec<u32>> = vec![Vec::new(); count];
-    let mut pending: Vec<usize> = (0..count).collect();
-    let mut merged_in = vec![0; count];
-    for round in 1.. {
-        if links.len() == count - 1 {
-            break;
-        }
+    let mut batch: Vec<usize> = (0..count).collect();
+    let mut waiting = BinaryHeap::new();
+    while links.len() < count - 1 {
         control.step(STAGE, links.len(), count - 1)?;
-        for (&cluster, found) in pending.iter().zip(clusters.nearest(&pending, control)?) {
+        for (&cluster, found) in batch.iter().zip(clusters.nearest(&batch, control)?) {
             nearest[cluster] = found;
             watchers[found.0].push(cluster as u32);
         }
-        let done = links.len();
-        for &cluster in &pending {
+        for &cluster in &batch {
             let (other, gap) = nearest[cluster];
             // With ties it is enough that the other has none nearer.
-            if merged_in[cluster] < round && merged_in[other] < round && nearest[other].1 >= gap {
-                let mut link = clusters.merge(cluster, other);
-                // Rounding must not put a merge below those that made its parts.
-                link.height = link.height.max(heights[cluster]).max(heights[other]);
-                (heights[link.b], merged_in[cluster], merged_in[other]) =
-                    (link.height, round, round);
-                links.push(link);
+            if other == UNKNOWN || nearest[other].1 < gap {
+                continue;
             }
-        }
-        pending.clear();
-        for &Link { a, b, .. } in &links[done..] {
-            for part in [a, b] {
-                let watching =
-                    std::mem::take(&mut watchers[part]).into_iter().map(|watcher| watcher as usize);
-                pending.extend(watching.filter(|&watcher| {
-                    nearest[watcher].0 == part && clusters.centroids.is_live(watcher)
-                }));
+            let mut link = clusters.merge(cluster, other);
+            // Rounding must not put a merge below those that made its parts.
+            link.height = link.height.max(heights[cluster]).max(heights[other]);
+            (heights[link.b], nearest[link.a], nearest[link.b]) =
+                (link.height, (UNKNOWN, gap), (UNKNOWN, gap));
+            waiting.push(Reverse((gap.to_bits(), link.b)));
+            for part in [link.a, link.b] {
+                for watcher in
+                    std::mem::take(&mut watchers[part]).into_iter().map(|watcher| watcher as usize)
+                {
+                    if nearest[watcher].0 == part {
+                        nearest[watcher].0 = UNKNOWN;
+                        waiting.push(Reverse((nearest[watcher].1.to_bits(), watcher)));
+                    }
+                }
             }
-            pending.push(b);
+            links.push(link);
         }
-        pending.sort_unstable();
-        pending.dedup();
+        let size = clusters.batch_size(waiting.len());
+        batch = std::iter::from_fn(|| waiting.pop())
+            .take(size)
+            .map(|Reverse((_, cluster))| cluster)
+            .collect();
+        batch.retain(|&cluster| clusters.centroids.is_live(cluster));
+        batch.sort_unstable();
+        batch.dedup();
     }
     Ok(links)
 }
