@@ -48,7 +48,7 @@ fn compare(job: &Job, with_peers: bool) -> Result<bool> {
     side::write_input(&input)?;
     let ours = side::run(&job.ours, input.columns, &job.argument)?;
     let start = format!("| {} | {} |", job.name, cost(&ours));
-    if !with_peers {
+    if !with_peers || job.peers.is_empty() {
         println!("{start} | | | | | |");
         return Ok(true);
     }

@@ -14,7 +14,11 @@ peers <- list(
     tree <- hclust(d, method)
     function() reorder(tree, d, method = "OLO")$order - 1
   },
-  sj = function(x, argument) function() bw.SJ(x)
+  sj = function(x, argument) function() bw.SJ(x),
+  density = function(x, bandwidth) {
+    h <- as.numeric(bandwidth)
+    function() density(x, bw = h, n = 1024, cut = 4)$y
+  }
 )
 
 # A figure of Linux's process status in bytes, or NaN elsewhere.

@@ -85,6 +85,43 @@ def sj(x: Array, _: str) -> Call:
     return solve
 
 
+def even_points(x: Array, h: float, count: int) -> Array:
+    return np.linspace(x.min() - 4 * h, x.max() + 4 * h, count)
+
+
+def direct(x: Array, bandwidth: str) -> Call:
+    h, values = float(bandwidth), np.sort(x)
+
+    def at(t: float) -> float:
+        near = values[np.searchsorted(values, t - 7 * h) : np.searchsorted(values, t + 7 * h)]
+        return float(np.exp(-0.5 * ((t - near) / h) ** 2).sum() / (len(x) * h * np.sqrt(2 * np.pi)))
+
+    return lambda: [at(t) for t in even_points(x, h, 1024)]
+
+
+def fftkde(x: Array, rule: str) -> Call:
+    from KDEpy import FFTKDE
+
+    if rule == "isj":
+        return lambda: FFTKDE(bw="ISJ").fit(x).evaluate(1024)[1]
+    grid = even_points(x, float(rule), 1024)
+    return lambda: FFTKDE(bw=float(rule)).fit(x).evaluate(grid)
+
+
+def fftkde_grid(points: Array, bandwidth: str) -> Call:
+    from KDEpy import FFTKDE
+
+    sides = [even_points(column, float(bandwidth), 256) for column in points.T]
+    grid = np.stack(np.meshgrid(*sides, indexing="ij"), -1).reshape(-1, 2)
+    return lambda: FFTKDE(bw=float(bandwidth)).fit(points).evaluate(grid)
+
+
+def gaussian_kde(x: Array, bandwidth: str) -> Call:
+    from scipy import stats
+
+    return lambda: stats.gaussian_kde(x, float(bandwidth) / x.std(ddof=1))(x)
+
+
 def square(distances: Array) -> Any:
     from scipy.spatial.distance import squareform
 

@@ -1,7 +1,8 @@
 //! Bandwidths and densities.
 
 use anyhow::Result;
-use cairnstat::kde::{self, Sample};
+use cairnstat::kde::{self, DensityOptions, Estimate, Sample, Summary, multivariate};
+use cairnstat::{Control, Points};
 use cairnstat_testkit::generate::Shape;
 
 use super::Call;
@@ -9,7 +10,13 @@ use crate::job::Check::{Approximate, Within};
 use crate::job::Function::{Python, R};
 use crate::job::{Input, Job};
 
-pub const CALLS: &[(&str, Call)] = &[("bandwidth", bandwidth)];
+pub const CALLS: &[(&str, Call)] = &[
+    ("bandwidth", bandwidth),
+    ("curve", curve),
+    ("sample-points", at_sample),
+    ("grid", grid),
+    ("summary", summary),
+];
 
 pub fn jobs() -> Vec<Job> {
     let mut jobs = Vec::new();
@@ -25,8 +32,90 @@ pub fn jobs() -> Vec<Job> {
                 None,
             ));
         }
+        let job = |function, argument: &str, n: usize, dims| {
+            Job::new(function, argument, shape, format!("{n}x{dims}"), move || {
+                Input::points(shape, n, dims)
+            })
+        };
+        // The binned peers are only close, so direct sums check our answer.
+        let checked =
+            |job: Job| job.peer("NumPy, direct sums", Python("direct"), Within(1e-8), None);
+        jobs.push(job("curve", "isj", 1_000_000, 1).peer(
+            "KDEpy",
+            Python("fftkde"),
+            Approximate,
+            5.0,
+        ));
+        jobs.push(checked(job("curve", "0.2", 1000, 1).peer(
+            "R density",
+            R("density"),
+            Approximate,
+            4.0,
+        )));
+        jobs.push(checked(job("curve", "0.05", 10_000_000, 1).peer(
+            "KDEpy",
+            Python("fftkde"),
+            Approximate,
+            4.0,
+        )));
+        jobs.push(job("sample-points", "0.1", 20_000, 1).peer(
+            "SciPy",
+            Python("gaussian_kde"),
+            Within(1e-9),
+            2000.0,
+        ));
+        jobs.push(job("grid", "0.1", 1_000_000, 2).peer(
+            "KDEpy",
+            Python("fftkde_grid"),
+            Approximate,
+            5.0,
+        ));
     }
+    jobs.push(Job::new("summary", 1000, Shape::Laplace, "1000000".into(), || {
+        Input::points(Shape::Laplace, 1_000_000, 1)
+    }));
     jobs
+}
+
+fn estimate<'a>(input: &'a [f64], rule: &str) -> Result<Estimate<'a>> {
+    Ok(kde::density_with(
+        Sample::new(input)?,
+        &DensityOptions::default().bandwidth(rule.parse()?),
+        &Control::default(),
+    )?)
+}
+
+fn curve(input: &[f64], _: usize, rule: &str) -> Result<Vec<f64>> {
+    Ok(estimate(input, rule)?.even_curve(1024)?.density)
+}
+
+fn at_sample(input: &[f64], _: usize, rule: &str) -> Result<Vec<f64>> {
+    Ok(estimate(input, rule)?.pdf(input)?)
+}
+
+fn grid(input: &[f64], columns: usize, bandwidth: &str) -> Result<Vec<f64>> {
+    let options = multivariate::DensityOptions::default()
+        .bandwidth(multivariate::Smoothing::Deviations(vec![bandwidth.parse()?; 2]));
+    Ok(multivariate::density_with(&Points::new(input, columns)?, &options)?
+        .grid([256, 256])?
+        .density
+        .concat())
+}
+
+/// Streams this many `chunks` of new Laplace values, each as long as the input, through a summary.
+/// The time includes generating them.
+fn summary(input: &[f64], _: usize, chunks: &str) -> Result<Vec<f64>> {
+    let mut summary = Summary::default();
+    for seed in 0..chunks.parse()? {
+        summary.add(&Shape::Laplace.values(input.len(), seed))?;
+    }
+    let estimate = summary.density(&DensityOptions::default())?;
+    // The mass of a standard Laplace distribution below 1.
+    anyhow::ensure!(
+        (estimate.cdf(&[1.0])?[0] - (1.0 - 0.5 * (-1f64).exp())).abs() < 1e-4,
+        "the summary's density is wrong"
+    );
+    Ok(estimate.curve()?.density)
 }
 
 fn bandwidth(input: &[f64], _: usize, rule: &str) -> Result<Vec<f64>> {

@@ -94,6 +94,11 @@ impl<'a> Plan<'a> {
         Ok(table)
     }
 
+    /// Hands over the rows in parts, for a table that may not fit in memory.
+    pub(crate) fn read_in_parts(self, take: impl FnMut(Table<'a>) -> Result<()>) -> Result<()> {
+        self.sheet.read_in_parts(&self.selection, take)
+    }
+
     /// Reads rows in time, oldest first if the sheet has dates.
     pub(crate) fn read_series(mut self) -> Result<Table<'a>> {
         let is_dates = |&column: &usize| self.sheet.columns()[column].kind == Kind::Dates;

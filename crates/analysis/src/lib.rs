@@ -17,7 +17,7 @@ pub use cairnstat_plot::Figure;
 #[cfg(feature = "clap")]
 pub use choice::one_of;
 pub use cluster::{ClusterInput, ClusterOptions, ClusterReport, Cut, LeafOrder, cluster};
-pub use density::{KdeOptions, KdeReport, kde};
+pub use density::{DensityReport, JointReport, KdeOptions, KdeReport, kde};
 pub use distance::DistanceOptions;
 pub use error::{Error, Result};
 pub use hrp::{HrpInput, HrpOptions, HrpReport, hrp};

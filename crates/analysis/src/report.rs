@@ -81,7 +81,7 @@ pub(crate) fn proper(value: impl ToString) -> String {
         "Gaussian",
         "Epanechnikov",
     ];
-    let value = value.to_string();
+    let value = value.to_string().replace("student-t", "Student's t");
     NAMES
         .iter()
         .find(|name| name.replace('-', "").eq_ignore_ascii_case(&value))

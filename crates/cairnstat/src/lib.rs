@@ -9,7 +9,7 @@ pub use cairnstat_hcluster as hcluster;
 #[cfg(feature = "kde")]
 pub use cairnstat_kde as kde;
 pub use cairnstat_linalg_core::{Control, Error, ErrorKind, Place, Progress, Result};
-#[cfg(any(feature = "hcluster", feature = "mds"))]
+#[cfg(any(feature = "hcluster", feature = "mds", feature = "multivariate"))]
 pub use cairnstat_linalg_core::{Distances, Metric, Points, faer};
 #[cfg(feature = "mds")]
 pub use cairnstat_mds as mds;

@@ -40,7 +40,13 @@ pub enum Command {
     #[command(after_help = "Examples:
   cairnstat kde incomes.csv --bounds 0,inf --plot incomes.svg
   cairnstat kde prices.csv --column close --log-returns --standardize --compare laplace --plot returns.html")]
-    Kde(Job<KdeOptions>),
+    Kde {
+        #[command(flatten)]
+        job: Job<KdeOptions>,
+        /// Write a summary of the values, which --merge can add to others
+        #[arg(long, value_name = "FILE", help_heading = "Output")]
+        summary_output: Option<PathBuf>,
+    },
     /// Map objects so that their distances are kept
     #[command(after_help = "Examples:
   cairnstat mds banks.csv --group status --pseudo-points partition --plot banks.html

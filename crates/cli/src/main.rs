@@ -8,7 +8,7 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use cairnstat_analysis::{self as analysis, Control};
+use cairnstat_analysis::{self as analysis, Control, KdeReport};
 use clap::Parser;
 
 use self::arguments::{Cli, Command};
@@ -41,8 +41,22 @@ fn run(cli: Cli) -> Result<()> {
         Command::Hrp(job) => {
             job.output.deliver(&analysis::hrp(job.open(&[])?, &job.options, &control)?)
         }
-        Command::Kde(job) => {
-            job.output.deliver(&analysis::kde(job.open(&[])?, &job.options, &control)?)
+        Command::Kde { mut job, summary_output } => {
+            job.options.summarize |= summary_output.is_some();
+            match analysis::kde(
+                job.open(&Vec::from_iter(&summary_output))?,
+                &job.options,
+                &control,
+            )? {
+                KdeReport::Joint(report) => job.output.deliver(&*report),
+                KdeReport::Single(report) => {
+                    let summary = summary_output.as_deref().zip(report.kept_summary());
+                    let files = summary
+                        .map(|(path, summary)| serde_json::to_vec(summary).map(|json| (path, json)))
+                        .transpose()?;
+                    job.output.deliver_with(&*report, Vec::from_iter(files))
+                }
+            }
         }
         Command::Mds(job) => {
             job.output.deliver(&analysis::mds(job.open(&[])?, &job.options, &control)?)

@@ -4,14 +4,22 @@ mod bandwidth;
 mod estimate;
 mod fit;
 mod gauss;
+mod kernel;
+#[cfg(feature = "multivariate")]
+pub mod multivariate;
 mod root;
 mod sample;
+mod summary;
 mod warning;
 
 pub use bandwidth::{Bandwidth, Rule, bandwidth, bandwidth_with};
 pub use cairnstat_linalg_core::{Control, Error, ErrorKind, Place, Result};
-pub use estimate::{Bounds, Curve, DensityOptions, Estimate, density, density_with};
+pub use estimate::{
+    Boundary, Bounds, Curve, DensityOptions, Estimate, Mode, density, density_with,
+};
 pub use fit::{Family, Fit};
 pub use gauss::{GaussOptions, GaussTransform};
-pub use sample::Sample;
+pub use kernel::Kernel;
+pub use sample::{Sample, WeightKind};
+pub use summary::Summary;
 pub use warning::Warning;

@@ -28,7 +28,7 @@ impl fmt::Display for Warning {
         match self {
             Self::FellBackToSilverman { asked } => write!(
                 f,
-                "the {asked} bandwidth has no usable solution, because too many values are tied; Silverman's rule was used"
+                "the {asked} bandwidth has no usable solution, because the values are too few, tied or coarsely rounded; Silverman's rule was used"
             ),
             Self::CoarseCurve { area } => write!(
                 f,

@@ -120,3 +120,17 @@ fn threads_do_not_change_a_bit() {
     let x = Shape::HeavyTailed.values(600_000, 1);
     assert_same_on_any_threads(|| chosen(&x, Rule::SheatherJones));
 }
+
+#[test]
+fn cross_validation_finds_the_lowest_score() {
+    for shape in [Shape::Blobs, Shape::Gaussian, Shape::HeavyTailed] {
+        let x = shape.values(200, 1);
+        let (h, score) = (chosen(&x, Rule::CrossValidation), |h| {
+            cairnstat_testkit::reference::density::cross_validation(&x, h)
+        });
+        assert!(
+            [0.3, 0.7, 0.9999, 1.0001, 1.5, 3.0].iter().all(|factor| score(h * factor) > score(h)),
+            "{shape:?}"
+        );
+    }
+}

@@ -7,9 +7,9 @@ use cairnstat_testkit::assert_within;
 use cairnstat_testkit::generate::Shape;
 use cairnstat_testkit::reference::density as reference;
 
-fn estimate(x: &[f64], h: f64, bounds: Bounds) -> Estimate {
+fn estimate(x: &[f64], h: f64, bounds: Bounds) -> Estimate<'static> {
     let options = DensityOptions::default().bandwidth(Rule::Fixed(h)).bounds(bounds);
-    density_with(&Sample::new(x).unwrap(), &options, &Control::default()).unwrap()
+    density_with(Sample::new(x.to_vec()).unwrap(), &options, &Control::default()).unwrap()
 }
 
 #[test]
@@ -17,7 +17,7 @@ fn the_default_curve_is_the_direct_sum_and_has_area_one() {
     for shape in Shape::ALL {
         for outlier in [0.0, 1e6] {
             let x: Vec<f64> = shape.values(300, 1).into_iter().chain([outlier]).collect();
-            let estimate = density(&Sample::new(&x).unwrap()).unwrap();
+            let estimate = density(Sample::new(&x).unwrap()).unwrap();
             let (curve, h) = (estimate.curve().unwrap(), estimate.bandwidth().value);
             let exact: Vec<f64> = curve.x.iter().map(|&t| reference::density(&x, h, t)).collect();
             assert_within(&curve.density, &exact, 1e-11 / h);

@@ -11,7 +11,8 @@ mod page;
 mod text;
 
 pub use charts::{
-    Bars, Blocks, Branch, ClusterChart, DensityChart, Line, MapChart, Mark, Shading, Trajectory,
+    Bars, Blocks, Branch, ClusterChart, ContourChart, DensityChart, Line, MapChart, Mark, Shading,
+    Trajectory,
 };
 pub use colour::Palette;
 pub use figure::Figure;

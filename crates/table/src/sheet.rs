@@ -142,15 +142,14 @@ impl<'a> Sheet<'a> {
     pub fn read(self, selection: &Selection) -> Result<Table<'a>> {
         let names: Vec<String> =
             selection.categories.iter().map(|&j| self.columns[j].name.clone()).collect();
-        let mut whole: Option<Table> = None;
-        self.read_in_parts(selection, |part| {
-            match &mut whole {
-                Some(whole) => append(whole, part)?,
-                None => whole = Some(part),
-            }
-            Ok::<_, Error>(())
+        let mut table = Table::default();
+        self.read_in_parts(selection, |mut part| match table.try_append(&mut part) {
+            true => Ok(()),
+            false => Err(Error(format!(
+                "{}: the table no longer fits in memory; use fewer rows or columns",
+                part.row_name(0)
+            ))),
         })?;
-        let mut table = whole.ok_or_else(crate::text::no_rows)?;
         table.code_categories(names);
         table.drop_totals();
         Ok(table)
@@ -170,6 +169,7 @@ impl<'a> Sheet<'a> {
             let all = self.list(0..self.columns.len());
             return Err(Error(format!("there is no column of numbers among {all}; check --delimiter, --decimal and --labels")).into());
         }
+        let mut is_empty = true;
         while let Some(parts) = self.body.next_parts(&self.columns, selection)? {
             for part in parts.into_iter().filter(|part| !part.lines.is_empty()) {
                 let columns =
@@ -181,29 +181,13 @@ impl<'a> Sheet<'a> {
                     notes: std::mem::take(&mut self.notes),
                     ..part
                 })?;
+                is_empty = false;
             }
         }
-        Ok(())
+        if is_empty { Err(crate::text::no_rows().into()) } else { Ok(()) }
     }
 }
 
 pub(crate) fn is_label_header(name: &str) -> bool {
     ["id", "name", "label"].iter().any(|known| known.eq_ignore_ascii_case(name))
-}
-
-fn append(whole: &mut Table, part: Table) -> Result<()> {
-    let values = whole.values.to_mut();
-    if values.try_reserve(part.values.len()).is_err()
-        || whole.lines.try_reserve(part.lines.len()).is_err()
-    {
-        refuse!(
-            "{}: the table no longer fits in memory; use fewer rows or columns",
-            part.row_name(0)
-        );
-    }
-    values.extend_from_slice(&part.values);
-    whole.lines.extend(part.lines);
-    let texts = whole.labels.iter_mut().chain(&mut whole.texts);
-    texts.zip(part.labels.into_iter().chain(part.texts)).for_each(|(all, more)| all.extend(more));
-    Ok(())
 }

@@ -63,6 +63,28 @@ impl Table<'_> {
             .map_or_else(|| format!("column {j}"), |name| format!("column {}", quoted(name)))
     }
 
+    /// Moves the rows of `part` to the end of this table. If memory runs out it moves none, and returns false.
+    pub fn try_append(&mut self, part: &mut Self) -> bool {
+        if self.n() == 0 {
+            part.notes.append(&mut self.notes);
+            std::mem::swap(self, part);
+            return true;
+        }
+        let values = self.values.to_mut();
+        if values.try_reserve(part.values.len()).is_err()
+            || self.lines.try_reserve(part.lines.len()).is_err()
+        {
+            return false;
+        }
+        values.extend_from_slice(&std::mem::take(&mut part.values));
+        self.lines.append(&mut part.lines);
+        let texts = self.labels.iter_mut().chain(&mut self.texts);
+        texts
+            .zip(part.labels.iter_mut().chain(&mut part.texts))
+            .for_each(|(all, more)| all.append(more));
+        true
+    }
+
     /// Keeps only the given rows, in the given order.
     pub fn take_rows(&mut self, rows: &[usize]) {
         let width = self.columns.len();
@@ -105,7 +127,7 @@ impl Table<'_> {
     }
 
     /// Leaves out a last row that is labelled as the total, and is the sum of the rest.
-    pub(crate) fn drop_totals(&mut self) {
+    pub fn drop_totals(&mut self) {
         const NAMES: [&str; 7] = ["total", "totals", "grand total", "sum", "all", "합계", "계"];
         let label = self
             .labels

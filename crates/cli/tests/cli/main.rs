@@ -1,6 +1,7 @@
 //! The command as a user runs it, in one program so that it is linked once.
 
 mod clustering;
+mod densities;
 mod errors;
 mod outputs;
 mod published;

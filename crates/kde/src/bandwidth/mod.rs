@@ -1,20 +1,24 @@
 //! Choosing the kernel's width.
 
+mod cross_validation;
+mod improved;
 mod sheather_jones;
 
 use std::fmt;
 use std::str::FromStr;
 
-use cairnstat_linalg_core::{Control, Error, Result};
+use cairnstat_linalg_core::{Control, Error, Result, stats};
 use serde::{Deserialize, Serialize};
 
 use crate::gauss::cells::Cells;
 use crate::gauss::pairs::PairSums;
 use crate::gauss::require_bandwidth;
+use crate::sample::{require_variation, rounding};
 use crate::{Sample, Warning};
 
 /// How the bandwidth is chosen. A bandwidth is always the kernel's standard deviation, in the
-/// data's units. As text a rule is its lower-case name, `sj` for Sheather-Jones, or a number.
+/// data's units. As text a rule is `auto`, `silverman`, `scott`, `sj`, `sj-direct`, `isj`, `lscv`
+/// or a number. One that has no usable solution falls back on Silverman's, with a warning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 #[non_exhaustive]
@@ -28,12 +32,27 @@ pub enum Rule {
     /// Sheather and Jones's (1991) solve-the-equation plug-in, with R's constants, within 1e-6 of
     /// its all-pairs value. Of several roots it is the largest.
     SheatherJones,
+    /// Their direct plug-in, R's `bw.SJ(method = "dpi")`.
+    SheatherJonesDirect,
+    /// The improved Sheather-Jones of Botev, Grotowski and Kroese (2010), for densities far from normal.
+    ImprovedSheatherJones,
+    /// Least-squares cross-validation, which is unbiased but varies much from sample to sample.
+    CrossValidation,
+    /// `1.06 min(sd, IQR / 1.34) n^(-1/5)`, as R's `bw.nrd`.
+    Scott,
     /// This number.
     Fixed(f64),
 }
 
-const NAMES: [(&str, Rule); 3] =
-    [("auto", Rule::Auto), ("silverman", Rule::Silverman), ("sj", Rule::SheatherJones)];
+const NAMES: [(&str, Rule); 7] = [
+    ("auto", Rule::Auto),
+    ("silverman", Rule::Silverman),
+    ("scott", Rule::Scott),
+    ("sj", Rule::SheatherJones),
+    ("sj-direct", Rule::SheatherJonesDirect),
+    ("isj", Rule::ImprovedSheatherJones),
+    ("lscv", Rule::CrossValidation),
+];
 
 impl FromStr for Rule {
     type Err = Error;
@@ -89,19 +108,55 @@ pub struct Bandwidth {
     pub warnings: Vec<Warning>,
 }
 
+/// Values as the rules and the estimate see them: a sample, or a summary of one.
+pub(crate) trait Source {
+    fn size(&self) -> f64;
+    fn range(&self) -> (f64, f64);
+    fn spread(&self) -> Spread;
+    /// Enough of the values, ascending, to show what they were rounded to.
+    fn sorted_subsample(&self) -> Vec<f64>;
+    /// The cells on the lattice with this exponent, or on the finest that there is.
+    fn cells(&self, exponent: i32, control: &Control) -> Result<Cells>;
+}
+
 /// What the rules know of a sample besides its pair sums.
 #[derive(Clone, Copy, Debug)]
-struct Spread {
+pub(crate) struct Spread {
     size: f64,
-    deviation: f64,
+    pub(crate) deviation: f64,
     interquartile_range: f64,
 }
 
 impl Spread {
+    /// Each quartile is given as a value and a part to add to it.
+    pub(crate) fn new(
+        size: f64,
+        deviation: f64,
+        [(low, low_part), (high, high_part)]: [(f64, f64); 2],
+    ) -> Self {
+        let range = (high - low) + (high_part - low_part);
+        Self {
+            size,
+            deviation,
+            interquartile_range: if stats::is_rounding_noise(range, high.abs()) {
+                0.0
+            } else {
+                range
+            },
+        }
+    }
+
+    /// `min(sd, IQR / divisor)`, or the standard deviation alone if the quartiles are equal.
+    pub(crate) fn robust(&self, divisor: f64) -> f64 {
+        if self.interquartile_range > 0.0 {
+            self.deviation.min(self.interquartile_range / divisor)
+        } else {
+            self.deviation
+        }
+    }
+
     fn silverman(&self) -> f64 {
-        let robust = self.interquartile_range / 1.34;
-        0.9 * if robust > 0.0 { self.deviation.min(robust) } else { self.deviation }
-            * self.size.powf(-0.2)
+        0.9 * self.robust(1.34) * self.size.powf(-0.2)
     }
 }
 
@@ -120,31 +175,60 @@ pub fn bandwidth(sample: &Sample, rule: Rule) -> Result<Bandwidth> {
 
 /// [`bandwidth`] with progress and cancellation.
 pub fn bandwidth_with(sample: &Sample, rule: Rule, control: &Control) -> Result<Bandwidth> {
-    let chosen = |value, rule| Bandwidth { value, rule, warnings: Vec::new() };
+    Ok(choose(sample, rule, control)?.0)
+}
+
+/// The bandwidth, and the finest cells that were made on the way.
+pub(crate) fn choose(
+    source: &dyn Source,
+    rule: Rule,
+    control: &Control,
+) -> Result<(Bandwidth, Option<Cells>)> {
+    let chosen = |value, rule| {
+        require_bandwidth(value).map(|()| Bandwidth { value, rule, warnings: Vec::new() })
+    };
     if let Rule::Fixed(value) = rule {
-        return require_bandwidth(value).map(|()| chosen(value, rule));
+        return Ok((chosen(value, rule)?, None));
     }
     let no_rule = |error: Error| error.with_remedy("give `bandwidth` as a number");
-    sample.require_variation("no rule can choose a bandwidth").map_err(no_rule)?;
-    let spread = Spread {
-        size: sample.values().len() as f64,
-        deviation: sample.mean_and_deviation().1,
-        interquartile_range: sample.interquartile_range(),
-    };
-    let silverman = chosen(spread.silverman(), Rule::Silverman);
-    if rule == Rule::Silverman {
-        return Ok(silverman);
+    require_variation(source.range(), "no rule can choose a bandwidth").map_err(no_rule)?;
+    if source.size() < 1.0 + 1e-6 {
+        return Err(no_rule(Error::setting(
+            "weights",
+            "one row has all the weight, so no rule can choose a bandwidth",
+            "",
+        )));
     }
-    let cells = |exponent| Cells::new(sample.values(), None, exponent, control);
-    let mut pairs = PairSums::new(&cells, silverman.value / 2.0, control);
-    let floor = sample.rounding_step(spread.interquartile_range) / 2.0;
-    Ok(match sheather_jones::solve(&spread, floor, &mut pairs)? {
-        Some(value) if rule != Rule::Auto || value < silverman.value => {
-            chosen(value, Rule::SheatherJones)
+    let spread = source.spread();
+    let silverman = chosen(spread.silverman(), Rule::Silverman)?;
+    let solve = match rule {
+        Rule::Silverman | Rule::Fixed(_) => return Ok((silverman, None)),
+        Rule::Scott => return Ok((chosen(silverman.value * 1.06 / 0.9, rule)?, None)),
+        Rule::Auto | Rule::SheatherJones => sheather_jones::solve,
+        Rule::SheatherJonesDirect => sheather_jones::direct,
+        Rule::ImprovedSheatherJones => improved::solve,
+        Rule::CrossValidation => cross_validation::solve,
+    };
+    let cells = |exponent| source.cells(exponent, control);
+    let mut pairs = PairSums::new(
+        &cells,
+        silverman.value * if rule == Rule::SheatherJones { 1.0 } else { 0.5 },
+        control,
+    );
+    let floor = rounding::step(&source.sorted_subsample(), spread.interquartile_range) / 2.0;
+    // With half the values or more equal, every rule would chase that spike.
+    let solution = if spread.interquartile_range > 0.0 {
+        solve(&spread, floor.max(1e-290), &mut pairs)?
+    } else {
+        None
+    };
+    let bandwidth = match (solution, rule) {
+        (Some(value), Rule::Auto) if value < silverman.value => chosen(value, Rule::SheatherJones)?,
+        (_, Rule::Auto) => silverman,
+        (Some(value), _) => chosen(value, rule)?,
+        (None, asked) => {
+            Bandwidth { warnings: vec![Warning::FellBackToSilverman { asked }], ..silverman }
         }
-        None if rule != Rule::Auto => {
-            Bandwidth { warnings: vec![Warning::FellBackToSilverman { asked: rule }], ..silverman }
-        }
-        _ => silverman,
-    })
+    };
+    Ok((bandwidth, pairs.into_finest()))
 }

@@ -14,10 +14,7 @@ use crate::root;
 /// The largest root, if it is above `floor`.
 pub(super) fn solve(spread: &Spread, floor: f64, pairs: &mut PairSums) -> Result<Option<f64>> {
     let n = spread.size;
-    let s = spread.deviation.min(spread.interquartile_range / 1.349);
-    if s == 0.0 {
-        return Ok(None);
-    }
+    let s = spread.robust(1.349);
     let (a, b) = (1.24 * s * n.powf(-1.0 / 7.0), 1.23 * s * n.powf(-1.0 / 9.0));
     let ratio = pairs.sum(4, a)? / -pairs.sum(6, b)?;
     let pilot = |h: f64| 1.357 * b * ratio.powf(1.0 / 7.0) * (h / a).powf(5.0 / 7.0);
@@ -28,10 +25,20 @@ pub(super) fn solve(spread: &Spread, floor: f64, pairs: &mut PairSums) -> Result
     while bound(ceiling) > ceiling {
         ceiling = 1.05 * bound(ceiling);
     }
-    largest_fixed_point(ceiling, floor, |h| {
-        let g = pilot(h);
-        Ok(g * (2.0 * PI.sqrt() * pairs.sum(4, g)? / (n - 1.0)).powf(-0.2))
-    })
+    largest_fixed_point(ceiling, floor, |h| plug_in(n, pilot(h), pairs))
+}
+
+/// The direct plug-in, if it is above `floor`: the pilot comes from `psi_6` alone.
+pub(super) fn direct(spread: &Spread, floor: f64, pairs: &mut PairSums) -> Result<Option<f64>> {
+    let n = spread.size;
+    let b = 1.23 * spread.robust(1.349) * n.powf(-1.0 / 9.0);
+    let g = b * (2.394 * (n - 1.0) / -pairs.sum(6, b)?).powf(1.0 / 7.0);
+    Ok(Some(plug_in(n, g, pairs)?).filter(|&h| h > floor))
+}
+
+/// The right side of the equation, at pilot bandwidth `g`.
+fn plug_in(n: f64, g: f64, pairs: &mut PairSums) -> Result<f64> {
+    Ok(g * (2.0 * PI.sqrt() * pairs.sum(4, g)? / (n - 1.0)).powf(-0.2))
 }
 
 /// The largest `h` from `floor` to `ceiling` with `h = map(h)`, for an increasing `map` that is

@@ -2,10 +2,37 @@
 
 use std::str::FromStr;
 
-use cairnstat_linalg_core::{Error, ErrorKind, Place, Result};
+use cairnstat_linalg_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::Sample;
+use crate::sample::require_variation;
+
+/// How a density is kept within its bounds.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Boundary {
+    /// Mirror the mass back. The density is then flat at the bound, which biases one that slopes there.
+    #[default]
+    Reflect,
+    /// A linear boundary kernel, which follows a slope. It is never negative, and is renormalised.
+    Linear,
+    /// Estimate on the logarithm of the distance from one bound, or on the logit between two.
+    #[strum(to_string = "transform", serialize = "log", serialize = "logit")]
+    Transform,
+}
 
 /// Where the density must be 0. As text it is `none`, `data`, or `LO,HI`, where an end may be infinite.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,14 +56,11 @@ impl Bounds {
         )
     }
 
-    /// The interval for `sample`, all of whose values must lie in it.
-    pub(super) fn resolve(self, sample: &Sample) -> Result<Interval> {
-        let (least, greatest) = sample.range();
+    /// The interval for values that span `range`.
+    pub(crate) fn resolve(self, range: (f64, f64), boundary: Boundary) -> Result<Interval> {
         let (lower, upper) = match self {
             Self::None => (f64::NEG_INFINITY, f64::INFINITY),
-            Self::Data => {
-                sample.require_variation("they give no bounds").map(|()| (least, greatest))?
-            }
+            Self::Data => require_variation(range, "they give no bounds").map(|()| range)?,
             Self::Given(lower, upper) => {
                 (lower.unwrap_or(f64::NEG_INFINITY), upper.unwrap_or(f64::INFINITY))
             }
@@ -48,20 +72,10 @@ impl Bounds {
                 "give the lower bound first",
             ));
         }
-        let interval = Interval { lower, upper };
-        if least < lower || greatest > upper {
-            let at =
-                sample.values().iter().position(|&value| !interval.contains(value)).unwrap_or(0);
-            let problem =
-                format!("{} is outside the bounds {lower} to {upper}", sample.values()[at]);
-            return Err(Error::new(
-                ErrorKind::OutOfRange,
-                Place::Row(at),
-                problem,
-                "correct it, or widen the bounds",
-            ));
+        if boundary != Boundary::Reflect && lower.is_infinite() && upper.is_infinite() {
+            return Err(Error::setting("boundary", "there are no bounds", "give `bounds` too"));
         }
-        Ok(interval)
+        Ok(Interval { lower, upper })
     }
 }
 
@@ -88,34 +102,56 @@ impl FromStr for Bounds {
 
 /// The closed interval that a density lives on. Its ends may be infinite.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Interval {
+pub(crate) struct Interval {
     pub(super) lower: f64,
     pub(super) upper: f64,
 }
 
 impl Interval {
-    pub(super) fn contains(&self, x: f64) -> bool {
+    pub(super) const ALL: Self = Self { lower: f64::NEG_INFINITY, upper: f64::INFINITY };
+
+    pub(crate) fn contains(&self, x: f64) -> bool {
         (self.lower..=self.upper).contains(&x)
+    }
+
+    /// What is wrong with a value that it does not contain.
+    pub(crate) fn excludes(&self) -> String {
+        format!("is outside the bounds {} to {}", self.lower, self.upper)
     }
 
     pub(super) fn length(&self) -> f64 {
         self.upper - self.lower
     }
 
-    /// The mirror images of `x`, and theirs in turn, that lie within `radius` of the interval.
-    ///
-    /// The kernel is symmetric, so summing over a target's images equals mirroring all the data.
-    pub(super) fn images(self, x: f64, radius: f64) -> impl Iterator<Item = f64> {
-        let (to_lower, to_upper) = (x - self.lower, self.upper - x);
-        // Going outwards from an end, the images lie alternately that far into each copy of the interval.
-        let beyond = move |near: f64, far: f64| {
-            let distance = move |k: u32| match k {
-                0 => near,
-                _ => f64::from(k) * self.length() + if k.is_multiple_of(2) { near } else { far },
-            };
-            (0..).map(distance).take_while(move |&distance| distance <= radius)
-        };
-        let below = beyond(to_lower, to_upper).map(move |distance| self.lower - distance);
-        below.chain(beyond(to_upper, to_lower).map(move |distance| self.upper + distance))
+    /// The mirrored copies of the interval, and theirs in turn, that come within `radius` of it.
+    pub(super) fn mirrors(self, radius: f64) -> impl Iterator<Item = Mirror> {
+        let copies = (radius / self.length()) as u32 + 1;
+        let ends = [(self.lower, self.upper), (self.upper, self.lower)]
+            .into_iter()
+            .filter(|(end, _)| end.is_finite());
+        ends.flat_map(move |(end, other_end)| {
+            (0..copies).map(move |copy| Mirror { end, other_end, copy })
+        })
+    }
+}
+
+/// One of the copies of an interval that lie beyond its `end`, counted outwards from 0.
+#[derive(Clone, Copy)]
+pub(super) struct Mirror {
+    end: f64,
+    other_end: f64,
+    copy: u32,
+}
+
+impl Mirror {
+    pub(super) fn reverses(self) -> bool {
+        self.copy.is_multiple_of(2)
+    }
+
+    pub(super) fn image(self, x: f64) -> f64 {
+        let passed =
+            if self.copy == 0 { 0.0 } else { f64::from(self.copy) * (self.end - self.other_end) };
+        (self.end + (passed + if self.reverses() { self.end - x } else { x - self.other_end }))
+            .clamp(f64::MIN, f64::MAX)
     }
 }

@@ -49,27 +49,42 @@ impl Curve {
     }
 }
 
-impl Estimate {
+impl Estimate<'_> {
     /// The density at as many points as it takes to resolve the data wherever they lie, so that the
-    /// area is within 1e-3 of 1. The points are evenly spaced unless the data have long gaps.
+    /// area is within 1e-3 of 1. For a Gaussian kernel they are evenly spaced, unless the data have
+    /// long gaps or were transformed.
     pub fn curve(&self) -> Result<Curve> {
-        let (from, to) = self.span();
-        let h = self.bandwidth.value;
-        let needed = 4.0 * (to - from) / h + 2.0;
-        if needed <= MOST_EVEN_POINTS as f64 {
-            return self.even_curve((needed as usize).max(FEWEST_POINTS));
-        }
-        // Each stretch ends where the density is exactly 0, so the lines across the gaps add no area.
-        let stretches: Vec<_> =
-            self.transform.support().map(|(start, end)| (start.max(from), end.min(to))).collect();
-        let covered: f64 = stretches.iter().map(|(start, end)| end - start).sum();
-        let step = (covered / MOST_EVEN_POINTS as f64).clamp(h / 8.0, h / 2.0);
-        let inner = stretches
-            .iter()
-            .flat_map(|&(start, end)| evenly(start, end, ((end - start) / step) as usize + 2));
-        let mut x: Vec<f64> = [from].into_iter().chain(inner).chain([to]).collect();
+        let mut x: Vec<f64> =
+            self.resolving_points().into_iter().map(|y| self.transformation.back(y)).collect();
         x.dedup();
-        self.curve_at(x)
+        let mut curve = self.curve_at(x)?;
+        // Halve the steps whose trapezoid is not their true mass, as at the jump of a uniform kernel.
+        for _ in 0..40 {
+            if (curve.area() - 1.0).abs() < 5e-4 {
+                break;
+            }
+            let (Curve { x, density, .. }, below) = (&curve, self.cdf(&curve.x)?);
+            let error = |k: usize| {
+                ((x[k + 1] - x[k]) * density[k].midpoint(density[k + 1])
+                    - (below[k + 1] - below[k]))
+                    .abs()
+            };
+            let middle = |k: usize| {
+                Some(x[k].midpoint(x[k + 1])).filter(|&middle| {
+                    error(k) > 3e-4 / x.len() as f64 && middle > x[k] && middle < x[k + 1]
+                })
+            };
+            let finer: Vec<f64> = (0..x.len() - 1)
+                .flat_map(|k| [Some(x[k]), middle(k)])
+                .flatten()
+                .chain(x.last().copied())
+                .collect();
+            if finer.len() == x.len() {
+                break;
+            }
+            curve = self.curve_at(finer)?;
+        }
+        Ok(curve)
     }
 
     /// The density at `points` evenly spaced points: between the bounds where there are some, and
@@ -83,11 +98,38 @@ impl Estimate {
             ));
         }
         let (from, to) = self.span();
-        self.curve_at(evenly(from, to, points).collect())
+        let end = |bound: f64, inner: f64| {
+            if bound.is_finite() { bound } else { self.transformation.back(inner) }
+        };
+        self.curve_at(
+            evenly(end(self.bounds.lower, from), end(self.bounds.upper, to), points).collect(),
+        )
+    }
+
+    /// Ascending points on the kernels' scale, at most half a bandwidth apart wherever there is mass.
+    pub(super) fn resolving_points(&self) -> Vec<f64> {
+        let ((from, to), h) = (self.span(), self.bandwidth.value);
+        let needed = 4.0 * (to - from) / h + 2.0;
+        if needed <= MOST_EVEN_POINTS as f64 {
+            return evenly(from, to, (needed as usize).max(FEWEST_POINTS)).collect();
+        }
+        // Each stretch ends where the density is exactly 0, so the lines across the gaps add no area.
+        let stretches: Vec<_> = self
+            .sums
+            .support()
+            .into_iter()
+            .map(|(start, end)| (start.max(from), end.min(to)))
+            .collect();
+        let covered: f64 = stretches.iter().map(|(start, end)| end - start).sum();
+        let step = (covered / MOST_EVEN_POINTS as f64).clamp(h / 8.0, h / 2.0);
+        let inner = stretches
+            .iter()
+            .flat_map(|&(start, end)| evenly(start, end, ((end - start) / step) as usize + 2));
+        [from].into_iter().chain(inner).chain([to]).collect()
     }
 
     fn span(&self) -> (f64, f64) {
-        let margin = MARGIN * self.bandwidth.value;
+        let margin = (MARGIN * self.bandwidth.value).min(self.sums.radius());
         let end = |bound: f64, past_data: f64| if bound.is_finite() { bound } else { past_data };
         (
             end(self.interval.lower, self.range.0 - margin),
@@ -110,7 +152,8 @@ impl Estimate {
     }
 }
 
-fn evenly(from: f64, to: f64, count: usize) -> impl Iterator<Item = f64> {
+/// `count` evenly spaced points, with exactly these ends.
+pub(crate) fn evenly(from: f64, to: f64, count: usize) -> impl Iterator<Item = f64> {
     let step = (to - from) / (count - 1) as f64;
-    (0..count - 1).map(move |k| (from + k as f64 * step).min(to)).chain([to])
+    (0..count).map(move |k| if k + 1 == count { to } else { (from + k as f64 * step).min(to) })
 }

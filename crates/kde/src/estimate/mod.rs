@@ -2,81 +2,217 @@
 
 mod bounds;
 mod curve;
+mod linear;
+mod modes;
+mod quantiles;
+mod tails;
+mod transformation;
 
-use cairnstat_linalg_core::{Control, Result};
+use std::sync::OnceLock;
+
+use cairnstat_linalg_core::{Control, Error, Result};
 use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
-pub use self::bounds::Bounds;
 use self::bounds::Interval;
+pub use self::bounds::{Boundary, Bounds};
 pub use self::curve::Curve;
+#[cfg(feature = "multivariate")]
+pub(crate) use self::curve::evenly;
+use self::linear::Correction;
+pub use self::modes::Mode;
+use self::transformation::Transformation;
+use crate::bandwidth::{self, Source};
 use crate::gauss::cells::Cells;
-use crate::gauss::require_targets;
-use crate::{Bandwidth, GaussOptions, GaussTransform, Rule, Sample, bandwidth_with};
-
-/// A kernel this many times wider than the bounds leaves a density that is flat to 1e-19.
-const FLAT: f64 = 3.0;
+use crate::gauss::{require_bandwidth, require_targets};
+use crate::kernel::{CompactSums, Sums, Term};
+use crate::sample::Sorted;
+use crate::{Bandwidth, GaussOptions, GaussTransform, Kernel, Rule, Sample};
 
 /// Settings of [`density_with`].
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Setters)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Setters)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct DensityOptions {
     /// How to choose the bandwidth.
     pub bandwidth: Rule,
-    /// Where the density ends. Mass beyond a bound is reflected back.
+    /// What to multiply it by; by default 1.
+    pub adjust: f64,
+    /// The shape put on each value.
+    pub kernel: Kernel,
+    /// Where the density ends.
     pub bounds: Bounds,
+    /// How it is kept within them.
+    pub boundary: Boundary,
 }
 
-/// A Gaussian kernel density estimate. Its values are within `1e-11 / bandwidth` of the direct sum,
-/// for each mirror image if it has bounds, and are never negative.
+impl Default for DensityOptions {
+    fn default() -> Self {
+        Self {
+            bandwidth: Rule::Auto,
+            adjust: 1.0,
+            kernel: Kernel::Gaussian,
+            bounds: Bounds::None,
+            boundary: Boundary::Reflect,
+        }
+    }
+}
+
+/// A kernel density estimate. Its values are within `1e-11 / bandwidth` of the direct sum, for each
+/// mirror image if it has bounds, and are never negative.
 #[derive(Clone, Debug)]
-pub struct Estimate {
+pub struct Estimate<'a> {
     bandwidth: Bandwidth,
+    kernel: Kernel,
+    bounds: Interval,
+    /// From the data's scale to the one that the kernels are on. All below are on that one.
+    transformation: Transformation,
     interval: Interval,
     range: (f64, f64),
+    sums: Sums,
     total_weight: f64,
-    transform: GaussTransform,
+    /// The weight taken from the least and the greatest value, when those are the bounds.
+    halves: [f64; 2],
+    /// With a boundary kernel; otherwise the sums are reflected.
+    correction: Option<Correction>,
+    /// A summary has no sample.
+    sample: Option<Sample<'a>>,
+    sorted: OnceLock<Sorted>,
 }
 
-/// The density of `sample` with the [`Rule::Auto`] bandwidth and no bounds.
-pub fn density(sample: &Sample) -> Result<Estimate> {
+/// The Gaussian density of `sample`, borrowed or owned, with the [`Rule::Auto`] bandwidth and no bounds.
+pub fn density<'a>(sample: impl Into<Sample<'a>>) -> Result<Estimate<'a>> {
     density_with(sample, &DensityOptions::default(), &Control::default())
 }
 
 /// [`density`] with settings, progress and cancellation.
-pub fn density_with(
-    sample: &Sample,
+pub fn density_with<'a>(
+    sample: impl Into<Sample<'a>>,
     options: &DensityOptions,
     control: &Control,
-) -> Result<Estimate> {
-    let interval = options.bounds.resolve(sample)?;
-    let bandwidth = bandwidth_with(sample, options.bandwidth, control)?;
-    let accuracy = GaussOptions::default();
-    let exponent = GaussTransform::exponent(bandwidth.value, &accuracy)?;
-    let mut cells = Cells::new(sample.values(), None, exponent, control)?;
-    let mut total_weight = sample.values().len() as f64;
-    if options.bounds == Bounds::Data {
-        let halves =
-            Cells::new(&[interval.lower, interval.upper], Some(&[-0.5; 2]), exponent, control)?;
-        let parts = [&cells, &halves]
-            .into_iter()
-            .flat_map(|part| part.keys.iter().copied().zip(&part.moments));
-        (cells, total_weight) = (Cells::gathered(exponent, parts), total_weight - 1.0);
+) -> Result<Estimate<'a>> {
+    let mut sample = sample.into();
+    let bounds = options.bounds.resolve(sample.range(), options.boundary)?;
+    if !(bounds.contains(sample.range().0) && bounds.contains(sample.range().1)) {
+        sample.require_each(
+            |x| bounds.contains(x),
+            &bounds.excludes(),
+            "correct it, or widen the bounds",
+        )?;
     }
-    let transform = GaussTransform::from_cells(cells, total_weight, bandwidth.value, &accuracy);
-    Ok(Estimate { bandwidth, interval, range: sample.range(), total_weight, transform })
+    if options.boundary == Boundary::Transform {
+        sample.require_each(
+            |x| x > bounds.lower && x < bounds.upper,
+            "is on a bound, where it has no logarithm",
+            "widen the bounds, or set `boundary` to linear",
+        )?;
+        sample = sample.mapped(|x| Transformation::of(bounds).forward(x))?;
+    }
+    let estimate = Estimate::fit(&sample, Some(&sample), bounds, options, control)?;
+    Ok(Estimate { sample: Some(sample), ..estimate })
 }
 
-impl Estimate {
-    /// The bandwidth, and the rule that gave it.
+impl Estimate<'static> {
+    /// `source` is already transformed, if the options ask for that. A compact kernel needs the `sample`.
+    pub(crate) fn fit(
+        source: &dyn Source,
+        sample: Option<&Sample>,
+        bounds: Interval,
+        options: &DensityOptions,
+        control: &Control,
+    ) -> Result<Self> {
+        let (mut bandwidth, at_hand) = bandwidth::choose(source, options.bandwidth, control)?;
+        bandwidth.value *= options.adjust;
+        let (h, range) = (bandwidth.value, source.range());
+        require_bandwidth(h).map_err(|_| {
+            Error::setting(
+                "adjust",
+                format!("it makes the bandwidth {h}"),
+                "give a positive multiplier",
+            )
+        })?;
+        let is_halved = options.bounds == Bounds::Data && options.boundary == Boundary::Reflect;
+        let halves = [range.0, range.1].map(|end| {
+            if is_halved {
+                sample.map_or(1.0, |sample| sample.unit_weight_at(end)) / 2.0
+            } else {
+                0.0
+            }
+        });
+        let sums = match (options.kernel.compact(), sample) {
+            (None, _) => Sums::gaussian(gaussian_cells(source, at_hand, h, halves, control)?, h),
+            (Some(shape), Some(sample)) => Sums::Compact(CompactSums::new(
+                Sorted::new(sample),
+                |sorted, i| tails::weight(sorted, i, halves),
+                h,
+                shape,
+            )?),
+            (Some(_), None) => {
+                return Err(Error::setting(
+                    "kernel",
+                    "a summary has only the Gaussian's sums",
+                    "use the gaussian kernel",
+                ));
+            }
+        };
+        let is_transformed = options.boundary == Boundary::Transform;
+        let mut estimate = Self {
+            bandwidth,
+            kernel: options.kernel,
+            bounds,
+            transformation: Transformation::of(if is_transformed { bounds } else { Interval::ALL }),
+            interval: if is_transformed { Interval::ALL } else { bounds },
+            range,
+            total_weight: source.size() - halves[0] - halves[1],
+            sums,
+            halves,
+            correction: None,
+            sample: None,
+            sorted: OnceLock::new(),
+        };
+        if options.boundary == Boundary::Linear {
+            estimate.correction = Some(Correction::new(&estimate, control)?);
+        }
+        Ok(estimate)
+    }
+}
+
+/// The cells for bandwidth `h`, from those `at_hand` if they are fine enough, less the `halves`.
+fn gaussian_cells(
+    source: &dyn Source,
+    at_hand: Option<Cells>,
+    h: f64,
+    halves: [f64; 2],
+    control: &Control,
+) -> Result<Cells> {
+    let exponent = GaussTransform::exponent(h, &GaussOptions::default())?;
+    let mut cells = at_hand
+        .filter(|cells| cells.exponent <= exponent)
+        .map_or_else(|| source.cells(exponent, control), Ok)?
+        .coarsened_to(exponent);
+    cells.require_resolution(h)?;
+    if halves != [0.0; 2] {
+        let (least, greatest) = source.range();
+        cells = cells.plus(&Cells::new(
+            &[least, greatest],
+            Some(&halves.map(|half| -half)),
+            cells.exponent,
+            control,
+        )?);
+    }
+    Ok(cells)
+}
+
+impl Estimate<'_> {
+    /// The bandwidth, after any multiplier, and the rule that gave it. Under [`Boundary::Transform`]
+    /// it is on the logarithmic or logit scale.
     pub fn bandwidth(&self) -> &Bandwidth {
         &self.bandwidth
     }
 
     /// The lower and upper bound, which are infinite where there is none.
     pub fn bounds(&self) -> (f64, f64) {
-        (self.interval.lower, self.interval.upper)
+        (self.bounds.lower, self.bounds.upper)
     }
 
     /// The density at each of `points`, which may be in any order.
@@ -86,29 +222,83 @@ impl Estimate {
 
     /// [`pdf`](Self::pdf) with progress and cancellation.
     pub fn pdf_with(&self, points: &[f64], control: &Control) -> Result<Vec<f64>> {
-        let (interval, h) = (self.interval, self.bandwidth.value);
-        if h > FLAT * interval.length() {
-            require_targets(points)?;
-            return Ok(points
-                .iter()
-                .map(|&x| f64::from(interval.contains(x)) / interval.length())
-                .collect());
+        require_targets(points)?;
+        let mut density = self.inner_pdf(&self.transformation.forward_all(points), control)?;
+        for (density, &x) in density.iter_mut().zip(points) {
+            *density = if *density > 0.0 && self.bounds.contains(x) {
+                self.transformation.density(*density, x)
+            } else {
+                0.0
+            };
         }
-        let mut sums = self.transform.at_with(points, control)?;
-        if interval.lower.is_finite() || interval.upper.is_finite() {
-            let inside = points.iter().enumerate().filter(|&(_, &x)| interval.contains(x));
-            let images = inside.flat_map(|(i, &x)| {
-                interval.images(x, self.transform.radius()).map(move |image| (i, image))
-            });
-            let (owners, images): (Vec<usize>, Vec<f64>) = images.unzip();
-            owners
-                .into_iter()
-                .zip(self.transform.at_with(&images, control)?)
-                .for_each(|(i, sum)| sums[i] += sum);
-        }
-        for (sum, &x) in sums.iter_mut().zip(points) {
-            *sum = if interval.contains(x) { sum.max(0.0) / self.total_weight / h } else { 0.0 };
+        Ok(density)
+    }
+
+    /// The share of the mass at or below each of `points`.
+    pub fn cdf(&self, points: &[f64]) -> Result<Vec<f64>> {
+        require_targets(points)?;
+        self.inner_cdf(&self.transformation.forward_all(points))
+    }
+
+    /// The density on the kernels' scale, at points within the interval.
+    fn inner_pdf(&self, points: &[f64], control: &Control) -> Result<Vec<f64>> {
+        let (mut sums, mass) = match &self.correction {
+            Some(correction) => (linear::sums(self, points, control)?, correction.mass),
+            None if self.is_flat() => {
+                return Ok(vec![self.interval.length().recip(); points.len()]);
+            }
+            None => (self.reflected(Term::Density, points, control)?, self.total_weight),
+        };
+        let per_weight = mass.recip();
+        sums.iter_mut().for_each(|sum| *sum = sum.max(0.0) * per_weight / self.bandwidth.value);
+        Ok(sums)
+    }
+
+    fn inner_cdf(&self, points: &[f64]) -> Result<Vec<f64>> {
+        let ((start, end), control) = (self.extent(), Control::default());
+        let points: Vec<f64> = points.iter().map(|y| y.clamp(start, end)).chain([start]).collect();
+        let (mut sums, mass) = match &self.correction {
+            Some(correction) => (correction.cumulative(self, &points, &control)?, correction.mass),
+            None if self.is_flat() => {
+                (points.iter().map(|y| y - start).collect(), self.interval.length())
+            }
+            None => (self.reflected(Term::Cumulative, &points, &control)?, self.total_weight),
+        };
+        let before = sums.pop().unwrap_or(0.0);
+        Ok(sums
+            .into_iter()
+            .zip(points)
+            .map(|(sum, y)| if y == end { 1.0 } else { ((sum - before) / mass).clamp(0.0, 1.0) })
+            .collect())
+    }
+
+    /// The sums at `points` and at their mirror images. The kernel is symmetric, so that equals
+    /// mirroring all the data.
+    fn reflected(&self, term: Term, points: &[f64], control: &Control) -> Result<Vec<f64>> {
+        let mut sums = self.sums.at(term, points, control)?;
+        for mirror in self.interval.mirrors(self.sums.radius()) {
+            let sign = if term == Term::Cumulative && mirror.reverses() { -1.0 } else { 1.0 };
+            let images: Vec<f64> = points.iter().map(|&x| mirror.image(x)).collect();
+            sums.iter_mut()
+                .zip(self.sums.at(term, &images, control)?)
+                .for_each(|(sum, part)| *sum += sign * part);
         }
         Ok(sums)
+    }
+
+    /// Whether the kernel is so much wider than the bounds that reflection leaves no shape: to 1e-19
+    /// for the Gaussian, and to 1e-3 or better for the others.
+    fn is_flat(&self) -> bool {
+        self.bandwidth.value
+            > self.interval.length() * if self.kernel == Kernel::Gaussian { 3.0 } else { 1000.0 }
+    }
+
+    /// The stretch of the kernels' scale that holds all the mass.
+    fn extent(&self) -> (f64, f64) {
+        let radius = self.sums.radius();
+        (
+            self.interval.lower.max(self.range.0 - radius),
+            self.interval.upper.min(self.range.1 + radius),
+        )
     }
 }

@@ -5,8 +5,10 @@
 //! stored, so an outlier costs one cell however far away it is.
 
 use cairnstat_linalg_core::simd::*;
+use cairnstat_linalg_core::stored::require;
 use cairnstat_linalg_core::{Control, Error, ErrorKind, Place, Result, parallel};
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 /// Moments kept for each cell.
 pub(crate) const TERMS: usize = 12;
@@ -14,7 +16,7 @@ pub(crate) const TERMS: usize = 12;
 /// `sum weight * u^p` for each `p`, where `u` is the position from the cell's centre, in widths.
 pub(crate) type Moments = [f64; TERMS];
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Cells {
     /// The width is two to this power.
     pub(crate) exponent: i32,
@@ -74,10 +76,7 @@ impl Cells {
     }
 
     /// Sorts cells by key, and adds up those that share one.
-    pub(crate) fn gathered<'m>(
-        exponent: i32,
-        parts: impl Iterator<Item = (f64, &'m Moments)>,
-    ) -> Self {
+    fn gathered<'m>(exponent: i32, parts: impl Iterator<Item = (f64, &'m Moments)>) -> Self {
         let mut parts: Vec<_> = parts.collect();
         parts.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut cells = Self {
@@ -101,20 +100,77 @@ impl Cells {
         }
     }
 
+    /// These cells and those of another sample on the same lattice, together.
+    pub(crate) fn plus(&self, other: &Self) -> Self {
+        Self::gathered(
+            self.exponent,
+            [self, other].into_iter().flat_map(|part| part.keys.iter().copied().zip(&part.moments)),
+        )
+    }
+
+    /// Checks the cells of unweighted values that were read back.
+    pub(crate) fn check(&self) -> Result<()> {
+        let in_order =
+            self.keys.is_sorted_by(|a, b| a < b) && self.keys.iter().all(|key| key.fract() == 0.0);
+        require(
+            in_order && self.keys.len() == self.moments.len() && self.exponent.abs() <= 1022,
+            "its cells must ascend",
+        )?;
+        let is_possible = |moments: &Moments| {
+            moments[0] >= 1.0
+                && moments
+                    .iter()
+                    .zip(0..)
+                    .all(|(moment, p)| moment.abs() <= 1.001 * moments[0] * 0.5f64.powi(p))
+        };
+        require(
+            self.moments.iter().all(is_possible),
+            "its moments must be those of values in a cell",
+        )
+    }
+
+    /// Fails if the cells are wider than `needed`, as only those of a summary can be.
+    pub(crate) fn require_resolution(&self, needed: f64) -> Result<()> {
+        if self.width() <= needed {
+            return Ok(());
+        }
+        let problem = format!(
+            "the summary's cells are {:e} wide, too coarse for this bandwidth",
+            self.width()
+        );
+        Err(Error::new(
+            ErrorKind::Degenerate,
+            Place::Input,
+            problem,
+            "give `bandwidth` as a number no smaller than that",
+        ))
+    }
+
+    /// The same sample on the lattice with this exponent, unless it is on a coarser one already.
+    pub(crate) fn coarsened_to(mut self, exponent: i32) -> Self {
+        while self.exponent < exponent {
+            self = self.coarsened();
+        }
+        self
+    }
+
     pub(crate) fn width(&self) -> f64 {
         width_of(self.exponent)
     }
 
     /// The same sample on the lattice of twice the width. Nothing but rounding is lost.
     pub(crate) fn coarsened(&self) -> Self {
-        let mut coarse =
-            Self { exponent: self.exponent + 1, keys: Vec::new(), moments: Vec::new() };
+        let mut coarse = Self {
+            exponent: self.exponent + 1,
+            keys: Vec::with_capacity(self.keys.len()),
+            moments: Vec::with_capacity(self.keys.len()),
+        };
         for (&key, moments) in self.keys.iter().zip(&self.moments) {
             let parent = (key / 2.0).floor();
             let shifts = &TO_PARENT[usize::from(key != 2.0 * parent)];
             let mut shifted = [0.0; TERMS];
             for (moment, shift) in moments.iter().zip(shifts) {
-                shifted = std::array::from_fn(|p| shifted[p] + moment * shift[p]);
+                shifted.iter_mut().zip(shift).for_each(|(sum, factor)| *sum += moment * factor);
             }
             coarse.append(parent, &shifted);
         }

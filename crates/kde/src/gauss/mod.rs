@@ -31,7 +31,7 @@ pub struct GaussOptions {
 
 impl Default for GaussOptions {
     fn default() -> Self {
-        Self { derivative: 0, tolerance: 1e-11 }
+        Self { derivative: 0, tolerance: series::DENSITY_TOLERANCE }
     }
 }
 
@@ -54,6 +54,8 @@ pub struct GaussTransform {
     reach: usize,
     /// The kernel's derivatives at each distance between cells, from `-reach` to `reach`.
     kernel: Vec<[f64; 2 * TERMS]>,
+    /// For sums of the distribution function, the weight before each cell; otherwise empty.
+    passed: Vec<f64>,
     error_bound: f64,
 }
 
@@ -86,7 +88,7 @@ impl GaussTransform {
             return Err(Error::overflow("the sum"));
         }
         let cells = Cells::new(values, weights, Self::exponent(bandwidth, options)?, control)?;
-        Ok(Self::from_cells(cells, total, bandwidth, options))
+        Ok(Self::from_cells(cells, total, bandwidth, Some(options.derivative), options.tolerance))
     }
 
     /// The exponent of the widest lattice that meets the tolerance.
@@ -116,26 +118,37 @@ impl GaussTransform {
         Ok(exponent)
     }
 
-    /// The transform of `cells` whose absolute weights sum to `total`.
+    /// The transform of `cells` whose absolute weights sum to `total`. Without a `derivative` it sums
+    /// the normal distribution function.
     pub(crate) fn from_cells(
         mut cells: Cells,
         total: f64,
         bandwidth: f64,
-        options: &GaussOptions,
+        derivative: Option<usize>,
+        tolerance: f64,
     ) -> Self {
-        let (order, step) = (options.derivative, cells.width() / bandwidth);
-        let mut reach = (((order + 1) as f64).sqrt() / step).ceil() as usize;
-        while series::tail_bound(order, reach as f64 * step) > options.tolerance {
-            reach += 1;
+        let (order, step) = (derivative.unwrap_or(0), cells.width() / bandwidth);
+        let reach = series::reach(order, step, tolerance);
+        let at_lag = |u: f64| {
+            derivative.map_or_else(
+                || series::cumulative_derivatives(u, step),
+                |order| series::derivatives(order, u, step),
+            )
+        };
+        let kernel = (0..=2 * reach).map(|k| at_lag((k as f64 - reach as f64) * step)).collect();
+        let mut passed = Vec::new();
+        if derivative.is_none() {
+            passed.push(0.0);
+            cells
+                .moments
+                .iter()
+                .for_each(|moments| passed.push(passed[passed.len() - 1] + moments[0]));
         }
-        let kernel = (0..=2 * reach)
-            .map(|k| series::derivatives(order, (k as f64 - reach as f64) * step, step))
-            .collect();
         // A source is either within reach and truncated, or beyond it and left out.
         let error = series::truncation_bound(order, step)
             .max(series::tail_bound(order, reach as f64 * step));
         cells.moments.iter_mut().for_each(|moments| *moments = series::as_source(moments));
-        Self { sources: cells, reach, kernel, error_bound: total * error }
+        Self { sources: cells, reach, kernel, passed, error_bound: total * error }
     }
 
     /// The most that any sum differs from the exact one, apart from the rounding that a direct sum
@@ -166,18 +179,6 @@ impl GaussTransform {
             },
         )?;
         Ok(sums)
-    }
-
-    /// The stretches outside which every sum is exactly 0, ascending.
-    pub(crate) fn support(&self) -> impl Iterator<Item = (f64, f64)> {
-        let (margin, width) = (self.reach as f64 + 2.0, self.sources.width());
-        let runs = self.sources.keys.chunk_by(move |a, b| b - a <= 2.0 * margin + 1.0);
-        runs.map(move |run| ((run[0] - margin) * width, (run[run.len() - 1] + margin) * width))
-    }
-
-    /// The distance from a source beyond which it adds exactly 0.
-    pub(crate) fn radius(&self) -> f64 {
-        (self.reach + 1) as f64 * self.sources.width()
     }
 
     #[inline(always)]
@@ -219,9 +220,14 @@ impl GaussTransform {
                 }
             }
         }
-        std::array::from_fn(|q| {
-            (sums[0][q / 4][q % 4] + sums[1][q / 4][q % 4]) * series::INVERSE_FACTORIALS[q]
-        })
+        let mut polynomial = [0.0; TERMS];
+        for (v, coefficients) in polynomial.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+            ((sums[0][v] + sums[1][v])
+                * f64x4::from_slice(simd, &series::INVERSE_FACTORIALS[4 * v..][..4]))
+            .store_array(coefficients);
+        }
+        polynomial[0] += self.passed.get(first).unwrap_or(&0.0);
+        polynomial
     }
 }
 

@@ -47,10 +47,12 @@ impl<'a> PairSums<'a> {
 
     /// `sum_ij w_i w_j phi^(order)((x_i - x_j) / bandwidth)` for an even order, with `i = j`.
     pub(crate) fn sum(&mut self, order: usize, bandwidth: f64) -> Result<f64> {
+        super::require_bandwidth(bandwidth)?;
         let exponent = cells::exponent_for(WIDEST_STEP * bandwidth);
         if !self.lag_moments.contains_key(&exponent) {
-            let level = self.level;
-            let moments = lag_moments(self.lattice(exponent)?, level);
+            let (level, cells) = (self.level, self.lattice(exponent)?);
+            cells.require_resolution(WIDEST_STEP * bandwidth)?;
+            let moments = lag_moments(cells, level);
             self.lag_moments.insert(exponent, moments);
         }
         let step = cells::width_of(exponent) / bandwidth;
@@ -62,8 +64,12 @@ impl<'a> PairSums<'a> {
         Ok(self.lag_moments[&exponent].iter().enumerate().map(at_lag).sum())
     }
 
+    pub(crate) fn into_finest(self) -> Option<Cells> {
+        self.lattices.into_iter().next()
+    }
+
     /// The sample's cells on a lattice, from a finer one if there is one.
-    pub(crate) fn lattice(&mut self, exponent: i32) -> Result<&Cells> {
+    fn lattice(&mut self, exponent: i32) -> Result<&Cells> {
         if self.lattices.first().is_none_or(|finest| finest.exponent > exponent) {
             let spare = if self.lattices.is_empty() { 0 } else { 2 };
             let finest = (exponent - spare).min(cells::exponent_for(WIDEST_STEP * self.expected));

@@ -5,6 +5,9 @@ use super::cells::{Moments, TERMS};
 /// The standard normal density at 0.
 pub(crate) const PEAK: f64 = 0.398_942_280_401_432_7;
 
+/// The most that a density's sums are off by, for each unit of weight.
+pub(crate) const DENSITY_TOLERANCE: f64 = 1e-11;
+
 /// `1 / p!`.
 pub(crate) const INVERSE_FACTORIALS: Moments = {
     let (mut table, mut p) = ([1.0; TERMS], 1);
@@ -32,9 +35,11 @@ pub(crate) fn derivatives<const N: usize>(order: usize, u: f64, step: f64) -> [f
 /// The moments as Taylor coefficients of a source, `(-1)^p M_p / p!`.
 #[inline(always)]
 pub(crate) fn as_source(moments: &Moments) -> Moments {
-    std::array::from_fn(|p| {
-        moments[p] * if p % 2 == 0 { INVERSE_FACTORIALS[p] } else { -INVERSE_FACTORIALS[p] }
-    })
+    let mut source = *moments;
+    for p in 0..TERMS {
+        source[p] *= if p % 2 == 0 { INVERSE_FACTORIALS[p] } else { -INVERSE_FACTORIALS[p] };
+    }
+    source
 }
 
 /// Cramér's bound on `|phi^(order)|`.
@@ -58,4 +63,18 @@ pub(crate) fn tail_bound(order: usize, distance: f64) -> f64 {
     (distance + (order as f64).sqrt()).powi(order as i32)
         * PEAK
         * (-0.5 * distance * distance).exp()
+}
+
+/// How many cells, each `step` bandwidths wide, a source can be from a target's cell and still count.
+pub(crate) fn reach(order: usize, step: f64, tolerance: f64) -> usize {
+    let least = (((order + 1) as f64).sqrt() / step).ceil() as usize;
+    (least..).find(|&reach| tail_bound(order, reach as f64 * step) <= tolerance).unwrap_or(least)
+}
+
+/// As [`derivatives`], from the normal distribution function on.
+pub(crate) fn cumulative_derivatives<const N: usize>(u: f64, step: f64) -> [f64; N] {
+    let mut table = derivatives::<N>(0, u, step).map(|derivative| derivative * step);
+    table.rotate_right(1);
+    table[0] = libm::erfc(-u / std::f64::consts::SQRT_2) / 2.0;
+    table
 }

@@ -1,16 +1,26 @@
 //! Checked values, and what a bandwidth rule needs to know about them.
 
-mod order;
-mod rounding;
+pub(crate) mod order;
+pub(crate) mod rounding;
+mod sorted;
+mod weights;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use cairnstat_linalg_core::{Error, ErrorKind, Place, Result, parallel, stats};
+use cairnstat_linalg_core::{Control, Error, ErrorKind, Place, Result, parallel, stats};
 
-/// At least one finite value.
+pub(crate) use self::sorted::Sorted;
+pub use self::weights::WeightKind;
+pub(crate) use self::weights::Weights;
+use crate::bandwidth::{Source, Spread};
+use crate::gauss::cells::Cells;
+
+/// At least one finite value, with or without weights.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sample<'a> {
     values: Cow<'a, [f64]>,
+    weights: Option<Arc<Weights>>,
     least: f64,
     greatest: f64,
 }
@@ -27,12 +37,30 @@ impl<'a> Sample<'a> {
         if !(greatest - least).is_finite() {
             return Err(Error::overflow("the range of the values"));
         }
-        Ok(Self { values, least, greatest })
+        Ok(Self { values, weights: None, least, greatest })
     }
 
-    /// The values.
+    /// Checks `values` and their `weights`. A row of weight 0 is as if it were not there.
+    pub fn weighted(values: &[f64], weights: &[f64], kind: WeightKind) -> Result<Sample<'static>> {
+        Sample::new(values)?;
+        let weights = Weights::new(weights, values.len(), kind)?;
+        let kept = Sample::new(weights.rows.iter().map(|&row| values[row]).collect::<Vec<_>>())?;
+        Ok(Sample { weights: Some(Arc::new(weights)), ..kept })
+    }
+
+    /// The values, without any of weight 0.
     pub fn values(&self) -> &[f64] {
         &self.values
+    }
+
+    /// The values' weights, scaled to sum to the [`size`](Self::size).
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_ref().map(|weights| &weights.values[..])
+    }
+
+    /// The number of values; with weights, as their [`WeightKind`] defines it.
+    pub fn size(&self) -> f64 {
+        self.weights.as_ref().map_or(self.values.len() as f64, |weights| weights.size)
     }
 
     /// The least and the greatest value.
@@ -40,13 +68,18 @@ impl<'a> Sample<'a> {
         (self.least, self.greatest)
     }
 
+    /// The same sample, no longer borrowed.
+    pub fn into_owned(self) -> Sample<'static> {
+        Sample { values: self.values.into_owned().into(), ..self }
+    }
+
     /// The logarithms of the ratios of consecutive values, which are prices, oldest first.
     pub fn log_returns(&self) -> Result<Sample<'static>> {
-        if let Some(at) = self.values.iter().position(|&price| price <= 0.0) {
-            let problem = format!("the price is {}, and must be positive", self.values[at]);
-            let remedy = "correct it, or do not take log returns if these are returns already";
-            return Err(Error::new(ErrorKind::OutOfRange, Place::Row(at), problem, remedy));
+        if self.weights.is_some() {
+            return Err(Error::setting("weights", "prices cannot have them", "weight the returns"));
         }
+        let remedy = "correct it, or do not take log returns if these are returns already";
+        self.require_each(|price| price > 0.0, "is not a positive price", remedy)?;
         if self.values.len() < 2 {
             return Err(Error::shape("one price makes no return", "supply at least 2"));
         }
@@ -55,55 +88,127 @@ impl<'a> Sample<'a> {
 
     /// The values less their mean, over their standard deviation.
     pub fn standardized(&self) -> Result<Sample<'static>> {
-        self.require_variation("they cannot be standardised")?;
+        require_variation(self.range(), "they cannot be standardised")?;
         let (mean, deviation) = self.mean_and_deviation();
-        Sample::new(self.values.iter().map(|value| (value - mean) / deviation).collect::<Vec<_>>())
+        self.mapped(|value| (value - mean) / deviation)
     }
 
     /// The mean, and the standard deviation with `n - 1`, which is 0 for a single value.
     pub fn mean_and_deviation(&self) -> (f64, f64) {
-        let (n, scale) = (self.values.len() as f64, stats::unit_scale(self.greatest - self.least));
+        let (n, scale) = (self.size(), stats::unit_scale(self.greatest - self.least));
         let first = self.values[0];
         let mean = first + self.sum(|value| (value - first) * scale) / n / scale;
-        // The mean is rounded, which shows when the offset is huge. The first sum corrects for it.
-        let squares = self.sum(|value| ((value - mean) * scale).powi(2))
-            - self.sum(|value| (value - mean) * scale).powi(2) / n;
-        (mean, (squares.max(0.0) / (n - 1.0).max(1.0)).sqrt() / scale)
+        // The mean is rounded, which shows when the offset is huge. The second sum corrects for it.
+        let rounded_coarsely = mean.abs() > 1e4 * (self.greatest - self.least) / n.sqrt();
+        let excess = if rounded_coarsely {
+            self.sum(|value| (value - mean) * scale).powi(2) / n
+        } else {
+            0.0
+        };
+        let squares = self.sum(|value| ((value - mean) * scale).powi(2)) - excess;
+        (mean, if n > 1.0 { (squares.max(0.0) / (n - 1.0)).sqrt() / scale } else { 0.0 })
     }
 
-    fn sum(&self, term: impl Fn(f64) -> f64 + Sync) -> f64 {
-        let sums = parallel::map(self.values.len() / 4, self.values.chunks(1 << 16), |piece| {
-            stats::sum_of(piece, &term)
-        });
+    /// The same weights on a function of the values.
+    pub(crate) fn mapped(&self, function: impl Fn(f64) -> f64) -> Result<Sample<'static>> {
+        Ok(Sample {
+            weights: self.weights.clone(),
+            ..Sample::new(self.values.iter().map(|&value| function(value)).collect::<Vec<_>>())?
+        })
+    }
+
+    /// The weighted sum of `term` over the values.
+    pub(crate) fn sum(&self, term: impl Fn(f64) -> f64 + Sync) -> f64 {
+        let sums = parallel::map(
+            self.values.len() / 4,
+            parallel::ranges(self.values.len(), 1 << 16),
+            |piece| match self.weights() {
+                Some(weights) => piece.map(|i| weights[i] * term(self.values[i])).sum(),
+                None => stats::sum_of(&self.values[piece], &term),
+            },
+        );
         sums.into_iter().sum()
     }
 
-    /// Fails if the values are all equal, up to rounding. `consequence` says why that matters.
-    pub(crate) fn require_variation(&self, consequence: &str) -> Result<()> {
-        if !stats::is_rounding_noise(self.greatest - self.least, self.greatest.abs()) {
-            return Ok(());
+    /// Fails, naming the row, at the first value that is not `allowed`.
+    pub(crate) fn require_each(
+        &self,
+        allowed: impl Fn(f64) -> bool,
+        problem: &str,
+        remedy: &str,
+    ) -> Result<()> {
+        let Some(at) = self.values.iter().position(|&value| !allowed(value)) else { return Ok(()) };
+        let row = self.weights.as_ref().map_or(at, |weights| weights.rows[at]);
+        Err(Error::new(
+            ErrorKind::OutOfRange,
+            Place::Row(row),
+            format!("{} {problem}", self.values[at]),
+            remedy,
+        ))
+    }
+
+    /// The weight of one observation of `value`.
+    pub(crate) fn unit_weight_at(&self, value: f64) -> f64 {
+        let relative = self.weights.as_ref().filter(|weights| weights.kind == WeightKind::Relative);
+        relative.map_or(1.0, |weights| {
+            let equal =
+                self.values.iter().zip(&weights.values).filter(|&(&other, _)| other == value);
+            equal.map(|(_, &weight)| weight).fold(f64::INFINITY, f64::min)
+        })
+    }
+
+    /// The lower and upper quartile, interpolated as R's default are, each as a value and a part to add.
+    pub(crate) fn quartiles(&self) -> [(f64, f64); 2] {
+        if self.weights.is_none() {
+            return order::quartiles(&self.values);
         }
-        let problem =
-            format!("the data are constant (every value is {}), so {consequence}", self.greatest);
-        Err(Error::new(ErrorKind::Degenerate, Place::Input, problem, "supply values that differ"))
+        let found = Sorted::new(self)
+            .at_ranks([0.25, 0.75].into_iter().map(|share| share * (self.size() - 1.0)));
+        [found[0], found[1]]
+    }
+}
+
+/// Fails if the values in `range` are all equal, up to rounding. `consequence` says why that matters.
+pub(crate) fn require_variation((least, greatest): (f64, f64), consequence: &str) -> Result<()> {
+    if !stats::is_rounding_noise(greatest - least, greatest.abs()) {
+        return Ok(());
+    }
+    let problem = format!("the data are constant (every value is {greatest}), so {consequence}");
+    Err(Error::new(ErrorKind::Degenerate, Place::Input, problem, "supply values that differ"))
+}
+
+impl Source for Sample<'_> {
+    fn size(&self) -> f64 {
+        Self::size(self)
     }
 
-    /// The interquartile range, from quartiles interpolated as R's default are.
-    pub(crate) fn interquartile_range(&self) -> f64 {
-        let [(low, low_part), (high, high_part)] = order::quartiles(&self.values);
-        let range = (high - low) + (high_part - low_part);
-        if stats::is_rounding_noise(range, high.abs()) { 0.0 } else { range }
+    fn range(&self) -> (f64, f64) {
+        (self.least, self.greatest)
     }
 
-    /// The step that the values were rounded to; for unrounded values, a negligible one.
-    pub(crate) fn rounding_step(&self, spread: f64) -> f64 {
-        rounding::step(&order::sorted_subsample(&self.values, 1024), spread)
+    fn spread(&self) -> Spread {
+        Spread::new(self.size(), self.mean_and_deviation().1, self.quartiles())
+    }
+
+    fn sorted_subsample(&self) -> Vec<f64> {
+        if self.weights.as_ref().is_none_or(|weights| weights.kind == WeightKind::Relative) {
+            return order::sorted_subsample(&self.values, rounding::SUBSAMPLE);
+        }
+        Sorted::new(self)
+            .at_ranks(rounding::ranks(self.size()))
+            .into_iter()
+            .map(|(value, _)| value)
+            .collect()
+    }
+
+    fn cells(&self, exponent: i32, control: &Control) -> Result<Cells> {
+        Cells::new(&self.values, self.weights(), exponent, control)
     }
 }
 
 /// Lends a sample to a function that can also keep it.
 impl<'a> From<&'a Sample<'_>> for Sample<'a> {
     fn from(sample: &'a Sample<'_>) -> Self {
-        Self { values: Cow::Borrowed(&sample.values), ..*sample }
+        Self { values: Cow::Borrowed(&sample.values), weights: sample.weights.clone(), ..*sample }
     }
 }

@@ -9,12 +9,12 @@ const SUBSAMPLE: usize = 4096;
 const MARGIN: usize = 128;
 
 /// At most `size` of the values, sorted. Golden-ratio steps keep clear of any period in the data.
-pub(super) fn sorted_subsample(values: &[f64], size: usize) -> Vec<f64> {
+pub(crate) fn sorted_subsample(values: &[f64], size: usize) -> Vec<f64> {
     let pick = |k: usize| {
         let fraction = (k as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         values[((u128::from(fraction) * values.len() as u128) >> 64) as usize]
     };
-    // Below twice the size, picks could repeat, which would look like ties.
+    // Below three times the size, picks could repeat, which would look like ties.
     let mut subsample =
         if values.len() < 3 * size { values.to_vec() } else { (0..size).map(pick).collect() };
     subsample.sort_unstable_by(f64::total_cmp);

@@ -2,10 +2,12 @@
 
 use crate::Figure;
 use crate::axes::{Axes, LEFT_MARGIN, Scale};
-use crate::canvas::{Canvas, Path, Point, Rect};
-use crate::colour::{self, INK};
+use crate::canvas::{Canvas, NOTE, Path, Point, Rect, Shape};
+use crate::colour::{self, INK, MUTED};
 use crate::legend::Legend;
-use crate::text::significant;
+use crate::text::{self, significant};
+
+const BARS: &str = "#dfe5ea";
 
 const DASHES: [&str; 3] =
     [r#"stroke-dasharray="6 3""#, r#"stroke-dasharray="2 2.5""#, r#"stroke-dasharray="8 3 2 3""#];
@@ -32,6 +34,12 @@ pub struct DensityChart {
     pub rug: Vec<f64>,
     /// How many values the rug stands for.
     pub count: usize,
+    /// The bars of a histogram: each one's two edges, and its height as a density.
+    pub histogram: Vec<[f64; 3]>,
+    /// Positions to mark, such as quantiles, with their labels.
+    pub marks: Vec<(String, f64)>,
+    /// Whether the density's axis is logarithmic.
+    pub logarithmic: bool,
 }
 
 impl DensityChart {
@@ -41,23 +49,27 @@ impl DensityChart {
         let peak = lines()
             .flat_map(|line| &line.points)
             .map(|[_, y]| *y)
+            .chain(self.histogram.iter().map(|bar| bar[2]))
             .fold(f64::MIN_POSITIVE, f64::max);
         let area = Rect::new(LEFT_MARGIN, 0.0, 620.0, 360.0);
         let x = Scale::covering(self.estimate.points.iter().map(|[x, _]| *x));
-        let axes = Axes {
-            area: Rect { height: area.height - 14.0, ..area },
-            x,
-            y: Scale::new(0.0, 1.05 * peak),
+        let y = if self.logarithmic {
+            Scale { low: peak * 1e-4, high: peak * 2.5, logarithmic: true }
+        } else {
+            Scale::new(0.0, 1.1 * peak)
         };
+        let axes = Axes { area: Rect { height: area.height - 14.0, ..area }, x, y };
         let (mut canvas, mut legend) = (Canvas::default(), Legend::beside(area));
 
-        let outline = thinned(&axes, &self.estimate.points);
-        let floor = [[area.right(), axes.area.bottom()], [area.x, axes.area.bottom()]];
-        canvas.fill(
-            &Path::through(outline.iter().copied().chain(floor)),
-            colour::group(0),
-            r#"fill-opacity="0.12""#,
-        );
+        for &[left, right, height] in self.histogram.iter().filter(|bar| bar[2] > y.low) {
+            let corners = [[left, 0.0], [left, height], [right, height], [right, 0.0]];
+            canvas.fill(
+                &Path::through(corners.map(|corner| axes.at(corner))),
+                BARS,
+                r#"stroke="white" stroke-width="0.6""#,
+            );
+        }
+        self.draw_marks(&mut canvas, &axes);
         for (k, line) in lines().enumerate() {
             let (width, dashes) = if k == 0 {
                 (1.8, r#"stroke-linejoin="round""#)
@@ -78,6 +90,12 @@ impl DensityChart {
                 );
             }
         }
+        if !self.histogram.is_empty() {
+            legend.marker(&mut canvas, Shape::Square, BARS, BARS, "histogram");
+        }
+        if !self.marks.is_empty() {
+            legend.line(&mut canvas, MUTED, 0.7, "", "quantile of the estimate");
+        }
         let mut rug = Path::default();
         for &value in &self.rug {
             let [x, _] = axes.at([value, 0.0]);
@@ -97,11 +115,35 @@ impl DensityChart {
         });
         Figure::new(canvas, caption.into_iter().collect())
     }
+
+    fn draw_marks(&self, canvas: &mut Canvas, axes: &Axes) {
+        let (mut marks, mut free_from) = (self.marks.clone(), [axes.area.x; 3]);
+        marks.sort_by(|a, b| a.1.total_cmp(&b.1));
+        for (name, value) in marks {
+            let ([x, _], half) = (axes.at([value, 0.0]), text::width(&name, NOTE.size) / 2.0 + 2.0);
+            let middle = x.clamp(axes.area.x + half, axes.area.right() - half);
+            // Crowded labels go on lower rows, or failing that only show on hover.
+            let row = free_from.iter().position(|&free| middle - half >= free - 0.01);
+            let top = axes.area.y + 16.0 + 14.0 * row.unwrap_or(free_from.len()) as f64;
+            canvas.line([x, top], [x, axes.area.bottom()], MUTED, 0.7);
+            canvas.hint([x, top], format!("{name}: {}", significant(value, 6)));
+            if let Some(row) = row {
+                canvas.text([middle, top - 7.0], &name, NOTE.centred());
+                free_from[row] = middle + half;
+            }
+        }
+    }
 }
 
 /// The points in pixels, keeping only the ends and extremes of those that crowd one column.
 fn thinned(axes: &Axes, points: &[[f64; 2]]) -> Vec<Point> {
-    let pixels: Vec<Point> = points.iter().map(|&point| axes.at(point)).collect();
+    // On a logarithmic axis, a tail ends where it leaves the figure.
+    let first = points.windows(2).position(|step| step[1][1] >= axes.y.low).unwrap_or(0);
+    let last = points
+        .windows(2)
+        .rposition(|step| step[0][1] >= axes.y.low)
+        .map_or(points.len(), |step| step + 2);
+    let pixels: Vec<Point> = points[first..last].iter().map(|&point| axes.at(point)).collect();
     let summary = |run: &[Point]| {
         let by_height = |a: &&Point, b: &&Point| a[1].total_cmp(&b[1]);
         let mut kept: Vec<Point> =

@@ -65,3 +65,25 @@ pub fn sheather_jones_equation(x: &[f64]) -> impl Fn(f64) -> f64 {
 pub fn area(x: &[f64], y: &[f64]) -> f64 {
     x.windows(2).zip(y.windows(2)).map(|(x, y)| (x[1] - x[0]) * (y[0] + y[1]) / 2.0).sum()
 }
+
+/// The kernel of that name, scaled to standard deviation 1, at `u`.
+pub fn kernel(name: &str, u: f64) -> f64 {
+    let compact = |square: f64, shape: fn(f64) -> f64| {
+        if u.abs() <= square.sqrt() { shape(u.abs() / square.sqrt()) / square.sqrt() } else { 0.0 }
+    };
+    match name {
+        "gaussian" => phi(0, u),
+        "epanechnikov" => compact(5.0, |v| 0.75 * (1.0 - v * v)),
+        "biweight" => compact(7.0, |v| 15.0 / 16.0 * (1.0 - v * v).powi(2)),
+        "triangular" => compact(6.0, |v| 1.0 - v),
+        "uniform" => compact(3.0, |_| 0.5),
+        _ => panic!("no reference for {name}"),
+    }
+}
+
+/// The least-squares cross-validation score of bandwidth `h`.
+pub fn cross_validation(x: &[f64], h: f64) -> f64 {
+    let n = x.len() as f64;
+    let mean_density = |h: f64| x.iter().map(|&t| density(x, h, t)).sum::<f64>() / n;
+    mean_density(2f64.sqrt() * h) - 2.0 * (n * mean_density(h) - phi(0, 0.0) / h) / (n - 1.0)
+}

@@ -1,0 +1,254 @@
+//! The joint density of several columns.
+
+use cairnstat::Control;
+use cairnstat::kde::multivariate::{self, DensityOptions, Grid, Points, Smoothing};
+use cairnstat_linalg_core::stored::FormatVersion;
+use cairnstat_plot::{ContourChart, Figure, significant};
+use cairnstat_table::{Rows, Table};
+use serde::Serialize;
+
+use super::{KdeOptions, values};
+use crate::error::{Named, refuse_unused};
+use crate::report::{Columns, counted, listed, number};
+use crate::{Error, Report, Result, Summary};
+
+const SHARES: [f64; 4] = [0.25, 0.5, 0.75, 0.95];
+/// Rows drawn under the contours.
+const MOST_DOTS: usize = 2000;
+
+/// Where the density was evaluated.
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+enum Evaluated {
+    Points { x: Points<'static>, density: Vec<f64> },
+    Grid { x: Vec<f64>, y: Vec<f64>, density: Vec<Vec<f64>>, shares: Vec<f64>, levels: Vec<f64> },
+}
+
+/// The estimated joint density of several columns.
+#[derive(Debug, Serialize)]
+pub struct JointReport {
+    format_version: FormatVersion<1>,
+    variables: Vec<String>,
+    n: usize,
+    /// The kernel's standard deviation along each column, and its correlations.
+    bandwidth: Vec<f64>,
+    kernel_correlations: Vec<Vec<f64>>,
+    #[serde(flatten)]
+    evaluated: Evaluated,
+    warnings: Vec<String>,
+    #[serde(skip)]
+    dots: Vec<[f64; 2]>,
+}
+
+pub(super) fn estimate(
+    mut table: Table,
+    options: &KdeOptions,
+    control: &Control,
+) -> Result<JointReport> {
+    options
+        .needing_one_column()
+        .map_or(Ok(()), |option| refuse_unused(true, option, "there are several columns"))?;
+    let smoothing = smoothing(options.bandwidth.as_deref())?;
+    let is_given = !matches!(smoothing, Smoothing::Diagonal | Smoothing::Full);
+    let kind = options.weights.as_ref().map(|_| options.kind_of_weights(is_given)).transpose()?;
+    let variables = values::variables(&mut table, options, kind)?;
+    let (n, dims) = (variables[0].sample.values().len(), variables.len());
+    let rows: Vec<f64> = (0..n)
+        .flat_map(|i| variables.iter().map(move |variable| variable.sample.values()[i]))
+        .collect();
+    let points = Points::new(rows, dims).named(&table)?;
+    let mut settings =
+        DensityOptions::default().bandwidth(smoothing).adjust(options.adjust.unwrap_or(1.0));
+    settings.weights = variables[0].sample.weights().map(<[f64]>::to_vec).zip(kind);
+    let estimate = multivariate::density_with(&points, &settings).named(&table)?;
+
+    let mut warnings = table.notes.clone();
+    let evaluated = if dims == 2 && options.at.is_empty() {
+        let window = window(&options.window, &points, estimate.bandwidths(), &mut warnings)?;
+        on_grid(
+            estimate
+                .grid_with([options.points.unwrap_or(128); 2], window, control)
+                .named(&table)?,
+            options,
+            &mut warnings,
+        )
+        .named(&table)?
+    } else {
+        refuse_unused(
+            options.points.is_some() || !options.levels.is_empty() || !options.window.is_empty(),
+            "--points, --levels or --window",
+            "there is no grid",
+        )?;
+        let given = || {
+            Points::new(options.at.clone(), dims).map_err(|_| {
+                Error::new(format!(
+                    "--at: it is not a list of points; give {dims} finite numbers for each"
+                ))
+            })
+        };
+        let x = if options.at.is_empty() { points.clone() } else { given()? };
+        Evaluated::Points { density: estimate.pdf_with(&x, control).named(&table)?, x }
+    };
+    Ok(JointReport {
+        format_version: FormatVersion,
+        variables: variables.into_iter().map(|variable| variable.name).collect(),
+        n,
+        bandwidth: estimate.bandwidths().to_vec(),
+        kernel_correlations: estimate.correlations().chunks(dims).map(<[f64]>::to_vec).collect(),
+        evaluated,
+        warnings,
+        dots: points.rows().step_by(n.div_ceil(MOST_DOTS)).map(|row| [row[0], row[1]]).collect(),
+    })
+}
+
+fn smoothing(text: Option<&str>) -> Result<Smoothing> {
+    let text = text.unwrap_or("auto").to_lowercase();
+    let rows: Option<Vec<Vec<f64>>> = text
+        .split(';')
+        .map(|row| row.split(',').map(|number| number.trim().parse().ok()).collect())
+        .collect();
+    match (text.as_str(), rows) {
+        ("auto" | "diagonal", _) => Ok(Smoothing::Diagonal),
+        ("full", _) => Ok(Smoothing::Full),
+        (_, Some(mut rows)) if rows.len() == 1 => Ok(Smoothing::Deviations(rows.swap_remove(0))),
+        (_, Some(rows)) => Ok(Smoothing::Matrix(rows)),
+        _ => Err(Error::new(format!(
+            "--bandwidth: `{text}` is no rule for several columns; use diagonal, full, or a number for each"
+        ))),
+    }
+}
+
+/// The window that was `given`; or, if outliers would make the grid too coarse, one around the bulk.
+fn window(
+    given: &[f64],
+    points: &Points,
+    bandwidths: &[f64],
+    warnings: &mut Vec<String>,
+) -> Result<Option<[(f64, f64); 2]>> {
+    match *given {
+        [a, b, c, d] => return Ok(Some([(a, b), (c, d)])),
+        [] => {}
+        _ => {
+            return Err(Error::new(
+                "--window: it takes four numbers; give the ends of the first column, then of the second",
+            ));
+        }
+    }
+    let mut is_cut = false;
+    let sides = [0, 1].map(|j| {
+        let mut values: Vec<f64> = points.column(j).collect();
+        let (last, h) = (values.len() - 1, bandwidths[j]);
+        let mut at = |rank: usize| *values.select_nth_unstable_by(rank, f64::total_cmp).1;
+        let (least, middle, greatest) = (at(0), at(last / 2), at(last));
+        // 128 points then lie at most about 1.5 bandwidths apart.
+        let reach = if greatest - least > 180.0 * h { 90.0 * h } else { f64::INFINITY };
+        is_cut |= reach.is_finite();
+        (least.max(middle - reach) - 4.0 * h, greatest.min(middle + reach) + 4.0 * h)
+    });
+    warnings.extend(is_cut.then(|| "the grid covers the bulk of the data, and leaves out rows far from it; --window moves it".into()));
+    Ok(is_cut.then_some(sides))
+}
+
+fn on_grid(
+    grid: Grid,
+    options: &KdeOptions,
+    warnings: &mut Vec<String>,
+) -> cairnstat::Result<Evaluated> {
+    warnings.extend(grid.warnings.iter().map(ToString::to_string));
+    let shares = if options.levels.is_empty() {
+        SHARES.into_iter().filter(|&share| grid.levels(&[share]).is_ok()).collect()
+    } else {
+        options.levels.clone()
+    };
+    Ok(Evaluated::Grid {
+        levels: grid.levels(&shares)?,
+        shares,
+        x: grid.x,
+        y: grid.y,
+        density: grid.density,
+    })
+}
+
+impl JointReport {
+    fn method_line(&self) -> String {
+        let is_diagonal =
+            self.kernel_correlations.iter().flatten().filter(|&&rho| rho != 0.0).count()
+                == self.bandwidth.len();
+        let (kind, widths) = (
+            if is_diagonal { "an uncorrelated" } else { "a correlated" },
+            listed(self.bandwidth.iter().map(|&h| number(h))),
+        );
+        format!("{}; {kind} Gaussian kernel of bandwidths {widths}.", counted(self.n, "row"))
+    }
+}
+
+impl Report for JointReport {
+    fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    fn summary(&self) -> Summary {
+        let table = match &self.evaluated {
+            Evaluated::Points { .. } => ("Density".into(), self.rows()),
+            Evaluated::Grid { shares, levels, .. } => {
+                let shares = Columns::default()
+                    .texts("share enclosed", shares.iter().map(|&share| significant(share, 12)));
+                ("Contours".into(), shares.numbers("density", levels.iter().copied()).done())
+            }
+        };
+        Summary {
+            lines: vec![
+                format!("Joint density of {}.", listed(&self.variables)),
+                self.method_line(),
+            ],
+            tables: vec![table],
+        }
+    }
+
+    fn rows(&self) -> Rows {
+        match &self.evaluated {
+            Evaluated::Points { x, density } => {
+                let coordinates = self
+                    .variables
+                    .iter()
+                    .enumerate()
+                    .fold(Columns::default(), |columns, (j, name)| {
+                        columns.numbers(name, x.column(j))
+                    });
+                coordinates.numbers("density", density.iter().copied()).done()
+            }
+            Evaluated::Grid { x, y, density, .. } => Columns::default()
+                .numbers(
+                    &self.variables[0],
+                    x.iter().flat_map(|&x| std::iter::repeat_n(x, y.len())),
+                )
+                .numbers(&self.variables[1], y.iter().copied().cycle())
+                .numbers("density", density.concat())
+                .done(),
+        }
+    }
+
+    fn figure(&self) -> Result<Figure> {
+        let Evaluated::Grid { x, y, density, shares, levels } = &self.evaluated else {
+            return Err(Error::new(
+                "--plot: only a grid of two columns can be drawn; choose two, and leave out --at",
+            ));
+        };
+        let chart = ContourChart {
+            variables: [self.variables[0].clone(), self.variables[1].clone()],
+            ends: [[x[0], x[x.len() - 1]], [y[0], y[y.len() - 1]]],
+            density: density.clone(),
+            contours: shares.iter().copied().zip(levels.iter().copied()).collect(),
+            dots: self.dots.clone(),
+        };
+        let dots = if self.dots.len() < self.n {
+            format!(" The dots are {} of the rows.", self.dots.len())
+        } else {
+            String::new()
+        };
+        Ok(chart.draw().titled(
+            &format!("Joint density of {}", self.variables.join(" and ")),
+            &(self.method_line() + &dots),
+        ))
+    }
+}

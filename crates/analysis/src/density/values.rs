@@ -1,0 +1,147 @@
+//! Reading the values for a density: whole, or into a summary once they outgrow memory.
+
+use cairnstat::kde::{Sample, Summary, WeightKind};
+use cairnstat_linalg_core::ensure_memory;
+use cairnstat_table::{Sheet, Table};
+
+use super::KdeOptions;
+use crate::error::{Named, refuse_unused};
+use crate::input::{self, ColumnOptions, Plan};
+use crate::report::counted;
+use crate::{Error, Result};
+
+/// Beyond this many values, a summary is kept even if memory would last longer.
+const MOST_KEPT: usize = 50_000_000;
+
+/// The chosen columns, with the weights last; or their names, and a summary of the values.
+pub(super) fn read<'a>(
+    sheet: Sheet<'a>,
+    options: &KdeOptions,
+) -> Result<(Table<'a>, Option<Summary>)> {
+    let (plan, must_summarize) =
+        (plan(sheet, options)?, options.summarize || !options.merge.is_empty());
+    let (mut table, mut summary, mut dropped) =
+        (Table::default(), must_summarize.then(Summary::default), 0);
+    if let Some(option) = options.needing_values() {
+        refuse_unused(must_summarize, option, "a summary does not keep the values")?;
+        table = if options.log_returns { plan.read_series()? } else { plan.read()? };
+        dropped = drop_missing(&mut table, options);
+    } else {
+        plan.read_in_parts(|mut part| {
+            dropped += drop_missing(&mut part, options);
+            let is_full = table.n() > MOST_KEPT
+                || ensure_memory(40 * table.n() as u128, "the values").is_err();
+            if summary.is_none() && !is_full && table.try_append(&mut part) {
+                return Ok(());
+            }
+            let summary = summary.get_or_insert_default();
+            summary.add(&table.values).named(&table)?;
+            summary.add(&part.values).named(&part)?;
+            table.take_rows(&[]);
+            table.notes.append(&mut part.notes);
+            table.columns = part.columns;
+            Ok(())
+        })?;
+        table.drop_totals();
+    }
+    table.notes.extend(
+        (dropped > 0).then(|| format!("left out for a missing value: {}", counted(dropped, "row"))),
+    );
+    if let Some(summary) = &mut summary {
+        for path in &options.merge {
+            summary
+                .merge(&input::stored(path).map_err(|error| error.within("--merge"))?)
+                .named(&table)?;
+        }
+    }
+    Ok((table, summary))
+}
+
+fn plan<'a>(sheet: Sheet<'a>, options: &KdeOptions) -> Result<Plan<'a>> {
+    refuse_unused(
+        options.weight_kind.is_some() && options.weights.is_none(),
+        "--weight-kind",
+        "there are no --weights",
+    )?;
+    let weights = options.weights.as_ref().map(|name| sheet.find(name)).transpose()?;
+    // A name may have a comma in it.
+    let joined = Some(options.column.join(","))
+        .filter(|name| options.column.len() > 1 && sheet.find(name).is_ok());
+    let columns = joined.map_or(options.column.clone(), |name| vec![name]);
+    let chosen = ColumnOptions {
+        labels: options.labels.clone(),
+        columns,
+        exclude: options.weights.iter().cloned().collect(),
+    };
+    let mut plan = Plan::new(sheet, &chosen, Vec::new())?.quiet();
+    if options.column.is_empty() && plan.selection.numbers.len() > 1 {
+        let names = plan.sheet.list(plan.selection.numbers.iter().copied());
+        return Err(Error::new(format!(
+            "there are several columns of numbers: {names}; choose one with --column"
+        )));
+    }
+    if !plan.selection.numbers.is_empty() {
+        plan.selection.numbers.extend(weights);
+    }
+    Ok(plan)
+}
+
+/// Leaves out the rows with a missing value, if that was asked for, and counts them.
+fn drop_missing(table: &mut Table, options: &KdeOptions) -> usize {
+    if !options.drop_missing {
+        return 0;
+    }
+    let (n, rows) = (table.n(), table.values.chunks_exact(table.columns.len()).enumerate());
+    let complete: Vec<usize> =
+        rows.filter(|(_, row)| !row.iter().any(|value| value.is_nan())).map(|(i, _)| i).collect();
+    table.take_rows(&complete);
+    n - complete.len()
+}
+
+/// One column, transformed as asked.
+pub(super) struct Variable<'a> {
+    pub(super) name: String,
+    pub(super) sample: Sample<'a>,
+}
+
+/// Takes the variables out of `table`, whose lines then name their rows.
+pub(super) fn variables<'a>(
+    table: &mut Table<'a>,
+    options: &KdeOptions,
+    kind: Option<WeightKind>,
+) -> Result<Vec<Variable<'a>>> {
+    let count = table.columns.len() - usize::from(kind.is_some());
+    input::points(table).map_err(|error| {
+        match table.values.iter().any(|value| value.is_nan()) {
+            true => error.adding("--drop-missing leaves such rows out"),
+            false => error,
+        }
+    })?;
+    let samples: cairnstat::Result<Vec<Sample>> = match kind {
+        Some(kind) => (0..count)
+            .map(|j| Sample::weighted(&table.column(j), &table.column(count), kind))
+            .collect(),
+        None if count == 1 => {
+            Sample::new(std::mem::take(&mut table.values)).map(|sample| vec![sample])
+        }
+        None => (0..count).map(|j| Sample::new(table.column(j).into_owned())).collect(),
+    };
+    let transform = |(mut sample, mut name): (Sample<'a>, String)| {
+        if options.log_returns {
+            (sample, name) = (sample.log_returns()?, format!("log return of {name}"));
+        }
+        if options.standardize {
+            (sample, name) = (sample.standardized()?, format!("standardised {name}"));
+        }
+        Ok(Variable { name, sample })
+    };
+    let variables = samples
+        .and_then(|samples| samples.into_iter().zip(table.columns.clone()).map(transform).collect())
+        .named(table)?;
+    if options.log_returns {
+        // A return goes by the line of its later price.
+        table.lines.drain(..table.lines.len().min(1));
+        table.labels.iter_mut().for_each(|labels| drop(labels.remove(0)));
+    }
+    Ok(variables)
+}

@@ -1,0 +1,123 @@
+//! Each option of `cairnstat kde` reaches its feature.
+
+use cairnstat_testkit::fixtures::{self, expected};
+use cairnstat_testkit::{assert_relative, assert_within};
+
+use crate::{assert_refused, json, numbers, printed};
+
+#[test]
+fn rules_kernels_and_multipliers() {
+    for (rule, key, tolerance) in [
+        ("silverman", "silverman", 1e-9),
+        ("SJ", "sj", 1e-6),
+        ("sj-direct", "sj_dpi", 1e-6),
+        ("isj", "isj", 1e-3),
+    ] {
+        assert_relative(
+            &numbers(&format!("kde k_base.csv --bandwidth {rule}"), "", "bandwidth"),
+            &expected(&format!("/K01/{key}")),
+            tolerance,
+        );
+    }
+    assert_relative(
+        &numbers("kde - --bandwidth 0.5 --adjust 2 --kernel uniform --at 1", "x / 0", "density"),
+        &[12f64.sqrt().recip()],
+        1e-14,
+    );
+    assert!(
+        json("kde k_iqr0.csv --bandwidth sj", "")["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("Silverman")
+    );
+}
+
+#[test]
+fn k11_missing_values_are_dropped_only_on_request() {
+    assert_refused("kde -", "x / 0 / NA / 1", &["line 3", "--drop-missing"]);
+    let report = json("kde - --drop-missing --bandwidth silverman", "x / 0 / NA / 1");
+    assert_relative(
+        &fixtures::numbers(&report["bandwidth"]),
+        &expected("/K10/silverman_0_1"),
+        1e-12,
+    );
+    assert!(report["warnings"][0].as_str().unwrap().contains("1 row"));
+}
+
+#[test]
+fn k12_k14_k15_weights_and_bounds() {
+    assert_refused("kde k_counts.csv --weights w", "", &["--weight-kind"]);
+    assert_relative(
+        &numbers(
+            "kde k_counts.csv --weights w --weight-kind counts --bandwidth silverman",
+            "",
+            "bandwidth",
+        ),
+        &expected("/K12/as_counts"),
+        1e-12,
+    );
+    assert_relative(
+        &numbers("kde k_counts.csv --weights w --bandwidth 0.25 --at -1,0,1", "", "density"),
+        &expected("/K12/density_h_0.25/values"),
+        1e-9,
+    );
+    assert_refused("kde - --weights w --bandwidth 1", "x,w / 1,1 / 2,-50", &["line 3", "-50"]);
+    assert_refused("kde k_base.csv --bounds 0,inf", "", &["line ", "outside the bounds"]);
+    let at_bound = |boundary| {
+        numbers(
+            &format!(
+                "kde k_expo.csv --bounds 0,inf --bandwidth silverman --at 0 --boundary {boundary}"
+            ),
+            "",
+            "density",
+        )[0]
+    };
+    assert_within(&["reflect", "linear", "log"].map(at_bound), &[0.845, 1.0, 0.0], 0.03);
+}
+
+#[test]
+fn the_whole_distribution() {
+    let report = json(
+        "kde - --bandwidth 1 --at 3,103 --cdf --log-density --quantiles 0.975 --modes --draw 5",
+        "x / 3",
+    );
+    let found =
+        ["cdf", "log_density", "quantiles"].map(|key| fixtures::numbers(&report[key])).concat();
+    assert_within(&found, &[0.5, 1.0, -0.918_938_533, -5_000.918_938_533, 4.959_963_985], 1e-8);
+    assert_within(&fixtures::numbers(&report["modes"][0]["x"]), &[3.0], 1e-6);
+    assert_eq!(fixtures::numbers(&report["draws"]).len(), 5);
+    assert!(printed("kde h_base.csv --column A --compare normal,laplace,t", "").contains("0.999 "));
+}
+
+#[test]
+fn several_columns() {
+    let grid = json("kde m_cloud.csv --column a,b --bandwidth full --points 40 --levels 0.5", "");
+    assert_eq!(
+        ["density", "levels", "bandwidth"].map(|key| fixtures::numbers(&grid[key]).len()),
+        [1600, 1, 2]
+    );
+    let at_origin =
+        numbers("kde - --column a,b,c --bandwidth 1,1,2 --at 0,0,0", "a,b,c / 0,0,0", "density");
+    assert_relative(&at_origin, &[std::f64::consts::TAU.powf(-1.5) / 2.0], 1e-14);
+    assert_refused("kde m_cloud.csv --column a,b --modes", "", &["--modes"]);
+}
+
+#[test]
+fn summaries_are_saved_and_merged() {
+    let folder = tempfile::tempdir().unwrap();
+    let saved = folder.path().join("first.json").display().to_string();
+    let values: Vec<String> = cairnstat_testkit::generate::Shape::Laplace
+        .values(20_000, 1)
+        .iter()
+        .map(f64::to_string)
+        .collect();
+    printed(&format!("kde - --summary-output {saved}"), &values[..9000].join("\n"));
+    let merged = json(&format!("kde - --merge {saved} --at 0"), &values[9000..].join("\n"));
+    assert_eq!(merged["n"], 20_000.0);
+    assert_relative(
+        &fixtures::numbers(&merged["density"]),
+        &numbers("kde - --at 0", &values.join("\n"), "density"),
+        1e-4,
+    );
+    assert_refused("kde k_base.csv --summarize --standardize", "", &["--standardize", "summary"]);
+}

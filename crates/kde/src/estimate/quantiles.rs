@@ -1,0 +1,79 @@
+//! Inverting the CDF, for quantiles and for random draws.
+
+use cairnstat_linalg_core::{Control, Result, ensure_memory};
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64;
+
+use super::Estimate;
+use crate::fit::require_share;
+
+/// One quantile being closed in on.
+struct Search {
+    at: usize,
+    low: f64,
+    high: f64,
+    guess: f64,
+}
+
+impl Estimate<'_> {
+    /// The point below which each of `shares` of the mass lies. A share is between 0 and 1, and the
+    /// CDF at its quantile is within about 1e-11 of it.
+    pub fn quantiles(&self, shares: &[f64]) -> Result<Vec<f64>> {
+        shares.iter().try_for_each(|&share| require_share(share))?;
+        let (start, end) = self.extent();
+        let grid: Vec<f64> = [start]
+            .into_iter()
+            .chain(self.resolving_points().into_iter().filter(|&y| y > start && y < end))
+            .chain([end])
+            .collect();
+        let below = self.inner_cdf(&grid)?;
+        let bracket = |(at, &share): (usize, &f64)| {
+            let k = below.partition_point(|&mass| mass < share).clamp(1, grid.len() - 1);
+            let part = ((share - below[k - 1]) / (below[k] - below[k - 1])).clamp(0.0, 1.0);
+            Search {
+                at,
+                low: grid[k - 1],
+                high: grid[k],
+                guess: if part.is_nan() {
+                    grid[k]
+                } else {
+                    grid[k - 1] + part * (grid[k] - grid[k - 1])
+                },
+            }
+        };
+        let (mut searches, mut found): (Vec<Search>, _) =
+            (shares.iter().enumerate().map(bracket).collect(), vec![0.0; shares.len()]);
+        // Newton's method within a bracket, for all shares at once. After a few steps it only bisects.
+        for step in 0..80 {
+            let guesses: Vec<f64> = searches.iter().map(|search| search.guess).collect();
+            let mut values = self
+                .inner_cdf(&guesses)?
+                .into_iter()
+                .zip(self.inner_pdf(&guesses, &Control::default())?);
+            searches.retain_mut(|Search { at, low, high, guess }| {
+                let (mass, density) = values.next().unwrap_or_default();
+                let excess = mass - shares[*at];
+                *if excess < 0.0 { &mut *low } else { &mut *high } = *guess;
+                let newton = *guess - excess / density;
+                found[*at] = *guess;
+                *guess = if step < 12 && newton > *low && newton < *high {
+                    newton
+                } else {
+                    low.midpoint(*high)
+                };
+                excess.abs() > 1e-13 && *guess > *low && *guess < *high
+            });
+            if searches.is_empty() {
+                break;
+            }
+        }
+        Ok(found.into_iter().map(|y| self.transformation.back(y)).collect())
+    }
+
+    /// `count` random draws from the density. The same seed gives the same draws.
+    pub fn draw(&self, count: usize, seed: u64) -> Result<Vec<f64>> {
+        ensure_memory(96 * count as u128, "the draws")?;
+        let mut rng = Pcg64::seed_from_u64(seed);
+        self.quantiles(&(0..count).map(|_| rng.sample(rand::distr::Open01)).collect::<Vec<_>>())
+    }
+}

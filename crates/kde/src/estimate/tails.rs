@@ -1,0 +1,95 @@
+//! The logarithm of the density. The fast sums have an absolute error, so where the density is
+//! small it is summed directly, from the nearest values and in logarithms.
+
+use cairnstat_linalg_core::{Control, Error, Result, parallel};
+
+use super::{Estimate, linear};
+use crate::Kernel;
+use crate::gauss::require_targets;
+use crate::gauss::series::PEAK;
+use crate::sample::Sorted;
+
+/// Where the density times the bandwidth is above this, the fast sums are right to 1e-7 of themselves.
+const TRUSTED: f64 = 1e-4;
+/// Terms below the nearest value's by more than this, in logarithms, are left out.
+const NEGLIGIBLE: f64 = 70.0;
+
+/// The weight of sorted value `i`, less the half taken from it if it is a bound.
+pub(super) fn weight(sorted: &Sorted, i: usize, halves: [f64; 2]) -> f64 {
+    sorted.weight(i)
+        - if i == 0 { halves[0] } else { 0.0 }
+        - if i + 1 == sorted.values.len() { halves[1] } else { 0.0 }
+}
+
+impl Estimate<'_> {
+    /// The logarithm of the density at each of `points`, right however far into the tails they lie.
+    /// It is minus infinity where the density is exactly 0. An estimate from a summary has none.
+    pub fn log_pdf(&self, points: &[f64]) -> Result<Vec<f64>> {
+        let Some(sample) = &self.sample else {
+            return Err(Error::setting(
+                "log_density",
+                "a summary does not keep the values that the tails need",
+                "use the values themselves",
+            ));
+        };
+        require_targets(points)?;
+        let inner = self.transformation.forward_all(points);
+        let fast = self.inner_pdf(&inner, &Control::default())?;
+        let is_small = |density: f64| {
+            self.kernel == Kernel::Gaussian && density * self.bandwidth.value < TRUSTED
+        };
+        let sorted = fast
+            .iter()
+            .any(|&density| is_small(density))
+            .then(|| self.sorted.get_or_init(|| Sorted::new(sample)));
+        let log_at = |i: usize| {
+            if !self.bounds.contains(points[i]) || inner[i].abs() == f64::MAX {
+                return f64::NEG_INFINITY;
+            }
+            let log = sorted
+                .filter(|_| is_small(fast[i]))
+                .map_or(fast[i].ln(), |sorted| self.direct_log_pdf(sorted, inner[i]));
+            log + self.transformation.density(1.0, points[i]).ln()
+        };
+        Ok(parallel::map(64 * points.len(), parallel::ranges(points.len(), 1024), |piece| {
+            piece.map(log_at).collect::<Vec<_>>()
+        })
+        .concat())
+    }
+
+    fn direct_log_pdf(&self, sorted: &Sorted, x: f64) -> f64 {
+        let h = self.bandwidth.value;
+        let (mut log, tilt) = self.log_sum(sorted, x);
+        if let Some(correction) = &self.correction {
+            return log + linear::log_factor(self, x, tilt) - correction.mass.ln() - h.ln();
+        }
+        for mirror in self.interval.mirrors(self.sums.radius()) {
+            let (other, _) = self.log_sum(sorted, mirror.image(x));
+            if other > f64::NEG_INFINITY {
+                log = log.max(other) + (-(log - other).abs()).exp().ln_1p();
+            }
+        }
+        log - self.total_weight.ln() - h.ln()
+    }
+
+    /// The logarithm of the Gaussian sum at `x`, and the mean of `-u` in it.
+    fn log_sum(&self, sorted: &Sorted, x: f64) -> (f64, f64) {
+        let (values, split) = (&sorted.values, sorted.values.partition_point(|&value| value < x));
+        let away = |i: usize| (values[i] - x) / self.bandwidth.value;
+        let exponent = |i: usize| -0.5 * away(i).powi(2);
+        let nearest = (split.saturating_sub(1)..(split + 1).min(values.len()))
+            .map(exponent)
+            .fold(f64::NEG_INFINITY, f64::max);
+        if nearest == f64::NEG_INFINITY {
+            return (nearest, 0.0);
+        }
+        let counts = |&i: &usize| exponent(i) >= nearest - NEGLIGIBLE;
+        let (mut sum, mut tilted) = (0.0, 0.0);
+        for i in (0..split).rev().take_while(counts).chain((split..values.len()).take_while(counts))
+        {
+            let term = weight(sorted, i, self.halves) * (exponent(i) - nearest).exp();
+            (sum, tilted) = (sum + term, tilted + term * away(i));
+        }
+        (nearest + (PEAK * sum).ln(), tilted / sum)
+    }
+}

@@ -1,0 +1,137 @@
+//! Textbook distributions fitted to a sample, to compare an estimate with.
+
+mod student;
+
+use std::f64::consts::{PI, SQRT_2};
+
+use cairnstat_linalg_core::{Error, Result};
+use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+
+use crate::Sample;
+use crate::gauss::series::PEAK;
+use crate::sample::require_variation;
+
+/// A family of distributions.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum Family {
+    /// The normal distribution with the sample's mean and variance.
+    Normal,
+    /// The Laplace distribution with the sample's mean and variance.
+    Laplace,
+    /// Student's t, by maximum likelihood, with 0.5 to 1,000 degrees of freedom.
+    #[serde(rename = "student-t")]
+    #[strum(to_string = "student-t", serialize = "student", serialize = "t")]
+    StudentT,
+}
+
+/// One member of a [`Family`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fit {
+    /// The family.
+    pub family: Family,
+    /// The centre.
+    pub location: f64,
+    /// The standard deviation of a normal, the `b` of a Laplace, or the scale of a t.
+    pub scale: f64,
+    /// The degrees of freedom of a t.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub degrees_of_freedom: Option<f64>,
+}
+
+const CONSEQUENCE: &str = "no distribution can be fitted";
+
+impl Fit {
+    /// Fits `family` to `sample`.
+    pub fn new(sample: &Sample, family: Family) -> Result<Self> {
+        if family != Family::StudentT {
+            let (mean, deviation) = sample.mean_and_deviation();
+            return Self::from_moments(family, sample.range(), mean, deviation);
+        }
+        require_variation(sample.range(), CONSEQUENCE)?;
+        student::fit(sample).map(|(location, scale, freedom)| Self {
+            family,
+            location,
+            scale,
+            degrees_of_freedom: Some(freedom),
+        })
+    }
+
+    pub(crate) fn from_moments(
+        family: Family,
+        range: (f64, f64),
+        location: f64,
+        deviation: f64,
+    ) -> Result<Self> {
+        require_variation(range, CONSEQUENCE)?;
+        let scale = match family {
+            Family::Normal => deviation,
+            Family::Laplace => deviation / SQRT_2,
+            Family::StudentT => {
+                return Err(Error::setting(
+                    "compare",
+                    "Student's t cannot be fitted to a summary",
+                    "use normal or laplace",
+                ));
+            }
+        };
+        Ok(Self { family, location, scale, degrees_of_freedom: None })
+    }
+
+    /// The density at `x`.
+    pub fn pdf(&self, x: f64) -> f64 {
+        let z = (x - self.location) / self.scale;
+        let standard = match (self.family, self.degrees_of_freedom) {
+            (Family::Laplace, _) => 0.5 * (-z.abs()).exp(),
+            (_, Some(v)) => {
+                (libm::lgamma((v + 1.0) / 2.0)
+                    - libm::lgamma(v / 2.0)
+                    - (v + 1.0) / 2.0 * (z * z / v).ln_1p())
+                .exp()
+                    / (v * PI).sqrt()
+            }
+            (_, None) => PEAK * (-0.5 * z * z).exp(),
+        };
+        standard / self.scale
+    }
+
+    /// The point below which `share` of the mass lies, for a share between 0 and 1.
+    pub fn quantile(&self, share: f64) -> Result<f64> {
+        require_share(share)?;
+        let student =
+            self.degrees_of_freedom.and_then(|freedom| StudentsT::new(0.0, 1.0, freedom).ok());
+        let standard = match (self.family, student) {
+            (Family::Laplace, _) => (0.5 - share).signum() * (2.0 * share.min(1.0 - share)).ln(),
+            (_, Some(student)) => student.inverse_cdf(share),
+            (_, None) => Normal::standard().inverse_cdf(share),
+        };
+        Ok(self.location + self.scale * standard)
+    }
+}
+
+pub(crate) fn require_share(share: f64) -> Result<()> {
+    if share > 0.0 && share < 1.0 {
+        Ok(())
+    } else {
+        Err(Error::setting(
+            "quantiles",
+            format!("{share} is not between 0 and 1"),
+            "give shares such as 0.01",
+        ))
+    }
+}

@@ -1,0 +1,143 @@
+//! Kernels, and their sums over a sample.
+
+mod compact;
+
+use std::sync::OnceLock;
+
+use cairnstat_linalg_core::{Control, Result};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::compact::CompactSums;
+use crate::GaussTransform;
+use crate::gauss::cells::Cells;
+use crate::gauss::series::{self, PEAK};
+
+/// The shape put on each value. Each is scaled so that its standard deviation is the bandwidth, so
+/// one bandwidth smooths about equally under all.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Kernel {
+    /// The normal density.
+    #[default]
+    Gaussian,
+    /// `1 - v^2`, out to `sqrt(5)` bandwidths.
+    Epanechnikov,
+    /// `(1 - v^2)^2`, out to `sqrt(7)` bandwidths.
+    Biweight,
+    /// `1 - |v|`, out to `sqrt(6)` bandwidths.
+    Triangular,
+    /// Flat, out to `sqrt(3)` bandwidths.
+    Uniform,
+}
+
+impl Kernel {
+    /// A compact kernel's radius in bandwidths, and its density as a polynomial in `|v|`, where `v`
+    /// runs from -1 to 1.
+    pub(crate) fn compact(self) -> Option<(f64, [f64; 5])> {
+        let (variance_inverse, polynomial): (f64, _) = match self {
+            Self::Gaussian => return None,
+            Self::Epanechnikov => (5.0, [0.75, 0.0, -0.75, 0.0, 0.0]),
+            Self::Biweight => (7.0, [0.9375, 0.0, -1.875, 0.0, 0.9375]),
+            Self::Triangular => (6.0, [1.0, -1.0, 0.0, 0.0, 0.0]),
+            Self::Uniform => (3.0, [0.5, 0.0, 0.0, 0.0, 0.0]),
+        };
+        Some((variance_inverse.sqrt(), polynomial))
+    }
+
+    /// The integrals of `K(u)`, `u K(u)` and `u^2 K(u)` from 0 to `end` bandwidths, which is not negative.
+    pub(crate) fn partial_moments(self, end: f64) -> [f64; 3] {
+        let Some((radius, polynomial)) = self.compact() else {
+            let end = end.min(40.0);
+            let (mass, square) =
+                (libm::erf(end / std::f64::consts::SQRT_2) / 2.0, -0.5 * end * end);
+            return [mass, -PEAK * square.exp_m1(), mass - end * PEAK * square.exp()];
+        };
+        let v = (end / radius).min(1.0);
+        [0, 1, 2].map(|l| {
+            radius.powi(l)
+                * polynomial
+                    .iter()
+                    .zip(l + 1..)
+                    .map(|(c, power)| c * v.powi(power) / f64::from(power))
+                    .sum::<f64>()
+        })
+    }
+}
+
+/// What is summed over the sample, with `u = (t - x) / h`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Term {
+    /// The integral of `K` up to `u`.
+    Cumulative,
+    /// `K(u)`.
+    Density,
+    /// `-u K(u)`: for the Gaussian, its derivative.
+    Tilt,
+}
+
+/// A sample ready for weighted sums of a kernel at any targets.
+#[derive(Clone, Debug)]
+pub(crate) enum Sums {
+    Gaussian { cells: Cells, bandwidth: f64, transforms: Box<[OnceLock<GaussTransform>; 3]> },
+    Compact(CompactSums),
+}
+
+impl Sums {
+    pub(crate) fn gaussian(cells: Cells, bandwidth: f64) -> Self {
+        Self::Gaussian { cells, bandwidth, transforms: Box::default() }
+    }
+
+    pub(crate) fn at(&self, term: Term, targets: &[f64], control: &Control) -> Result<Vec<f64>> {
+        match self {
+            Self::Compact(sums) => sums.at(term, targets, control),
+            Self::Gaussian { cells, bandwidth, transforms } => {
+                let order = (term as usize).checked_sub(1);
+                let transform = transforms[term as usize].get_or_init(|| {
+                    GaussTransform::from_cells(
+                        cells.clone(),
+                        1.0,
+                        *bandwidth,
+                        order,
+                        series::DENSITY_TOLERANCE,
+                    )
+                });
+                transform.at_with(targets, control)
+            }
+        }
+    }
+
+    /// A distance from a value beyond which it adds exactly 0 to the density.
+    pub(crate) fn radius(&self) -> f64 {
+        match self {
+            Self::Compact(sums) => 1.001 * sums.radius,
+            Self::Gaussian { cells, bandwidth, .. } => {
+                (series::reach(0, cells.width() / bandwidth, series::DENSITY_TOLERANCE) + 2) as f64
+                    * cells.width()
+            }
+        }
+    }
+
+    /// The stretches, ascending, at whose ends and outside which the density is exactly 0.
+    pub(crate) fn support(&self) -> Vec<(f64, f64)> {
+        let radius = self.radius();
+        let (positions, unit) = match self {
+            Self::Compact(sums) => (&sums.sorted.values, 1.0),
+            Self::Gaussian { cells, .. } => (&cells.keys, cells.width()),
+        };
+        let runs = positions.chunk_by(|a, b| (b - a) * unit <= 2.0 * radius);
+        runs.map(|run| (run[0] * unit - radius, run[run.len() - 1] * unit + radius)).collect()
+    }
+}

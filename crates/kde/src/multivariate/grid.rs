@@ -1,0 +1,141 @@
+//! A density of two variables on a grid.
+
+use cairnstat_linalg_core::stored::{FormatVersion, require};
+use cairnstat_linalg_core::{Control, Error, Place, Result, checked_serde, parallel};
+use serde::{Deserialize, Serialize};
+
+use super::Estimate;
+use super::plane::Plane;
+use crate::Warning;
+use crate::estimate::evenly;
+use crate::fit::require_share;
+
+const MOST_POINTS: usize = 4096;
+
+/// A density at every pair of `x` and `y`, each evenly spaced. A value is within 2e-6 of one
+/// kernel's peak from the direct sum.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
+#[non_exhaustive]
+pub struct Grid {
+    format_version: FormatVersion<1>,
+    /// The points along the first column.
+    pub x: Vec<f64>,
+    /// The points along the second.
+    pub y: Vec<f64>,
+    /// For each `x`, the density at each `y`.
+    pub density: Vec<Vec<f64>>,
+    /// What the user should know.
+    pub warnings: Vec<Warning>,
+}
+
+checked_serde!(Grid);
+
+impl Estimate {
+    /// The density of two columns on a grid of this `size`, to four bandwidths past the data.
+    pub fn grid(&self, size: [usize; 2]) -> Result<Grid> {
+        self.grid_with(size, None, &Control::default())
+    }
+
+    /// [`grid`](Self::grid) over a `window`, the least and greatest value of each column, if one is given.
+    pub fn grid_with(
+        &self,
+        size: [usize; 2],
+        window: Option<[(f64, f64); 2]>,
+        control: &Control,
+    ) -> Result<Grid> {
+        if self.ranges.len() != 2 {
+            return Err(Error::shape(
+                format!("a grid is for 2 columns, not {}", self.ranges.len()),
+                "choose two, or give points with `at`",
+            ));
+        }
+        if size.iter().any(|count| !(2..=MOST_POINTS).contains(count)) {
+            return Err(Error::setting(
+                "points",
+                format!("a grid cannot be {} by {}", size[0], size[1]),
+                format!("ask for 2 to {MOST_POINTS} along a side"),
+            ));
+        }
+        let sides = window.unwrap_or([0, 1].map(|j| {
+            (
+                self.ranges[j].0 - 4.0 * self.bandwidths()[j],
+                self.ranges[j].1 + 4.0 * self.bandwidths()[j],
+            )
+        }));
+        if !sides.iter().all(|(low, high)| low < high && (high - low).is_finite()) {
+            return Err(Error::setting(
+                "window",
+                "it is empty or infinite",
+                "give each column's lower end, then its upper",
+            ));
+        }
+        let [x, y] = [0, 1].map(|j| evenly(sides[j].0, sides[j].1, size[j]).collect::<Vec<_>>());
+        let plane = Plane::new(&self.whitened, self.weights.as_deref(), control)?;
+        let whitened = |mut row: [f64; 2]| {
+            self.whitening.whiten(&mut row);
+            row
+        };
+        let column = |&x: &f64| {
+            self.normalised(
+                plane.column(whitened([x, y[0]])[0], y.iter().map(|&y| whitened([x, y])[1])),
+                1.0,
+            )
+        };
+        let density =
+            parallel::map_stage(control, "the grid", 256 * x.len() * y.len(), &x, column)?
+                .into_iter()
+                .collect::<Result<_>>()?;
+        let mut grid = Grid { format_version: FormatVersion, x, y, density, warnings: Vec::new() };
+        let area = grid.density.iter().flatten().sum::<f64>() * grid.cell();
+        if area > 1.01 || (area < 0.99 && window.is_none()) {
+            grid.warnings.push(Warning::CoarseCurve { area });
+        }
+        Ok(grid)
+    }
+}
+
+impl Grid {
+    fn check(&self) -> Result<()> {
+        let is_column = |column: &Vec<f64>| {
+            column.len() == self.y.len() && column.iter().all(|&density| density >= 0.0)
+        };
+        require(
+            self.x.len().min(self.y.len()) > 1
+                && self.density.len() == self.x.len()
+                && self.density.iter().all(is_column),
+            "each point must have a density",
+        )
+    }
+
+    fn cell(&self) -> f64 {
+        (self.x[1] - self.x[0]) * (self.y[1] - self.y[0])
+    }
+
+    /// For each of `shares`, the level of density whose contour encloses that share of the mass.
+    /// Fails if the grid does not hold so much, or is too coarse to tell.
+    pub fn levels(&self, shares: &[f64]) -> Result<Vec<f64>> {
+        let mut descending = self.density.concat();
+        descending.sort_unstable_by(|a, b| b.total_cmp(a));
+        let add = |sum: &mut f64, density: &f64| {
+            *sum += density * self.cell();
+            Some(*sum)
+        };
+        let enclosed: Vec<f64> = descending.iter().scan(0.0, add).collect();
+        let level = |&share: &f64| {
+            require_share(share).map_err(|error| error.at(Place::Setting("levels")))?;
+            descending
+                .get(enclosed.partition_point(|&mass| mass < share))
+                .copied()
+                .filter(|_| self.warnings.is_empty())
+                .ok_or_else(|| {
+                    Error::setting(
+                        "levels",
+                        format!("the grid does not resolve {share} of the mass"),
+                        "use more `points`, or a `window` around the bulk of the data",
+                    )
+                })
+        };
+        shares.iter().map(level).collect()
+    }
+}

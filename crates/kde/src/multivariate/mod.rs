@@ -1,0 +1,199 @@
+//! Gaussian kernel densities in several dimensions.
+//!
+//! ```
+//! use cairnstat_kde::multivariate::{Points, density};
+//!
+//! let points = Points::from_rows(&[[0.0, 0.0], [1.0, 2.0], [2.0, 1.0], [3.0, 5.0]])?;
+//! let grid = density(&points)?.grid([64, 64])?;
+//! assert!(grid.levels(&[0.5])?[0] > grid.levels(&[0.9])?[0]);
+//! # Ok::<(), cairnstat_kde::Error>(())
+//! ```
+
+mod grid;
+mod plane;
+mod smoothing;
+
+pub use cairnstat_linalg_core::Points;
+use cairnstat_linalg_core::simd::*;
+use cairnstat_linalg_core::{Control, Error, Measure, Metric, Result, parallel};
+use derive_setters::Setters;
+use serde::{Deserialize, Serialize};
+
+pub use self::grid::Grid;
+pub use self::smoothing::Smoothing;
+use self::smoothing::Whitening;
+use crate::WeightKind;
+use crate::gauss::series::PEAK;
+use crate::sample::Weights;
+
+/// Beyond about 10 dimensions no sample is large enough for a kernel estimate to mean much.
+const MOST_DIMS: usize = 32;
+
+/// Settings of [`density_with`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Setters)]
+#[serde(default, deny_unknown_fields)]
+#[setters(strip_option)]
+#[non_exhaustive]
+pub struct DensityOptions {
+    /// The kernel's covariance, or how to choose it.
+    pub bandwidth: Smoothing,
+    /// What to multiply the kernel's standard deviations by; by default 1.
+    pub adjust: f64,
+    /// A weight for each row, and what they mean.
+    pub weights: Option<(Vec<f64>, WeightKind)>,
+}
+
+impl Default for DensityOptions {
+    fn default() -> Self {
+        Self { bandwidth: Smoothing::default(), adjust: 1.0, weights: None }
+    }
+}
+
+/// A density in several dimensions.
+#[derive(Clone, Debug)]
+pub struct Estimate {
+    whitening: Whitening,
+    /// The rows in coordinates where the kernel is the standard normal.
+    whitened: Points<'static>,
+    weights: Option<Vec<f64>>,
+    size: f64,
+    /// Each column's least and greatest value.
+    ranges: Vec<(f64, f64)>,
+}
+
+/// The density of the rows of `points`, with [`Smoothing::Diagonal`].
+pub fn density(points: &Points) -> Result<Estimate> {
+    density_with(points, &DensityOptions::default())
+}
+
+/// [`density`] with settings.
+pub fn density_with(points: &Points, options: &DensityOptions) -> Result<Estimate> {
+    if points.dims() > MOST_DIMS {
+        return Err(Error::shape(
+            format!("there are {} columns", points.dims()),
+            format!("use at most {MOST_DIMS}"),
+        ));
+    }
+    let weights = options
+        .weights
+        .as_ref()
+        .map(|(weights, kind)| Weights::new(weights, points.n(), *kind))
+        .transpose()?;
+    let kept = weights
+        .as_ref()
+        .map(|weights| {
+            Points::from_rows(&weights.rows.iter().map(|&row| points.row(row)).collect::<Vec<_>>())
+        })
+        .transpose()?;
+    let (whitening, ranges) = Whitening::new(points, options)?;
+    Ok(Estimate {
+        whitened: whitening.apply(kept.as_ref().unwrap_or(points))?,
+        whitening,
+        size: weights.as_ref().map_or(points.n() as f64, |weights| weights.size),
+        weights: weights.map(|weights| weights.values),
+        ranges,
+    })
+}
+
+impl Estimate {
+    /// The kernel's standard deviation along each column.
+    pub fn bandwidths(&self) -> &[f64] {
+        &self.whitening.deviations
+    }
+
+    /// The kernel's correlations, row after row.
+    pub fn correlations(&self) -> &[f64] {
+        &self.whitening.correlations
+    }
+
+    /// The density at each row of `points`, by direct sums: each costs a pass over the sample.
+    pub fn pdf(&self, points: &Points) -> Result<Vec<f64>> {
+        self.pdf_with(points, &Control::default())
+    }
+
+    /// [`pdf`](Self::pdf) with progress and cancellation.
+    pub fn pdf_with(&self, points: &Points, control: &Control) -> Result<Vec<f64>> {
+        let (dims, n) = (self.whitened.dims(), self.whitened.n());
+        if points.dims() != dims {
+            return Err(Error::setting(
+                "at",
+                format!("the points have {} coordinates, not {dims}", points.dims()),
+                "give one for each column",
+            ));
+        }
+        let (targets, measure) =
+            (self.whitening.apply(points)?, Measure::new(&self.whitened, Metric::SqEuclidean)?);
+        let weights = self.weights.clone().unwrap_or_else(|| vec![1.0; n]);
+        let bands = parallel::map_stage(
+            control,
+            "the density",
+            n * targets.n(),
+            targets.values().chunks(64 * dims),
+            |rows| {
+                let mut sums = vec![0.0; rows.len() / dims];
+                measure.visit_from(&Points::new(rows, dims)?, control, |i, j, squares| {
+                sums[i] += dispatch!(control.level(), simd => gaussian_sum(simd, squares, &weights[j..]));
+            })?;
+                Ok(sums)
+            },
+        )?;
+        let sums = bands.into_iter().collect::<Result<Vec<_>>>()?.concat();
+        self.normalised(sums, PEAK.powi(dims as i32))
+    }
+
+    /// Densities from sums over the whitened rows, each term of which still lacks the factor `peak`.
+    fn normalised(&self, mut sums: Vec<f64>, peak: f64) -> Result<Vec<f64>> {
+        let factor = ((peak / self.size).ln() - self.whitening.log_volume).exp();
+        if !factor.is_normal() {
+            return Err(Error::overflow("the density"));
+        }
+        sums.iter_mut().for_each(|sum| *sum = sum.max(0.0) * factor);
+        Ok(sums)
+    }
+}
+
+/// `sum weight * exp(-square / 2)`.
+#[inline(always)]
+fn gaussian_sum<S: Simd>(simd: S, squares: &[f64], weights: &[f64]) -> f64 {
+    let mut sum = f64x8::splat(simd, 0.0);
+    for (squares, weights) in squares.chunks(8).zip(weights.chunks(8)) {
+        sum = exp_of_negative(load_padded(simd, squares, f64::INFINITY) * -0.5)
+            .mul_add(load_padded(simd, weights, 0.0), sum);
+    }
+    sum.reduce_sum()
+}
+
+/// `exp(x)` for `x <= 0`, within 4e-16 of itself, and 0 where it would be under 1e-307.
+#[inline(always)]
+fn exp_of_negative<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    // Adding this rounds to a whole number, and leaves that in the low bits.
+    const ROUND: f64 = 6_755_399_441_055_744.0;
+    const LN_2: [f64; 2] = [6.931_471_803_691_238e-1, 1.908_214_929_270_587_7e-10];
+    let shifted = x.mul_add(std::f64::consts::LOG2_E, ROUND);
+    let power = shifted - ROUND;
+    let rest = power.mul_add(-LN_2[1], power.mul_add(-LN_2[0], x));
+    let zero = f64x8::splat(x.token(), 0.0);
+    let (mut series, mut coefficient) = (zero, 1.0 / 6_227_020_800.0);
+    for k in (0..=13).rev() {
+        (series, coefficient) = (
+            series.mul_add(rest, if k < 2 { 1.0 } else { coefficient }),
+            coefficient * f64::from(k),
+        );
+    }
+    x.simd_lt(-707.0).select(zero, f64x8::from_bits(series.to_bits() + (shifted.to_bits() << 52)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_vector_exponential_is_right_at_every_level() {
+        for level in levels() {
+            for x in (0..70_700).map(|k| f64::from(k) * -0.01).chain([-800.0, f64::NEG_INFINITY]) {
+                let found = dispatch!(level, simd => exp_of_negative(f64x8::splat(simd, x))[3]);
+                assert!((found - x.exp()).abs() <= 4e-16 * x.exp(), "exp({x}) is not {found}");
+            }
+        }
+    }
+}

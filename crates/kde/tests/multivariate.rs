@@ -1,0 +1,127 @@
+//! Densities in several dimensions against direct sums.
+
+use std::f64::consts::TAU;
+
+use cairnstat_kde::multivariate::*;
+use cairnstat_kde::{Control, ErrorKind, Place, WeightKind};
+use cairnstat_linalg_core::simd;
+use cairnstat_testkit::generate::Shape;
+use cairnstat_testkit::reference::density as reference;
+use cairnstat_testkit::{assert_relative, assert_same_on_any_threads, assert_within};
+
+#[test]
+fn a_diagonal_kernel_is_a_product_in_any_dimension() {
+    for dims in [1, 3, 10] {
+        let points = Points::new(Shape::Blobs.points(531, dims, 1), dims).unwrap();
+        let (estimate, targets) = (
+            density(&points).unwrap(),
+            Points::new(Shape::Blobs.points(70, dims, 1), dims).unwrap(),
+        );
+        let h = estimate.bandwidths();
+        let direct = |t: &[f64]| {
+            points
+                .rows()
+                .map(|x| {
+                    (0..dims)
+                        .map(|j| reference::phi(0, (t[j] - x[j]) / h[j]) / h[j])
+                        .product::<f64>()
+                })
+                .sum::<f64>()
+                / 531.0
+        };
+        for level in simd::levels() {
+            assert_relative(
+                &estimate.pdf_with(&targets, &Control::default().at_level(level)).unwrap(),
+                &targets.rows().map(direct).collect::<Vec<_>>(),
+                1e-12,
+            );
+        }
+    }
+}
+
+#[test]
+fn a_full_kernel_follows_the_covariance() {
+    // Variances 5/3 and 14/3, and covariance 7/3.
+    let points = Points::from_rows(&[[0.0, 0.0], [1.0, 2.0], [2.0, 1.0], [3.0, 5.0]]).unwrap();
+    let [a, b, c] = [5.0, 7.0, 14.0].map(|entry| entry / 3.0 * 4f64.powf(-1.0 / 3.0));
+    let term = |x: &[f64]| {
+        (-0.5 * (c * x[0] * x[0] - 2.0 * b * x[0] * x[1] + a * x[1] * x[1]) / (a * c - b * b)).exp()
+            / (TAU * (a * c - b * b).sqrt())
+    };
+    for smoothing in [Smoothing::Full, Smoothing::Matrix(vec![vec![a, b], vec![b, c]])] {
+        let estimate =
+            density_with(&points, &DensityOptions::default().bandwidth(smoothing)).unwrap();
+        assert_relative(
+            &estimate.pdf(&Points::new(&[0.0, 0.0], 2).unwrap()).unwrap(),
+            &[points.rows().map(term).sum::<f64>() / 4.0],
+            1e-13,
+        );
+    }
+}
+
+#[test]
+fn a_grid_is_within_its_bound_of_the_direct_sums() {
+    for (shape, n, smoothing) in [
+        (Shape::Blobs, 900, Smoothing::Full),
+        (Shape::HeavyTailed, 900, Smoothing::Diagonal),
+        (Shape::Gaussian, 1, Smoothing::Deviations(vec![1.0, 2.0])),
+    ] {
+        let values: Vec<f64> = shape
+            .points(n, 2, 1)
+            .chunks(2)
+            .flat_map(|row| [row[0] + 1.7e9, row[0] + row[1]])
+            .collect();
+        let options = DensityOptions::default()
+            .bandwidth(smoothing)
+            .weights((Shape::Uniform.values(n, 2), WeightKind::Relative));
+        let estimate = density_with(&Points::new(values, 2).unwrap(), &options).unwrap();
+        let peak = 1.0
+            / (TAU
+                * estimate.bandwidths().iter().product::<f64>()
+                * (1.0 - estimate.correlations()[1].powi(2)).sqrt());
+        for level in simd::levels() {
+            let grid = estimate
+                .grid_with(
+                    [61, 47],
+                    Some([(1.7e9 - 7.0, 1.7e9 + 7.0), (-9.0, 9.0)]),
+                    &Control::default().at_level(level),
+                )
+                .unwrap();
+            let targets: Vec<f64> =
+                grid.x.iter().flat_map(|&x| grid.y.iter().flat_map(move |&y| [x, y])).collect();
+            assert_within(
+                &grid.density.concat(),
+                &estimate.pdf(&Points::new(targets, 2).unwrap()).unwrap(),
+                2e-6 * peak,
+            );
+        }
+    }
+    let many = Points::new(Shape::Blobs.points(300_000, 2, 1), 2).unwrap();
+    assert_same_on_any_threads(|| density(&many).unwrap().grid([50, 50]).unwrap());
+}
+
+#[test]
+fn levels_enclose_their_shares() {
+    let options = DensityOptions::default().bandwidth(Smoothing::Deviations(vec![1.0, 1.0]));
+    let grid = density_with(&Points::new(&[3.0, 4.0], 2).unwrap(), &options)
+        .unwrap()
+        .grid([400, 400])
+        .unwrap();
+    assert_relative(&grid.levels(&[0.5, 0.9]).unwrap(), &[0.5 / TAU, 0.1 / TAU], 5e-3);
+    assert!(grid.levels(&[1.0]).is_err());
+}
+
+#[test]
+fn degenerate_columns_are_errors() {
+    assert_eq!(
+        density(&Points::from_rows(&[[1.0, 5.0], [2.0, 5.0]]).unwrap()).unwrap_err().place(),
+        &Place::Column(1)
+    );
+    let collinear = Points::from_rows(&[[1.0, 2.0], [2.0, 4.0], [4.0, 8.0]]).unwrap();
+    assert_eq!(
+        density_with(&collinear, &DensityOptions::default().bandwidth(Smoothing::Full))
+            .unwrap_err()
+            .kind(),
+        ErrorKind::Degenerate
+    );
+}
