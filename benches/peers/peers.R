@@ -14,6 +14,22 @@ peers <- list(
     tree <- hclust(d, method)
     function() reorder(tree, d, method = "OLO")$order - 1
   },
+  monomds = function(condensed, dims) {
+    d <- as_dist(condensed)
+    loadNamespace("vegan")
+    set.seed(1)
+    function() t(vegan::monoMDS(d, cmdscale(d, as.integer(dims)), as.integer(dims))$points)
+  },
+  dune = function(input, argument) {
+    data(dune, package = "vegan", envir = environment())
+    function() vegan::vegdist(dune, "bray")
+  },
+  metamds = function(condensed, dims) {
+    d <- as_dist(condensed)
+    loadNamespace("vegan")
+    set.seed(1)
+    function() t(vegan::metaMDS(d, k = as.integer(dims), trace = 0)$points)
+  },
   sj = function(x, argument) function() bw.SJ(x),
   density = function(x, bandwidth) {
     h <- as.numeric(bandwidth)

@@ -166,6 +166,12 @@ def sgd(distances: Array, dims: str) -> Call:
     return lambda: s_gd2.mds_direct(n, distances, weights, num_dimensions=int(dims), random_seed=1)
 
 
+def read_csv(_: Array, path: str) -> Call:
+    import pandas as pd
+
+    return lambda: pd.read_csv(path).iloc[-1]
+
+
 def memory(field: str) -> float:
     """A figure of Linux's process status in bytes, or NaN elsewhere."""
     status = Path("/proc/self/status")

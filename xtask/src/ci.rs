@@ -24,10 +24,19 @@ pub fn run_all() -> Result<()> {
     run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
     // Alone, a crate cannot lean on a feature that another one turns on.
     for (library, example) in LIBRARIES {
-        run(&mut cargo(&format!("run --quiet -p {library} --example {example}")))?;
+        run(&mut cargo(&format!("check --quiet -p {library} --all-targets")))?;
+        // `cargo test` has built the example.
+        run(&mut Command::new(format!("target/debug/examples/{example}")))?;
     }
-    let bin = tools::python("target/lint", "xtask/lint-requirements.txt")?;
+    let bin = tools::python("target/python-tools", "xtask/requirements.txt")?;
     run(Command::new(bin.join("ruff")).args(["format", "--check"]))?;
     run(Command::new(bin.join("ruff")).arg("check"))?;
-    run(&mut Command::new(bin.join("mypy")))
+    run(&mut Command::new(bin.join("mypy")))?;
+    run(&mut cargo("build -p cairnstat-cli"))?;
+    run(Command::new(bin.join("pytest")).args([
+        "--quiet",
+        "-p",
+        "no:cacheprovider",
+        "crates/cli/tests/browser",
+    ]))
 }

@@ -1,6 +1,7 @@
 //! Project tasks. Run them as `cargo xtask TASK`.
 
 mod ci;
+mod figures;
 mod tools;
 
 use std::path::Path;
@@ -10,6 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 const USAGE: &str = "usage: cargo xtask TASK
   ci                  run the tests, the examples and every lint
+  figures             draw the figures of the README and the manual again
   bench [FILTER]      run the criterion benchmarks
   compare [FILTER]..  install the peers under target/, and time both sides on the same inputs
                       (--list names the jobs, and --ours leaves out the peers)";
@@ -26,6 +28,7 @@ fn task() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("ci", [])) => ci::run_all(),
+        Some(("figures", [])) => figures::draw_all(),
         Some(("bench", filter)) => {
             run(cargo("bench -p cairnstat-benches --bench features --").args(filter))
         }

@@ -7,10 +7,12 @@ use cairnstat_testkit::reference::{distance, scaling};
 
 use super::Call;
 use crate::job::Check::{Approximate, NoHigher, Within};
-use crate::job::Function::Python;
+use crate::job::Function::{Python, R};
 use crate::job::{Input, Job};
+use crate::side;
 
-pub const CALLS: &[(&str, Call)] = &[("classical", classical), ("metric", metric)];
+pub const CALLS: &[(&str, Call)] =
+    &[("classical", classical), ("metric", metric), ("nonmetric", nonmetric)];
 
 pub fn jobs() -> Vec<Job> {
     let mut jobs = Vec::new();
@@ -30,8 +32,31 @@ pub fn jobs() -> Vec<Job> {
             .peer("scikit-learn", Python("smacof"), NoHigher, 100.0)
             .peer("s_gd2", Python("sgd"), NoHigher, 100.0),
         );
+        let blobs = || Input::points(Shape::Blobs, 1000, 16).distances(Metric::Euclidean);
+        jobs.push(
+            Job::new("nonmetric", dims, Shape::Blobs, "1000x16".into(), blobs)
+                .digest(nonmetric_stress)
+                .peer("vegan monoMDS", R("monomds"), NoHigher, 20.0),
+        );
     }
+    // The table belongs to vegan, so it is read from there and not kept here.
+    let distances = || {
+        let values = side::write_input(&Input { values: vec![0.0], columns: 1 })
+            .and_then(|()| side::run(&R("dune"), 1, "braycurtis"));
+        Input { values: values.expect("vegan's dune data").answer, columns: 1 }
+    };
+    let dune = Job::new("nonmetric", 2, Shape::Tied, "dune".into(), distances);
+    jobs.push(dune.digest(nonmetric_stress).peer("vegan metaMDS", R("metamds"), NoHigher, 2.0));
     jobs
+}
+
+fn nonmetric_stress(input: &Input, map: &[f64]) -> Vec<f64> {
+    let on_map = map_distances(input, map);
+    vec![scaling::stress(&on_map, &scaling::monotone_disparities(&input.values, &on_map, false)).1]
+}
+
+fn nonmetric(input: &[f64], _: usize, dims: &str) -> Result<Vec<f64>> {
+    Ok(mds::nonmetric(&Distances::condensed(input)?, dims.parse()?)?.coordinates.values().to_vec())
 }
 
 fn map_distances(input: &Input, map: &[f64]) -> Vec<f64> {

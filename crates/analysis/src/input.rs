@@ -59,7 +59,7 @@ impl<'a> Plan<'a> {
         let (numbers, words): (Vec<usize>, Vec<usize>) = match chosen.is_empty() {
             true => (0..sheet.columns().len())
                 .filter(is_free)
-                .partition(|&j| matches!(sheet.columns()[j].kind, Kind::Numbers | Kind::Booleans)),
+                .partition(|&j| sheet.columns()[j].kind.is_numeric()),
             false => (chosen.into_iter().filter(is_free).collect(), Vec::new()),
         };
         let selection = Selection { numbers, labels, texts, ..Selection::default() };
@@ -69,6 +69,16 @@ impl<'a> Plan<'a> {
     /// Says nothing of the columns left out, for an analysis of a few.
     pub(crate) fn quiet(self) -> Self {
         Self { left_out: Vec::new(), ..self }
+    }
+
+    /// Reads `columns` into a table of their own, those of text as categories.
+    pub(crate) fn set_aside(&mut self, columns: &[usize]) {
+        let (numbers, words) =
+            columns.iter().partition(|&&column| self.sheet.columns()[column].kind.is_numeric());
+        self.selection.aside = [numbers, words];
+        for list in [&mut self.selection.numbers, &mut self.left_out] {
+            list.retain(|column| !columns.contains(column));
+        }
     }
 
     /// Reads the columns of text, and the `named` ones, as categories.

@@ -23,7 +23,7 @@ pub use error::{Error, Result};
 pub use hrp::{HrpInput, HrpOptions, HrpReport, hrp};
 pub use input::ColumnOptions;
 pub use map::{
-    AsymmetricInput, AsymmetricOptions, MapInput, MapReport, MdsOptions, ScalingOptions,
+    AsymmetricInput, AsymmetricOptions, Asymmetry, MapInput, MapReport, MdsOptions, ScalingOptions,
     asymmetric, mds,
 };
 pub use report::{Report, Summary, cell_text};

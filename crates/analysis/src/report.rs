@@ -64,7 +64,9 @@ pub(crate) fn number(value: f64) -> String {
 
 /// An option's value as prose spells it: with its capital, if it is someone's name.
 pub(crate) fn proper(value: impl ToString) -> String {
-    const NAMES: [&str; 15] = [
+    const NAMES: [&str; 17] = [
+        "Lingoes",
+        "Cailliez",
         "Bray-Curtis",
         "Canberra",
         "Chebyshev",

@@ -17,6 +17,9 @@ use crate::output::{Output, TreeFiles};
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
+    /// Threads to use; by default one for each core. Results do not depend on it
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    pub threads: Option<u16>,
 }
 
 #[derive(Subcommand)]
@@ -57,12 +60,19 @@ pub enum Command {
   cairnstat asymmetric hiking.csv --input distances --plot hiking.svg
   cairnstat asymmetric citations.csv --input counts --transpose")]
     Asymmetric(Job<AsymmetricOptions>),
+    /// Print a script that makes a shell complete cairnstat's options
+    #[command(after_help = "Example:
+  cairnstat completions bash > ~/.local/share/bash-completion/completions/cairnstat")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 /// A file, an analysis of it, and where the result goes.
 #[derive(Args)]
 pub struct Job<Options: Args> {
-    /// The table to read, or - for standard input
+    /// The table to read: CSV, TSV, xlsx or npy, also with gzip; or - for standard input
     file: PathBuf,
     #[command(flatten)]
     pub options: Options,
@@ -90,6 +100,9 @@ struct Reading {
     /// The encoding, such as windows-1252 or euc-kr
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
+    /// The sheet of a workbook; by default the first that has cells
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
     /// The spelling of dates, such as %d/%m/%Y
     #[arg(long, value_name = "FORMAT")]
     date_format: Option<String>,
@@ -107,11 +120,14 @@ impl<Options: Args> Job<Options> {
     /// Opens the input, once the output files, with any `others`, are known to be sound.
     pub fn open(&self, others: &[&PathBuf]) -> Result<Sheet<'static>> {
         self.output.check(&self.file, others)?;
-        let (mut options, Reading { delimiter, decimal, header, skip, encoding, date_format }) =
-            (ReadOptions::default(), &self.reading);
+        let (
+            mut options,
+            Reading { delimiter, decimal, header, skip, encoding, sheet, date_format },
+        ) = (ReadOptions::default(), &self.reading);
         (options.delimiter, options.decimal, options.header, options.skip) =
             (*delimiter, *decimal, *header, *skip);
-        (options.encoding, options.date_format) = (encoding.clone(), date_format.clone());
+        (options.encoding, options.sheet, options.date_format) =
+            (encoding.clone(), sheet.clone(), date_format.clone());
         Ok(Sheet::open(&self.file, &options)?)
     }
 }

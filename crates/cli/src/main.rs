@@ -3,13 +3,14 @@
 mod arguments;
 mod output;
 mod print;
+mod progress;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use cairnstat_analysis::{self as analysis, Control, KdeReport};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use self::arguments::{Cli, Command};
 
@@ -32,22 +33,34 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<()> {
-    let control = Control::default();
+    if let Some(threads) = cli.threads {
+        rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
+    }
+    // Ctrl-C needs no handler: it ends the process at once, and files are only ever put in place whole.
+    let bar = progress::Bar::new();
+    let observer = |progress| bar.update(progress);
+    let control = Control::default().on_progress(&observer);
     match cli.command {
         Command::Cluster { job, files } => {
-            let report = analysis::cluster(job.open(&files.paths())?, &job.options, &control)?;
-            job.output.deliver_with(&report, files.contents(&report, &control)?)
+            let report =
+                bar.after(analysis::cluster(job.open(&files.paths())?, &job.options, &control))?;
+            job.output.deliver_with(&report, files.contents(&report, &control.quiet())?)
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "cairnstat", &mut script);
+            Ok(std::io::stdout().write_all(&script)?)
         }
         Command::Hrp(job) => {
-            job.output.deliver(&analysis::hrp(job.open(&[])?, &job.options, &control)?)
+            job.output.deliver(&bar.after(analysis::hrp(job.open(&[])?, &job.options, &control))?)
         }
         Command::Kde { mut job, summary_output } => {
             job.options.summarize |= summary_output.is_some();
-            match analysis::kde(
+            match bar.after(analysis::kde(
                 job.open(&Vec::from_iter(&summary_output))?,
                 &job.options,
                 &control,
-            )? {
+            ))? {
                 KdeReport::Joint(report) => job.output.deliver(&*report),
                 KdeReport::Single(report) => {
                     let summary = summary_output.as_deref().zip(report.kept_summary());
@@ -59,10 +72,12 @@ fn run(cli: Cli) -> Result<()> {
             }
         }
         Command::Mds(job) => {
-            job.output.deliver(&analysis::mds(job.open(&[])?, &job.options, &control)?)
+            job.output.deliver(&bar.after(analysis::mds(job.open(&[])?, &job.options, &control))?)
         }
-        Command::Asymmetric(job) => {
-            job.output.deliver(&analysis::asymmetric(job.open(&[])?, &job.options, &control)?)
-        }
+        Command::Asymmetric(job) => job.output.deliver(&bar.after(analysis::asymmetric(
+            job.open(&[])?,
+            &job.options,
+            &control,
+        ))?),
     }
 }

@@ -69,7 +69,7 @@ fn the_bound_holds_for_a_lone_source_on_the_edge_of_a_cell() {
 #[test]
 fn large_inputs_are_right_and_the_same_on_any_threads() {
     // Enough for several pieces, and cells that collide in the index's cache.
-    let x = Shape::HeavyTailed.values(140_000, 1);
+    let x = Shape::HeavyTailed.values(270_000, 1);
     check(&x, &vec![1.0; x.len()], 0.002, &GaussOptions::default(), &x[..20]);
     let sums =
         || GaussTransform::new(&Sample::new(&x).unwrap(), 0.002).unwrap().at(&x[..20_000]).unwrap();

@@ -76,32 +76,32 @@ fn decompose(matrix: MatRef<'_, f64>, vectors: Option<&mut Mat<f64>>) -> Result<
     Ok(values.column_vector().iter().rev().copied().collect())
 }
 
-/// The singular values of a matrix, greatest first, and their unit left vectors as columns.
-pub fn left_singular_pairs(matrix: MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>)> {
-    let (rows, columns) = matrix.shape();
-    let (thin, none) = (ComputeSvdVectors::Thin, ComputeSvdVectors::No);
+/// The singular values of a matrix, greatest first, and their unit left and right vectors as columns.
+pub fn singular_triples(matrix: MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>, Mat<f64>)> {
+    let ((rows, columns), thin) = (matrix.shape(), ComputeSvdVectors::Thin);
     let mut scratch = MemBuffer::new(svd::svd_scratch::<f64>(
         rows,
         columns,
         thin,
-        none,
+        thin,
         Par::Seq,
         Default::default(),
     ));
-    let (mut values, mut vectors) =
-        (Diag::<f64>::zeros(rows.min(columns)), Mat::zeros(rows, rows.min(columns)));
+    let count = rows.min(columns);
+    let (mut values, mut left, mut right) =
+        (Diag::<f64>::zeros(count), Mat::zeros(rows, count), Mat::zeros(columns, count));
     let stack = MemStack::new(&mut scratch);
     svd::svd(
         matrix,
         values.as_mut(),
-        Some(vectors.as_mut()),
-        None,
+        Some(left.as_mut()),
+        Some(right.as_mut()),
         Par::Seq,
         stack,
         Default::default(),
     )
     .map_err(unsolved)?;
-    Ok((values.column_vector().iter().copied().collect(), vectors))
+    Ok((values.column_vector().iter().copied().collect(), left, right))
 }
 
 fn unsolved<E>(_: E) -> Error {

@@ -113,9 +113,13 @@ impl Distances<'static> {
 
     /// [`from_points`](Self::from_points) with progress and cancellation.
     pub fn from_points_with(points: &Points, metric: Metric, control: &Control) -> Result<Self> {
-        let n = points.n();
+        Measure::new(points, metric)?.distances(control)
+    }
+
+    pub(crate) fn measured(measure: &Measure, control: &Control) -> Result<Self> {
+        let n = measure.n();
         let mut values = pair_buffer(n)?;
-        let greatest = Measure::new(points, metric)?.fill_condensed(&mut values, control)?;
+        let greatest = measure.fill_condensed(&mut values, control)?;
         if !greatest.is_finite() {
             return Err(Error::overflow("a distance"));
         }

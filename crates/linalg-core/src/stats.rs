@@ -76,7 +76,7 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
     let mut sums = [0.0; 8];
     for (a, b) in a_blocks.iter().zip(b_blocks) {
-        sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
+        (0..8).for_each(|lane| sums[lane] += a[lane] * b[lane]);
     }
     sums.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
 }

@@ -3,18 +3,32 @@
 mod asymmetric;
 mod axes;
 mod classical;
+mod descent;
 mod map;
 mod options;
+mod overlay;
+mod paths;
+mod placement;
+mod procrustes;
 mod pseudo_points;
 mod stress;
+mod weighted;
 
-pub use asymmetric::{AltitudeMap, Directed, asymmetric, asymmetric_with};
+pub use asymmetric::{
+    AltitudeMap, Asymscal, Directed, Mean, SkewAnalysis, SkewPlane, asymmetric, asymmetric_with,
+    asymscal, constantine_gower,
+};
 pub use cairnstat_linalg_core::{
     Control, Distances, Error, ErrorKind, Metric, Place, Points, Result, faer,
 };
 pub use map::{Fit, Map, Spectrum, Stress, Warning};
-pub use options::{MapOptions, Method, Model, Ties};
+pub use options::{Correction, MapOptions, Method, Model, Ties};
+pub use overlay::{Overlay, overlay};
+pub use procrustes::{Alignment, procrustes};
 pub use pseudo_points::{PseudoMethod, PseudoPoint, partition, pseudo_points, replacement};
+pub use weighted::Weighted;
+
+use self::stress::Given;
 
 /// Classical (Torgerson) scaling into `dims` dimensions: the leading eigenvectors of the
 /// double-centred squared distances. Needs `O(n dims)` memory above 1,000 objects.
@@ -51,10 +65,40 @@ pub fn nonmetric(distances: &Distances, dims: usize) -> Result<Map> {
 /// A map of `distances` by any method, with settings, progress and cancellation.
 pub fn map_with(distances: &Distances, options: &MapOptions, control: &Control) -> Result<Map> {
     options.check()?;
+    if options.landmarks.is_some() {
+        return Err(Error::setting(
+            "landmarks",
+            "all the distances are at hand already",
+            "leave it out, or give points",
+        ));
+    }
     match options.method {
         Method::Classical => classical::from_distances(distances, options, control),
-        Method::Metric | Method::Nonmetric => stress::fit(distances, options, control),
+        Method::Metric | Method::Nonmetric => {
+            stress::fit(Given { distances, weights: None }, options, control)
+        }
     }
+}
+
+/// A metric or nonmetric map of distances with weights, or with missing pairs.
+pub fn map_weighted_with(
+    distances: &Weighted,
+    options: &MapOptions,
+    control: &Control,
+) -> Result<Map> {
+    options.check()?;
+    if options.method == Method::Classical {
+        return Err(Error::setting(
+            "method",
+            "a classical map cannot have weights or missing pairs",
+            "use metric or nonmetric",
+        ));
+    }
+    stress::fit(
+        Given { distances: &distances.distances, weights: Some(&distances.weights) },
+        options,
+        control,
+    )
 }
 
 /// A map of the rows of `points`. A classical map of Euclidean distances needs no matrix of them.
@@ -65,8 +109,21 @@ pub fn map_points_with(
     control: &Control,
 ) -> Result<Map> {
     options.check()?;
-    if options.method == Method::Classical && metric == Metric::Euclidean {
+    if let Some(count) = options.landmarks {
+        return classical::landmark::fit(points, metric, count, options, control);
+    }
+    // Euclidean distances need no correction.
+    if options.method == Method::Classical
+        && metric == Metric::Euclidean
+        && points.categories().is_empty()
+    {
         return classical::from_points(points, options.dims);
     }
-    map_with(&Distances::from_points_with(points, metric, control)?, options, control)
+    let distances =
+        Distances::from_points_with(points, metric, control).map_err(|error| match error.kind() {
+            ErrorKind::TooLarge => error
+                .with_remedy("use the classical method with `landmarks`, which needs no matrix"),
+            _ => error,
+        });
+    map_with(&distances?, options, control)
 }

@@ -3,15 +3,17 @@
 use std::fmt;
 
 use cairnstat_linalg_core::stored::{FormatVersion, require};
-use cairnstat_linalg_core::{Error, ErrorKind, Place, Points, Result, checked_serde, stats};
+use cairnstat_linalg_core::{Points, Result, checked_serde};
 use serde::{Deserialize, Serialize};
+
+use crate::Correction;
 
 /// Objects placed in a few dimensions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
 #[non_exhaustive]
 pub struct Map {
-    pub(crate) format_version: FormatVersion<1>,
+    format_version: FormatVersion<1>,
     /// A row for each object. The map is centred and on its principal axes, and on each axis the
     /// coordinate of greatest magnitude is positive.
     pub coordinates: Points<'static>,
@@ -47,10 +49,16 @@ pub struct Spectrum {
     pub explained_of_trace: Vec<f64>,
     /// The number of positive eigenvalues, if all are known.
     pub rank: Option<usize>,
+    /// The positive eigenvalues, if all are known.
+    pub positive_eigenvalues: Option<Vec<f64>>,
     /// The negative eigenvalues, lowest last, if all are known. Euclidean distances have none.
     pub negative_eigenvalues: Option<Vec<f64>>,
     /// Each object's mean squared distance to all objects, which placing a new one needs.
     pub mean_squares: Vec<f64>,
+    /// The correction that was applied, and its constant. Lingoes's is in units of `scale` squared.
+    pub correction: Option<(Correction, f64)>,
+    /// The rows that were mapped first, on a landmark map. The other fields then describe those alone.
+    pub landmarks: Option<Vec<usize>>,
     /// Passes of the iterative eigensolver over the distances; 0 for a direct solution.
     pub iterations: usize,
 }
@@ -61,10 +69,14 @@ pub struct Spectrum {
 pub struct Stress {
     /// Kruskal's stress-1, `sqrt(sum (m - t)^2 / sum m^2)`, as a fraction.
     pub stress: f64,
-    /// `sum (m - t)^2` over the pairs, in units of `scale` squared.
+    /// `sum (m - t)^2` over the pairs, weighted if they have weights, in units of `scale` squared.
     pub raw_stress: f64,
     /// 1, unless the raw stress would leave `f64`'s range.
     pub scale: f64,
+    /// Each object's share of the raw stress. They sum to 1, or are all 0.
+    pub stress_per_point: Vec<f64>,
+    /// The Shepard diagram: `[given distance, m, t]` for every pair, or for 2,000 evenly spread ones, ascending.
+    pub shepard: Vec<[f64; 3]>,
     /// Iterations of the best run.
     pub iterations: usize,
     /// Whether that run stopped improving before its limit.
@@ -95,6 +107,8 @@ pub enum Warning {
     },
     /// The last axis and the next have equal eigenvalues, so another map is as good.
     ArbitraryLastAxis,
+    /// Groups of objects have collapsed to points, so the low stress means little.
+    Degenerate,
     /// No object is closer to the others than they are to it, so every altitude is 0.
     NoAltitudes,
 }
@@ -116,6 +130,10 @@ impl fmt::Display for Warning {
             Self::ArbitraryLastAxis => {
                 write!(f, "the last axis ties with the next, so another map fits equally well")
             }
+            Self::Degenerate => write!(
+                f,
+                "the solution is degenerate: groups have collapsed to points, so its low stress means little; map each group alone, or use the metric method"
+            ),
             Self::NoAltitudes => {
                 write!(f, "the distances have no net direction, so every altitude is 0")
             }
@@ -129,16 +147,37 @@ pub(crate) fn reported_scale(unit: f64) -> (f64, f64) {
 }
 
 impl Map {
+    /// A map from its parts, such as stored ones. Fails if they do not agree.
+    pub fn new(coordinates: Points<'static>, fit: Fit, warnings: Vec<Warning>) -> Result<Self> {
+        let map = Self { format_version: FormatVersion, coordinates, fit, warnings };
+        map.check().map(|()| map)
+    }
+
     fn check(&self) -> Result<()> {
-        let Some(spectrum) = self.spectrum() else { return Ok(()) };
-        require(
-            spectrum.scale > 0.0 && spectrum.eigenvalues.len() == self.coordinates.dims(),
-            "each axis must have an eigenvalue",
-        )?;
-        require(
-            spectrum.mean_squares.len() == self.coordinates.n(),
-            "each object must have a mean square",
-        )
+        let n = self.coordinates.n();
+        match &self.fit {
+            Fit::Spectrum(Spectrum { scale, eigenvalues, mean_squares, landmarks, .. }) => {
+                require(
+                    *scale > 0.0 && eigenvalues.len() == self.coordinates.dims(),
+                    "each axis must have an eigenvalue",
+                )?;
+                require(
+                    landmarks.iter().flatten().all(|&row| row < n),
+                    "each landmark must be an object",
+                )?;
+                require(
+                    mean_squares.len() == landmarks.as_ref().map_or(n, Vec::len),
+                    "each object must have a mean square",
+                )
+            }
+            Fit::Stress(Stress { stress_per_point, shepard, .. }) => {
+                require(
+                    stress_per_point.len() == n,
+                    "each object must have a share of the stress",
+                )?;
+                require(shepard.is_sorted_by_key(|pair| pair[0]), "the Shepard diagram must ascend")
+            }
+        }
     }
 
     /// The eigenvalues, if the map is classical.
@@ -149,69 +188,5 @@ impl Map {
     /// The stress, if the map is metric or nonmetric.
     pub fn stress(&self) -> Option<&Stress> {
         if let Fit::Stress(stress) = &self.fit { Some(stress) } else { None }
-    }
-
-    /// Where a new object falls on a classical map, from its distance to each mapped object, by
-    /// Gower's (1968) formula. The mapped objects do not move.
-    pub fn place(&self, distances: &[f64]) -> Result<Vec<f64>> {
-        let (spectrum, n) = (self.require_classical()?, self.coordinates.n());
-        if distances.len() != n {
-            let problem = format!("there are {} distances for {n} mapped objects", distances.len());
-            return Err(Error::shape(problem, "give one to each, in their order"));
-        }
-        if let Some(at) =
-            distances.iter().position(|distance| !(0.0..f64::INFINITY).contains(distance))
-        {
-            let problem = format!("the distance to it is {}", distances[at]);
-            return Err(Error::new(
-                ErrorKind::OutOfRange,
-                Place::Row(at),
-                problem,
-                "give a finite distance of 0 or more",
-            ));
-        }
-        self.project(
-            spectrum,
-            &distances
-                .iter()
-                .map(|distance| (distance / spectrum.scale).powi(2))
-                .collect::<Vec<_>>(),
-        )
-    }
-
-    pub(crate) fn require_classical(&self) -> Result<&Spectrum> {
-        self.spectrum().ok_or_else(|| {
-            Error::setting(
-                "method",
-                "only a classical map can place new points",
-                "use the classical method",
-            )
-        })
-    }
-
-    /// Gower's formula on squared distances in the spectrum's units. A constant added to all of them
-    /// changes nothing, because the map is centred.
-    pub(crate) fn project(&self, spectrum: &Spectrum, squares: &[f64]) -> Result<Vec<f64>> {
-        let mut products: Vec<f64> = spectrum
-            .mean_squares
-            .iter()
-            .zip(squares)
-            .map(|(mean, square)| (mean - square) / 2.0)
-            .collect();
-        stats::centre(&mut products);
-        let on_axis = |(k, &eigenvalue): (usize, &f64)| {
-            let along = self
-                .coordinates
-                .column(k)
-                .zip(&products)
-                .map(|(x, product)| x / spectrum.scale * (product / eigenvalue));
-            if eigenvalue > 0.0 { along.sum::<f64>() * spectrum.scale } else { 0.0 }
-        };
-        let position: Vec<f64> = spectrum.eigenvalues.iter().enumerate().map(on_axis).collect();
-        if position.iter().all(|x| x.is_finite()) {
-            Ok(position)
-        } else {
-            Err(Error::overflow("the new point"))
-        }
     }
 }

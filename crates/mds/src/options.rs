@@ -57,6 +57,30 @@ pub enum Model {
     Ratio,
     /// A rising linear function of them.
     Interval,
+    /// The distances themselves, each weighted by its inverse (Sammon, 1969), which favours the short ones.
+    Sammon,
+}
+
+/// How distances are made Euclidean for a classical map, so that no eigenvalue is negative.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Correction {
+    /// Add twice the least sufficient constant to each squared distance.
+    Lingoes,
+    /// Add the least sufficient constant to each distance.
+    Cailliez,
 }
 
 /// What a nonmetric map does with equal distances.
@@ -96,12 +120,17 @@ pub struct MapOptions {
     /// Classical: find every eigenvalue, for the rank and the explained shares, also above 1,000
     /// objects. That takes `O(n^3)` time and `O(n^2)` memory.
     pub full_spectrum: bool,
+    /// Classical: make the distances Euclidean first. That takes a copy of them.
+    pub correction: Option<Correction>,
+    /// Classical, from points: map this many rows, drawn at random, and place all rows on that map.
+    /// It is an approximation that takes linear time and memory under any metric.
+    pub landmarks: Option<usize>,
     /// Metric: what the map's distances are fitted to.
     pub model: Model,
     /// Nonmetric: what is done with equal distances.
     pub ties: Ties,
     /// Metric and nonmetric: runs to take the best of. The first starts from the classical map, the
-    /// others at random. By default there are more the fewer the objects.
+    /// others from maps of a subsample, or at random. By default there are more the fewer the objects.
     pub starts: Option<usize>,
     /// The seed of the random starts.
     pub seed: u64,
@@ -118,6 +147,8 @@ impl Default for MapOptions {
             method: Method::default(),
             dims: 2,
             full_spectrum: false,
+            correction: None,
+            landmarks: None,
             model: Model::default(),
             ties: Ties::default(),
             starts: None,
@@ -166,6 +197,17 @@ impl MapOptions {
             _ if self.full_spectrum && self.method != Method::Classical => {
                 only_for("full_spectrum", "classical")
             }
+            _ if self.correction.is_some() && self.method != Method::Classical => {
+                only_for("correction", "classical")
+            }
+            _ if self.landmarks.is_some() && self.method != Method::Classical => {
+                only_for("landmarks", "classical")
+            }
+            _ if self.landmarks.is_some_and(|count| count <= self.dims) => Err(Error::setting(
+                "landmarks",
+                "there must be more of them than axes",
+                "ask for a few hundred",
+            )),
             _ => Ok(()),
         }
     }

@@ -4,6 +4,7 @@ use cairnstat_linalg_core::{Control, Error, Measure, Metric, Points, Result, par
 use serde::{Deserialize, Serialize};
 
 use crate::Map;
+use crate::placement::Placer;
 
 /// A column of whole numbers with more values than this is a quantity, not a set of categories.
 const MOST_CATEGORIES: usize = 12;
@@ -47,8 +48,8 @@ pub struct PseudoPoint {
 /// Pseudo-points for every column of the `points` that `map` was made from under `metric`.
 ///
 /// A binary variable gets its two values. A quantity gets a trajectory through round values, by
-/// replacement. Under [`PseudoMethod::Partition`], a column of at most 12 different whole numbers
-/// is a set of categories, and a value that no object has is left out.
+/// replacement. Under [`PseudoMethod::Partition`], a column that is marked as categories, or has at
+/// most 12 different whole numbers, gets each of its values, and a value that no object has is left out.
 pub fn pseudo_points(
     map: &Map,
     points: &Points,
@@ -60,17 +61,20 @@ pub fn pseudo_points(
     for variable in 0..points.dims() {
         control.step("pseudo-points", variable, points.dims())?;
         let values = distinct(points.column(variable));
-        let categorical =
-            values.len() <= MOST_CATEGORIES && values.iter().all(|value| value.fract() == 0.0);
-        if method == PseudoMethod::Partition && (categorical || values.len() <= 2) {
+        let is_few = values.len() <= 2
+            || (values.len() <= MOST_CATEGORIES && values.iter().all(|value| value.fract() == 0.0));
+        let is_marked = points.categories().contains(&variable);
+        if method == PseudoMethod::Partition && (is_few || is_marked) {
             all.extend(partition(map, points, variable)?);
         } else {
-            let values = if values.len() <= 2 {
-                values
-            } else {
-                stats::round_ticks(values[0], values[values.len() - 1], 5)
-            };
-            all.extend(replacement(map, points, metric, variable, &values, &control.quiet())?);
+            all.extend(replacement(
+                map,
+                points,
+                metric,
+                variable,
+                &if is_marked { values } else { ticks(values) },
+                &control.quiet(),
+            )?);
         }
     }
     Ok(all)
@@ -97,7 +101,7 @@ pub fn partition(map: &Map, points: &Points, variable: usize) -> Result<Vec<Pseu
 
 /// For each of `values`, the centroid of the objects with column `variable` set to it.
 ///
-/// The map must be classical. Each value costs `O(n)` distances under the Euclidean metric, where
+/// Each value costs `O(n)` distances under the Euclidean metric, where
 /// the trajectory is straight, and `O(n^2)` under the others, where it curves.
 pub fn replacement(
     map: &Map,
@@ -108,29 +112,43 @@ pub fn replacement(
     control: &Control,
 ) -> Result<Vec<PseudoPoint>> {
     require_column(map, points, variable)?;
-    let spectrum = map.require_classical()?;
-    let (n, dims, measure) = (points.n(), points.dims(), Measure::new(points, metric)?);
-    // Euclidean pseudo-objects differ from their mean by a constant that the projection ignores.
+    let (placer, dims) = (Placer::new(map), points.dims());
+    let measure = Measure::new(points, metric)?.reordered(&placer.anchors);
+    // Euclidean pseudo-objects have their centroid at the columns' means.
     let means =
         || (0..dims).map(|j| stats::centre(&mut points.column(j).collect::<Vec<_>>())).collect();
-    let rows: Vec<f64> =
-        if metric == Metric::Euclidean { means() } else { points.values().to_vec() };
+    let (n, anchors) =
+        (placer.anchors.len(), placer.anchors.iter().flat_map(|&i| points.row(i)).copied());
+    let rows: Vec<f64> = if metric == Metric::Euclidean { means() } else { anchors.collect() };
     let place = |&value: &f64| {
         let mut rows = rows.clone();
         rows.chunks_exact_mut(dims).for_each(|row| row[variable] = value);
-        let mut mean_squares = vec![0.0; n];
-        let share = dims as f64 / rows.len() as f64;
-        measure.visit_from(&Points::new(rows, dims)?, control, |_, j, distances| {
-            mean_squares[j..]
+        let pseudo_objects = Points::new(rows, dims)?;
+        let (mut squares, share) = (vec![0.0; n], (pseudo_objects.n() as f64).recip());
+        measure.visit_from(&pseudo_objects, control, |_, j, distances| {
+            squares[j..]
                 .iter_mut()
                 .zip(distances)
-                .for_each(|(mean, d)| *mean += share * (d / spectrum.scale).powi(2));
+                .for_each(|(mean, &distance)| *mean += share * placer.square(distance));
         })?;
+        // Less the pseudo-objects' own spread, these are the squared distances to their centroid. A
+        // classical map ignores a constant.
+        if map.stress().is_some() {
+            let mut spread = 0.0;
+            measure.over(&pseudo_objects)?.visit_from(
+                &pseudo_objects,
+                control,
+                |_, _, distances| {
+                    spread += stats::sum_of(distances, |distance| placer.square(distance))
+                },
+            )?;
+            squares.iter_mut().for_each(|square| *square -= spread * share * share / 2.0);
+        }
         Ok(PseudoPoint {
             variable,
             value,
             method: PseudoMethod::Replacement,
-            coordinates: map.project(spectrum, &mean_squares)?,
+            coordinates: placer.place(&squares)?,
         })
     };
     parallel::map_stage(control, "pseudo-points", values.len() * rows.len() * n, values, place)?
@@ -138,7 +156,16 @@ pub fn replacement(
         .collect()
 }
 
-fn distinct(values: impl Iterator<Item = f64>) -> Vec<f64> {
+/// The values at which to show a variable that has these `distinct` ones.
+pub(crate) fn ticks(distinct: Vec<f64>) -> Vec<f64> {
+    if distinct.len() <= 2 {
+        distinct
+    } else {
+        stats::round_ticks(distinct[0], distinct[distinct.len() - 1], 5)
+    }
+}
+
+pub(crate) fn distinct(values: impl Iterator<Item = f64>) -> Vec<f64> {
     let mut values: Vec<f64> = values.collect();
     values.sort_unstable_by(f64::total_cmp);
     values.dedup();
@@ -146,14 +173,7 @@ fn distinct(values: impl Iterator<Item = f64>) -> Vec<f64> {
 }
 
 fn require_column(map: &Map, points: &Points, variable: usize) -> Result<()> {
-    if points.n() != map.coordinates.n() {
-        let problem = format!(
-            "the table has {} rows, and the map {} objects",
-            points.n(),
-            map.coordinates.n()
-        );
-        return Err(Error::shape(problem, "give the table that the map was made from"));
-    }
+    map.require_rows(points)?;
     if variable >= points.dims() {
         return Err(Error::setting(
             "variable",

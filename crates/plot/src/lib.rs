@@ -11,8 +11,8 @@ mod page;
 mod text;
 
 pub use charts::{
-    Bars, Blocks, Branch, ClusterChart, ContourChart, DensityChart, Line, MapChart, Mark, Shading,
-    Trajectory,
+    Bars, Blocks, Branch, ClusterChart, ContourChart, DensityChart, Line, MapChart, Mark, MarkKind,
+    Shading, Trajectory, scree, shepard,
 };
 pub use colour::Palette;
 pub use figure::Figure;

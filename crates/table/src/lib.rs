@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod array;
 mod cell;
 mod dates;
 mod error;
@@ -8,6 +9,7 @@ mod options;
 mod sheet;
 mod table;
 mod text;
+mod workbook;
 mod write;
 
 pub use error::{Error, Result};

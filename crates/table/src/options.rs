@@ -34,6 +34,8 @@ pub struct ReadOptions {
     pub skip: Option<usize>,
     /// The encoding, by its name on the web, such as `euc-kr`.
     pub encoding: Option<String>,
+    /// A workbook's sheet, by name.
+    pub sheet: Option<String>,
     /// The spelling of dates, as for `strptime`, such as `%d/%m/%Y`.
     pub date_format: Option<String>,
 }

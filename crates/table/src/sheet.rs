@@ -1,12 +1,13 @@
 //! An opened file: its columns are known, and its rows are still to be read.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Cursor, Read};
 use std::path::Path;
 
+use crate::array::Array;
 use crate::error::{quoted, refuse};
 use crate::text::TextBody;
-use crate::{Error, ReadOptions, Result, Table};
+use crate::{Error, ReadOptions, Result, Table, workbook};
 
 /// What a column holds, judged by the first rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +20,13 @@ pub enum Kind {
     Dates,
     /// Anything else.
     Text,
+}
+
+impl Kind {
+    /// Whether it is read as numbers.
+    pub fn is_numeric(self) -> bool {
+        matches!(self, Self::Numbers | Self::Booleans)
+    }
 }
 
 /// One column of a [`Sheet`].
@@ -44,6 +52,8 @@ pub struct Selection {
     pub categories: Vec<usize>,
     /// Other columns to read as text.
     pub texts: Vec<usize>,
+    /// Columns of numbers, and of categories, to read into a table of their own.
+    pub aside: [Vec<usize>; 2],
     /// Whether a row may stop early, as in a lower triangle. Its last cells are then missing.
     pub short_rows: bool,
 }
@@ -53,7 +63,12 @@ pub struct Sheet<'a> {
     columns: Vec<Column>,
     notes: Vec<String>,
     date_format: Option<String>,
-    body: TextBody<'a>,
+    body: Body<'a>,
+}
+
+enum Body<'a> {
+    Text(TextBody<'a>),
+    Array(Option<Array>),
 }
 
 impl<'a> Sheet<'a> {
@@ -67,22 +82,50 @@ impl<'a> Sheet<'a> {
         Self::from_reader(file, options)
     }
 
-    /// Reads as far as it takes to know the columns.
+    /// Reads as far as it takes to know the columns. The first bytes say whether this is text, a
+    /// workbook or a NumPy array, and whether it is compressed with gzip.
     pub fn from_reader(reader: impl Read + Send + 'a, options: &ReadOptions) -> Result<Self> {
-        let mut notes = Vec::new();
-        let (columns, body) = TextBody::open(Box::new(reader), options, &mut notes)?;
+        let (mut magic, mut reader) = sniff(Box::new(reader))?;
+        if magic.starts_with(b"\x1f\x8b") {
+            (magic, reader) = sniff(Box::new(flate2::read::MultiGzDecoder::new(reader)))?;
+        }
+        let (mut notes, mut options) = (Vec::new(), options.clone());
+        if magic.starts_with(b"PK\x03\x04") || magic.starts_with(b"\xd0\xcf\x11\xe0") {
+            let mut bytes = Vec::new();
+            reader.read_to_end(&mut bytes)?;
+            reader = Box::new(Cursor::new(workbook::to_csv(
+                &bytes,
+                options.sheet.take().as_deref(),
+                &mut notes,
+            )?));
+            (options.delimiter, options.encoding) = (Some(b','), Some("utf-8".into()));
+        }
+        if options.sheet.is_some() {
+            refuse!("--sheet: the input is not a workbook; leave it out");
+        }
+        let (columns, body) = if magic == b"\x93NUMPY" {
+            Array::read(reader).map(|array| (array.columns(), Body::Array(Some(array))))?
+        } else {
+            TextBody::open(reader, &options, &mut notes)
+                .map(|(columns, text)| (columns, Body::Text(text)))?
+        };
         let mut names = std::collections::HashSet::new();
         if let Some(repeated) =
             columns.iter().find(|column| !column.unnamed && !names.insert(&column.name))
         {
             refuse!("two columns are named {}; give each its own name", quoted(&repeated.name));
         }
-        Ok(Self { columns, notes, date_format: options.date_format.clone(), body })
+        Ok(Self { columns, notes, date_format: options.date_format, body })
     }
 
     /// The columns.
     pub fn columns(&self) -> &[Column] {
         &self.columns
+    }
+
+    /// Whether the columns' names were read from the file.
+    pub fn has_header(&self) -> bool {
+        matches!(&self.body, Body::Text(text) if text.has_header())
     }
 
     /// The spelling of dates, if one was given.
@@ -140,19 +183,42 @@ impl<'a> Sheet<'a> {
 
     /// Reads every row.
     pub fn read(self, selection: &Selection) -> Result<Table<'a>> {
-        let names: Vec<String> =
-            selection.categories.iter().map(|&j| self.columns[j].name.clone()).collect();
+        let names = |columns: &[usize]| {
+            columns.iter().map(|&j| self.columns[j].name.clone()).collect::<Vec<_>>()
+        };
+        let (categories, aside_categories, [aside_numbers, _]) =
+            (names(&selection.categories), names(&selection.aside[1]), &selection.aside);
+        let everything = Selection {
+            numbers: [&selection.numbers[..], aside_numbers].concat(),
+            categories: [&selection.categories[..], &selection.aside[1]].concat(),
+            ..selection.clone()
+        };
+        self.require_data(selection)?;
         let mut table = Table::default();
-        self.read_in_parts(selection, |mut part| match table.try_append(&mut part) {
+        self.read_in_parts(&everything, |mut part| match table.try_append(&mut part) {
             true => Ok(()),
             false => Err(Error(format!(
                 "{}: the table no longer fits in memory; use fewer rows or columns",
                 part.row_name(0)
             ))),
         })?;
-        table.code_categories(names);
         table.drop_totals();
+        table.set_aside(aside_numbers.len(), aside_categories);
+        table.code_categories(categories);
         Ok(table)
+    }
+
+    fn require_data(&self, selection: &Selection) -> Result<()> {
+        if selection.numbers.is_empty()
+            && selection.categories.is_empty()
+            && selection.texts.len() < 2
+        {
+            refuse!(
+                "there is no column of numbers among {}; check --delimiter, --decimal and --labels",
+                self.list(0..self.columns.len())
+            );
+        }
+        Ok(())
     }
 
     /// Reads the rows in order, a few megabytes at a time, for a file that may not fit in memory.
@@ -162,16 +228,13 @@ impl<'a> Sheet<'a> {
         selection: &Selection,
         mut take: impl FnMut(Table<'a>) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        if selection.numbers.is_empty()
-            && selection.categories.is_empty()
-            && selection.texts.len() < 2
-        {
-            let all = self.list(0..self.columns.len());
-            return Err(Error(format!("there is no column of numbers among {all}; check --delimiter, --decimal and --labels")).into());
-        }
+        self.require_data(selection)?;
         let mut is_empty = true;
-        while let Some(parts) = self.body.next_parts(&self.columns, selection)? {
-            for part in parts.into_iter().filter(|part| !part.lines.is_empty()) {
+        while let Some(parts) = match &mut self.body {
+            Body::Text(text) => text.next_parts(&self.columns, selection)?,
+            Body::Array(array) => array.take().map(|array| vec![array.select(selection)]),
+        } {
+            for part in parts.into_iter().filter(|part| part.n() > 0 || !part.values.is_empty()) {
                 let columns =
                     selection.numbers.iter().map(|&j| self.columns[j].name.clone()).collect();
                 let label_column = selection.labels.map(|j| self.columns[j].name.clone());
@@ -190,4 +253,13 @@ impl<'a> Sheet<'a> {
 
 pub(crate) fn is_label_header(name: &str) -> bool {
     ["id", "name", "label"].iter().any(|known| known.eq_ignore_ascii_case(name))
+}
+
+type Bytes<'a> = Box<dyn Read + Send + 'a>;
+
+/// The first bytes, and the reader as if they had not been read.
+fn sniff(mut reader: Bytes) -> Result<(Vec<u8>, Bytes)> {
+    let mut magic = Vec::new();
+    reader.by_ref().take(6).read_to_end(&mut magic)?;
+    Ok((magic.clone(), Box::new(Cursor::new(magic).chain(reader))))
 }

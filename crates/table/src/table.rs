@@ -23,6 +23,8 @@ pub struct Table<'a> {
     pub texts: Vec<Vec<String>>,
     /// Each row's line in the file, from 1. Empty if the numbers did not come from text.
     pub lines: Vec<u64>,
+    /// The columns that were set aside, with the same rows.
+    pub aside: Option<Box<Table<'static>>>,
     /// What was passed over, or decided, in reading.
     pub notes: Vec<String>,
 }
@@ -30,7 +32,9 @@ pub struct Table<'a> {
 impl Table<'_> {
     /// The number of rows.
     pub fn n(&self) -> usize {
-        self.values.len().checked_div(self.columns.len()).unwrap_or(self.lines.len())
+        self.values.len().checked_div(self.columns.len()).unwrap_or_else(|| {
+            self.labels.iter().chain(&self.texts).map(Vec::len).next().unwrap_or(self.lines.len())
+        })
     }
 
     /// The values of column `j`.
@@ -94,6 +98,57 @@ impl Table<'_> {
             *texts = rows.iter().map(|&i| texts[i].clone()).collect();
         }
         self.lines = rows.iter().filter_map(|&i| self.lines.get(i).copied()).collect();
+    }
+
+    /// Moves the last `numbers` columns of numbers, and the last columns of text, which are categories
+    /// with these `names`, into the table `aside`.
+    pub(crate) fn set_aside(&mut self, numbers: usize, names: Vec<String>) {
+        if numbers + names.len() == 0 {
+            return;
+        }
+        let (width, kept) = (self.columns.len(), self.columns.len() - numbers);
+        let part = |columns: std::ops::Range<usize>| {
+            (0..self.n())
+                .flat_map(|i| &self.values[i * width..][columns.clone()])
+                .copied()
+                .collect::<Vec<_>>()
+        };
+        let (left, moved) = (part(0..kept), part(kept..width));
+        let mut aside = Table {
+            values: moved.into(),
+            labels: self.labels.clone(),
+            lines: self.lines.clone(),
+            ..Table::default()
+        };
+        (self.values, aside.columns, aside.texts) = (
+            left.into(),
+            self.columns.split_off(kept),
+            self.texts.split_off(self.texts.len() - names.len()),
+        );
+        aside.code_categories(names);
+        self.aside = Some(Box::new(aside));
+    }
+
+    /// Numbers the categories as `other` does, which has the same columns. New ones come after its.
+    pub fn recode_as(&mut self, other: &Table) {
+        let width = self.columns.len();
+        for ((&column, texts), known) in self.categories.iter_mut().zip(other.categories.values()) {
+            let mut all = known.clone();
+            let mut code = |text: &String| {
+                all.iter()
+                    .position(|known| known.to_lowercase() == text.to_lowercase())
+                    .unwrap_or_else(|| {
+                        all.push(text.clone());
+                        all.len() - 1
+                    })
+            };
+            let codes: Vec<usize> = texts.iter().map(&mut code).collect();
+            let values = self.values.to_mut().iter_mut().skip(column).step_by(width);
+            values
+                .filter(|value| !value.is_nan())
+                .for_each(|value| *value = codes[*value as usize] as f64);
+            *texts = all;
+        }
     }
 
     /// Turns the last columns of text into columns of numbers with these `names`.

@@ -1,47 +1,99 @@
-//! A map with its groups, altitudes and variables.
+//! A map with its groups, altitudes and variables, and the panels that go with it.
 
-use cairnstat_plot::{Figure, MapChart, Mark, Shading, Trajectory, significant};
+use cairnstat::Points;
+use cairnstat_plot::{
+    Figure, MapChart, Mark, MarkKind, Shading, Trajectory, scree, shepard, significant,
+};
 
 use crate::MapReport;
 use crate::map::{NamedPseudoPoint, Variety};
 use crate::report::percent;
 
+fn plane(position: &[f64]) -> [f64; 2] {
+    [position[0], position.get(1).copied().unwrap_or(0.0)]
+}
+
 pub(crate) fn draw(report: &MapReport) -> Figure {
-    let plane = |position: &[f64]| [position[0], position.get(1).copied().unwrap_or(0.0)];
-    let axis = |k: usize| match report
+    let of_objects = |positions: &Points, axes: [String; 2]| MapChart {
+        labels: report.labels.clone(),
+        points: positions.rows().map(plane).collect(),
+        axes,
+        ..MapChart::default()
+    };
+    let shares = report
         .spectrum
         .as_ref()
-        .and_then(|spectrum| spectrum.explained.as_ref()?.get(k))
-    {
+        .and_then(|spectrum| spectrum.explained.as_ref())
+        .filter(|_| report.alignment.is_none());
+    let axis = |k: usize| match shares.and_then(|shares| shares.get(k)) {
         _ if k >= report.coordinates.dims() => String::new(),
         Some(&share) => format!("Axis {} ({})", k + 1, percent(share)),
         None => format!("Axis {}", k + 1),
     };
-    let mut chart = MapChart {
-        labels: report.labels.clone(),
-        points: report.coordinates.rows().map(plane).collect(),
-        axes: [axis(0), axis(1)],
-        links: report.links.clone(),
-        shading: match (&report.altitudes, &report.group, &report.groups) {
-            (Some(altitudes), ..) => Shading::Altitudes(altitudes.clone(), report.palette),
-            (_, Some(name), Some(groups)) => Shading::Groups(name.clone(), groups.clone()),
-            _ => Shading::Plain,
-        },
-        ..MapChart::default()
+    let mut chart = of_objects(&report.coordinates, [axis(0), axis(1)]);
+    chart.links = report.links.clone();
+    chart.shading = match (&report.altitudes, &report.group, &report.groups) {
+        (Some(altitudes), ..) => Shading::Altitudes(altitudes.clone(), report.palette),
+        (_, Some(name), Some(groups)) => Shading::Groups(name.clone(), groups.clone()),
+        _ => Shading::Plain,
+    };
+    add_marks(&mut chart, report);
+
+    let (mut figure, mut caption) = (chart.draw(), report.method_lines().join(" "));
+    if let Some(first) = report.skew.as_ref().and_then(|skew| skew.planes.first()) {
+        let axes =
+            [format!("Skew plane ({} of the asymmetry)", percent(first.share)), String::new()];
+        figure =
+            figure.beside(MapChart { spokes: true, ..of_objects(&first.coordinates, axes) }.draw());
+        caption += " In the skew plane, two objects' triangle with the origin is as large as their asymmetry, and the trip anticlockwise is the longer.";
+    }
+    if let Some(model) = &report.asymscal {
+        figure = figure.beside(
+            of_objects(&model.axis_weights, ["Weight on axis 1".into(), "Weight on axis 2".into()])
+                .draw(),
+        );
+    }
+    if let Some(spectrum) = report.spectrum.as_ref().filter(|_| report.diagnostics) {
+        let positive = spectrum.positive_eigenvalues.as_ref().unwrap_or(&spectrum.eigenvalues);
+        let all: Vec<f64> = positive
+            .iter()
+            .chain(spectrum.negative_eigenvalues.iter().flatten())
+            .copied()
+            .collect();
+        figure = figure.above(scree(&all, spectrum.eigenvalues.len()));
+    }
+    if let Some(stress) = report.stress.as_ref().filter(|_| report.diagnostics) {
+        figure = figure.above(shepard(&stress.shepard));
+    }
+    let title = match () {
+        () if report.altitudes.is_some() => "Asymmetric scaling with altitudes",
+        () if report.skew.is_some() => "Symmetric and skew-symmetric scaling",
+        () if report.asymscal.is_some() => "Asymmetric scaling with weighted axes",
+        () if report.pseudo_points.is_empty() => "Multidimensional scaling",
+        () => "Multidimensional scaling with pseudo-points",
+    };
+    figure.titled(title, &caption)
+}
+
+fn add_marks(chart: &mut MapChart, report: &MapReport) {
+    let mark = |point: &NamedPseudoPoint| {
+        let (name, kind) = match point.variety {
+            Variety::Binary => (
+                point.variable.clone(),
+                if point.value == 1.0 { MarkKind::One } else { MarkKind::Zero },
+            ),
+            _ => (
+                format!(
+                    "{} = {}",
+                    point.variable,
+                    point.category.clone().unwrap_or_else(|| significant(point.value, 12))
+                ),
+                MarkKind::Category,
+            ),
+        };
+        Mark { name, at: plane(&point.coordinates), kind }
     };
     for points in report.pseudo_points.chunk_by(|a, b| a.variable == b.variable) {
-        let mark = |point: &NamedPseudoPoint| match point.variety {
-            Variety::Binary => Mark {
-                name: point.variable.clone(),
-                at: plane(&point.coordinates),
-                present: Some(point.value == 1.0),
-            },
-            _ => Mark {
-                name: format!("{} = {}", point.variable, significant(point.value, 12)),
-                at: plane(&point.coordinates),
-                present: None,
-            },
-        };
         if points[0].variety == Variety::Quantity {
             let ticks =
                 points.iter().map(|point| (point.value, plane(&point.coordinates))).collect();
@@ -50,10 +102,11 @@ pub(crate) fn draw(report: &MapReport) -> Figure {
             chart.marks.extend(points.iter().map(mark));
         }
     }
-    let title = match () {
-        () if report.altitudes.is_some() => "Asymmetric scaling with altitudes",
-        () if report.pseudo_points.is_empty() => "Multidimensional scaling",
-        () => "Multidimensional scaling with pseudo-points",
-    };
-    chart.draw().titled(title, &report.method_lines().join(" "))
+    let placed =
+        report.placed.iter().flat_map(|placed| placed.labels.iter().zip(placed.coordinates.rows()));
+    chart.marks.extend(placed.map(|(name, position)| Mark {
+        name: name.clone(),
+        at: plane(position),
+        kind: MarkKind::NewObject,
+    }));
 }

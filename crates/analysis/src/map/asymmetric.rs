@@ -1,18 +1,22 @@
 //! Maps with altitudes.
 
 use cairnstat::Control;
-use cairnstat::mds::{self, Directed};
+use cairnstat::mds::{self, Directed, Mean, Method};
 use cairnstat_plot::Palette;
 use cairnstat_table::Sheet;
 use serde::{Deserialize, Serialize};
 
+use super::edges::{self, Network};
+use super::report::{AxisWeights, Skew};
 use super::{MapReport, ScalingOptions};
 use crate::Result;
-use crate::error::Named;
+use crate::error::{Named, refuse_unused};
 use crate::input::{self, ColumnOptions, Plan};
 
 /// Beyond this many objects, links would only blacken the figure.
 const MOST_LINKED: usize = 300;
+/// Planes of the skew half that are reported.
+const PLANES: usize = 3;
 
 /// What a directed table holds.
 #[derive(
@@ -35,6 +39,33 @@ pub enum AsymmetricInput {
     Distances,
     /// Counts from the row's object to the column's, which become `1 / (1 + count)`.
     Counts,
+    /// A row for each one-way link: from, to, and perhaps its length. Distances are the shortest paths.
+    Edges,
+}
+
+/// How the difference between the two directions is shown.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Asymmetry {
+    /// As altitudes (Huh and Lee).
+    #[default]
+    Altitudes,
+    /// In planes where a triangle's area is the asymmetry.
+    ConstantineGower,
+    /// As each object's own weights on the axes (Young).
+    Asymscal,
 }
 
 /// Options of [`asymmetric`].
@@ -49,6 +80,12 @@ pub struct AsymmetricOptions {
     /// Read the table from each column's object to each row's
     #[cfg_attr(feature = "clap", arg(long))]
     pub transpose: bool,
+    /// How the difference between the two directions is shown
+    #[cfg_attr(feature = "clap", arg(long, default_value = "altitudes", value_parser = crate::one_of::<Asymmetry>()))]
+    pub asymmetry: Asymmetry,
+    /// With altitudes: the mean of the two directions that is mapped; by default harmonic
+    #[cfg_attr(feature = "clap", arg(long, value_parser = crate::one_of::<Mean>()))]
+    pub mean: Option<Mean>,
     /// The colours of the altitudes
     #[cfg_attr(feature = "clap", arg(long, default_value = "viridis", value_parser = crate::one_of::<Palette>()))]
     pub palette: Palette,
@@ -62,35 +99,85 @@ pub struct AsymmetricOptions {
     pub columns: ColumnOptions,
 }
 
-/// Maps a directed matrix, with altitudes for its asymmetry.
+/// Maps distances that differ by direction.
 pub fn asymmetric(
     sheet: Sheet,
     options: &AsymmetricOptions,
     control: &Control,
 ) -> Result<MapReport> {
-    let table = Plan::new(sheet, &options.columns, Vec::new())?.read_matrix(0.0)?;
-    let (directed, source) = match options.input {
-        AsymmetricInput::Distances => {
-            (Directed::from_distances(input::points(&table)?), "the distances")
-        }
-        AsymmetricInput::Counts => {
-            (Directed::from_counts(&input::points(&table)?), "1 / (1 + count)")
-        }
+    refuse_unused(
+        options.mean.is_some() && options.asymmetry != Asymmetry::Altitudes,
+        "--mean",
+        "only altitudes have a choice of it",
+    )?;
+    let Network { objects, mut distances, mut links } = read(sheet, options)?;
+    if options.transpose {
+        distances = distances.transposed();
+        links.iter_mut().for_each(|(from, to)| std::mem::swap(from, to));
+    }
+    let source = match options.input {
+        AsymmetricInput::Distances => "the distances",
+        AsymmetricInput::Counts => "1 / (1 + count)",
+        AsymmetricInput::Edges => "the shortest paths",
     };
-    let directed = directed
-        .map(|directed| if options.transpose { directed.transposed() } else { directed })
-        .named(&table)?;
-    let found =
-        mds::asymmetric_with(&directed, &options.scaling.settings(), control).named(&table)?;
-    let mut report = MapReport::new(
-        &table,
-        found.map,
-        &options.scaling,
-        format!("the harmonic mean of {source} both ways"),
-    );
-    (report.altitudes, report.altitude_fit) = (Some(found.altitudes), Some(found.altitude_fit));
-    (report.palette, report.links) = (options.palette, links(&directed).unwrap_or_default());
+    let (scaling, settings) = (&options.scaling, options.scaling.settings());
+    let of_mean = |map, mean: Mean| {
+        MapReport::new(&objects, map, scaling, format!("the {mean} mean of {source} both ways"))
+    };
+    let mut report;
+    match options.asymmetry {
+        Asymmetry::Altitudes => {
+            let mean = options.mean.unwrap_or_default();
+            let found =
+                mds::asymmetric_with(&distances, mean, &settings, control).named(&objects)?;
+            report = of_mean(&found.map, mean);
+            (report.altitudes, report.altitude_fit) =
+                (Some(found.altitudes.clone()), Some(found.altitude_fit));
+        }
+        Asymmetry::ConstantineGower => {
+            let found =
+                mds::constantine_gower(&distances, PLANES, &settings, control).named(&objects)?;
+            report = of_mean(&found.map, Mean::Arithmetic);
+            report.skew = Some(Skew::of(&found));
+        }
+        Asymmetry::Asymscal => {
+            refuse_unused(
+                scaling.method == Method::Nonmetric,
+                "--method",
+                "ASYMSCAL is a metric model",
+            )?;
+            let found = mds::asymscal(&distances, &settings, control).named(&objects)?;
+            report = MapReport::bare(
+                &objects,
+                found.coordinates,
+                &found.warnings,
+                scaling,
+                format!("{source}, with each object's own weights on the axes"),
+            );
+            (report.method, report.asymscal) = (
+                Method::Metric,
+                Some(AxisWeights { axis_weights: found.weights, stress: found.stress }),
+            );
+        }
+    }
+    (report.palette, report.links) =
+        (options.palette, if distances.n() <= MOST_LINKED { links } else { Vec::new() });
     Ok(report)
+}
+
+fn read(sheet: Sheet, options: &AsymmetricOptions) -> Result<Network> {
+    if options.input == AsymmetricInput::Edges {
+        return edges::read(sheet);
+    }
+    let objects = Plan::new(sheet, &options.columns, Vec::new())?.read_matrix(0.0)?.into_owned();
+    let matrix = input::points(&objects)?.into_owned();
+    let distances = if options.input == AsymmetricInput::Counts {
+        Directed::from_counts(&matrix)
+    } else {
+        Directed::from_distances(matrix)
+    }
+    .named(&objects)?;
+    Ok(Network { links: links(&distances).unwrap_or_default(), objects, distances })
 }
 
 /// The pairs at distance 1, if the distances are the lengths of the shortest paths along those.

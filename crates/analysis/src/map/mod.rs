@@ -1,15 +1,17 @@
 //! `cairnstat mds` and `cairnstat asymmetric`, which share a report.
 
 mod asymmetric;
+mod edges;
+mod extras;
 mod report;
 mod symmetric;
 
-use cairnstat::mds::{MapOptions, Method, Model, Ties};
+use cairnstat::mds::{Correction, MapOptions, Method, Model, Ties};
 use serde::{Deserialize, Serialize};
 
-pub use self::asymmetric::{AsymmetricInput, AsymmetricOptions, asymmetric};
+pub use self::asymmetric::{AsymmetricInput, AsymmetricOptions, Asymmetry, asymmetric};
+pub(crate) use self::extras::{NamedPseudoPoint, Variety};
 pub use self::report::MapReport;
-pub(crate) use self::report::{NamedPseudoPoint, Variety};
 pub use self::symmetric::{MapInput, MdsOptions, mds};
 
 /// How a map is fitted.
@@ -27,7 +29,10 @@ pub struct ScalingOptions {
     /// Classical: find every eigenvalue above 1,000 objects too, for the explained shares (slow)
     #[cfg_attr(feature = "clap", arg(long))]
     pub full_spectrum: bool,
-    /// Metric: fit the distances themselves, a multiple of them, or a linear function
+    /// Classical: make the distances Euclidean first
+    #[cfg_attr(feature = "clap", arg(long, value_parser = crate::one_of::<Correction>()))]
+    pub correction: Option<Correction>,
+    /// Metric: fit the distances themselves, a multiple of them, a linear function, or with Sammon's weights
     #[cfg_attr(feature = "clap", arg(long, default_value_t, value_parser = crate::one_of::<Model>()))]
     pub model: Model,
     /// Nonmetric: whether equal distances may differ on the map (weak) or not (strong)
@@ -39,7 +44,10 @@ pub struct ScalingOptions {
     /// Metric and nonmetric: the most iterations of a run; by default 1000
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub max_iterations: Option<usize>,
-    /// The seed of the random starts
+    /// Draw a scree plot or a Shepard diagram under the map
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub diagnostics: bool,
+    /// The seed of the random starts and landmarks
     #[cfg_attr(feature = "clap", arg(long, value_name = "N", default_value_t))]
     pub seed: u64,
 }
@@ -54,7 +62,7 @@ impl ScalingOptions {
             .seed(self.seed);
         settings.dims = self.dims.unwrap_or(settings.dims);
         settings.max_iterations = self.max_iterations.unwrap_or(settings.max_iterations);
-        settings.starts = self.starts;
+        (settings.starts, settings.correction) = (self.starts, self.correction);
         settings
     }
 }

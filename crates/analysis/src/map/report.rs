@@ -1,6 +1,6 @@
 //! A map with its labels.
 
-use cairnstat::mds::{Map, Method, PseudoMethod, Spectrum, Stress};
+use cairnstat::mds::{Map, Method, SkewAnalysis, SkewPlane, Spectrum, Stress, Warning};
 use cairnstat::{Metric, Points};
 use cairnstat_linalg_core::stats;
 use cairnstat_linalg_core::stored::FormatVersion;
@@ -9,25 +9,32 @@ use cairnstat_table::{Rows, Table};
 use serde::Serialize;
 
 use super::ScalingOptions;
-use crate::report::{Columns, counted, listed, number, percent};
+use super::extras::{Aligned, NamedOverlay, NamedPseudoPoint, Placed};
+use crate::report::{Columns, counted, listed, number, percent, proper};
 use crate::{Report, Result, Summary, figures};
 
-/// How a variable is drawn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Variety {
-    Binary,
-    Category,
-    Quantity,
+/// The skew half in Constantine and Gower's analysis.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Skew {
+    pub(crate) planes: Vec<SkewPlane>,
+    symmetric_sum_of_squares: f64,
+    skew_sum_of_squares: f64,
+    scale: f64,
 }
 
+impl Skew {
+    pub(super) fn of(
+        &SkewAnalysis { ref planes, symmetric_sum_of_squares, skew_sum_of_squares, scale, .. }: &SkewAnalysis,
+    ) -> Self {
+        Self { planes: planes.clone(), symmetric_sum_of_squares, skew_sum_of_squares, scale }
+    }
+}
+
+/// What ASYMSCAL adds to a map.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct NamedPseudoPoint {
-    pub(crate) variable: String,
-    pub(crate) value: f64,
-    pub(crate) method: PseudoMethod,
-    pub(crate) coordinates: Vec<f64>,
-    #[serde(skip)]
-    pub(crate) variety: Variety,
+pub(crate) struct AxisWeights {
+    pub(crate) axis_weights: Points<'static>,
+    pub(super) stress: f64,
 }
 
 /// A map of a table's objects.
@@ -60,7 +67,19 @@ pub struct MapReport {
     /// How much of the asymmetry the altitudes account for, as a correlation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub altitude_fit: Option<f64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) overlays: Vec<NamedOverlay>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) placed: Option<Placed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) alignment: Option<Aligned>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) skew: Option<Skew>,
+    #[serde(flatten)]
+    pub(crate) asymscal: Option<AxisWeights>,
     pub(crate) warnings: Vec<String>,
+    #[serde(skip)]
+    pub(crate) diagnostics: bool,
     /// What was mapped, in words.
     #[serde(skip)]
     source: String,
@@ -75,15 +94,33 @@ pub struct MapReport {
 }
 
 impl MapReport {
-    pub(super) fn new(table: &Table, map: Map, options: &ScalingOptions, source: String) -> Self {
+    pub(super) fn new(table: &Table, map: &Map, options: &ScalingOptions, source: String) -> Self {
+        let bare = Self::bare(table, map.coordinates.clone(), &map.warnings, options, source);
+        Self { spectrum: map.spectrum().cloned(), stress: map.stress().cloned(), ..bare }
+    }
+
+    /// A report that has no fit yet.
+    pub(super) fn bare(
+        table: &Table,
+        coordinates: Points<'static>,
+        warnings: &[Warning],
+        options: &ScalingOptions,
+        source: String,
+    ) -> Self {
         Self {
             format_version: FormatVersion,
             method: options.method,
             metric: None,
             labels: table.labels_or_numbers(),
-            spectrum: map.spectrum().cloned(),
-            stress: map.stress().cloned(),
-            coordinates: map.coordinates,
+            spectrum: None,
+            stress: None,
+            coordinates,
+            overlays: Vec::new(),
+            placed: None,
+            alignment: None,
+            skew: None,
+            asymscal: None,
+            diagnostics: options.diagnostics,
             groups: None,
             pseudo_points: Vec::new(),
             altitudes: None,
@@ -92,7 +129,7 @@ impl MapReport {
                 .notes
                 .iter()
                 .cloned()
-                .chain(map.warnings.iter().map(ToString::to_string))
+                .chain(warnings.iter().map(ToString::to_string))
                 .collect(),
             source,
             columns_used: None,
@@ -117,21 +154,55 @@ impl MapReport {
                 percent(spectrum.explained_of_trace.iter().sum())
             ),
         }));
-        lines.extend(
-            self.stress.as_ref().map(|fit| format!("Stress-1 is {}.", significant(fit.stress, 4))),
-        );
+        lines.extend(self.spectrum.iter().flat_map(|fit| &fit.landmarks).map(|rows| {
+            format!("The map is approximate, from {}.", counted(rows.len(), "landmark"))
+        }));
+        lines.extend(self.spectrum.iter().flat_map(|fit| fit.correction).map(
+            |(kind, constant)| {
+                format!("The {} correction has the constant {}.", proper(kind), number(constant))
+            },
+        ));
+        let stress = self
+            .stress
+            .as_ref()
+            .map(|fit| fit.stress)
+            .or(self.asymscal.as_ref().map(|model| model.stress));
+        lines.extend(stress.map(|stress| format!("Stress-1 is {}.", significant(stress, 4))));
+        lines.extend(self.skew.as_ref().map(
+            |Skew { symmetric_sum_of_squares: symmetric, skew_sum_of_squares: skew, .. }| {
+                format!(
+                    "The sums of squares are {} for the symmetric half, and {} for the skew half.",
+                    number(*symmetric),
+                    number(*skew)
+                )
+            },
+        ));
+        lines.extend(self.alignment.as_ref().map(|aligned| {
+            format!(
+                "It was aligned, and resized by {}, to a disparity of {}.",
+                number(aligned.scale),
+                significant(aligned.disparity, 4)
+            )
+        }));
         lines.extend(
             self.altitude_fit
                 .map(|fit| format!("The altitudes fit the asymmetry with correlation {fit:.4}.")),
         );
         let mut methods: Vec<String> =
-            self.pseudo_points.iter().map(|point| point.method.to_string()).collect();
+            self.pseudo_points.iter().filter_map(|point| Some(point.method?.to_string())).collect();
         methods.sort();
         methods.dedup();
         lines.extend(
             (!methods.is_empty())
                 .then(|| format!("Variables are placed by {}.", methods.join(" and "))),
         );
+        let fits = self
+            .overlays
+            .iter()
+            .map(|overlay| format!("{} ({:.3})", overlay.variable, overlay.fit));
+        lines.extend((!self.overlays.is_empty()).then(|| {
+            format!("Outside variables, with their squared correlations: {}.", listed(fits))
+        }));
         lines
     }
 
@@ -161,6 +232,16 @@ impl MapReport {
                 columns.texts(name, groups)
             });
         let columns = self.with_axes(columns, self.coordinates.rows(), tidy);
+        let columns = columns
+            .maybe(self.stress.as_ref().filter(|_| !tidy || self.diagnostics), |columns, fit| {
+                columns.numbers("stress_share", fit.stress_per_point.iter().copied())
+            });
+        let columns =
+            columns.maybe(self.asymscal.as_ref(), |columns, AxisWeights { axis_weights, .. }| {
+                (0..axis_weights.dims()).fold(columns, |columns, k| {
+                    columns.numbers(format!("weight_{}", k + 1), axis_weights.column(k))
+                })
+            });
         let altitude = |&altitude: &f64| {
             if tidy && stats::is_rounding_noise(altitude.abs(), 1.0) { 0.0 } else { altitude }
         };
@@ -203,18 +284,31 @@ impl Report for MapReport {
             let points = || self.pseudo_points.iter();
             let columns =
                 Columns::default().texts("variable", points().map(|point| &point.variable));
-            let columns =
-                columns.texts("value", points().map(|point| significant(point.value, 12)));
+            let columns = columns.texts(
+                "value",
+                points().map(|point| {
+                    point.category.clone().unwrap_or_else(|| significant(point.value, 12))
+                }),
+            );
             tables.push((
                 "Pseudo-points".into(),
                 self.with_axes(columns, points().map(|point| &point.coordinates[..]), true).done(),
             ));
         }
+        tables.extend(self.placed.as_ref().map(|_| ("New objects".into(), self.rows())));
         Summary { lines, tables }
     }
 
     fn rows(&self) -> Rows {
-        self.objects(false)
+        let of_new = |placed: &Placed| {
+            self.with_axes(
+                Columns::default().texts("label", &placed.labels),
+                placed.coordinates.rows(),
+                false,
+            )
+            .done()
+        };
+        self.placed.as_ref().map_or_else(|| self.objects(false), of_new)
     }
 
     fn figure(&self) -> Result<Figure> {

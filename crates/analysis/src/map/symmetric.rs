@@ -1,15 +1,19 @@
 //! Maps of points or of a distance matrix.
 
-use cairnstat::mds::{self, PseudoMethod, PseudoPoint};
-use cairnstat::{Control, Metric};
-use cairnstat_table::{Sheet, Table};
+use std::path::{Path, PathBuf};
+
+use cairnstat::mds::{self, Map, Method, PseudoMethod, Weighted};
+use cairnstat::{Control, Distances, Metric};
+use cairnstat_linalg_core::triangle;
+use cairnstat_table::{ReadOptions, Sheet, Table};
 use serde::{Deserialize, Serialize};
 
-use super::{MapReport, NamedPseudoPoint, ScalingOptions, Variety};
-use crate::Result;
+use super::{MapReport, ScalingOptions, extras};
 use crate::distance::{self, DistanceOptions};
 use crate::error::{Named, refuse_unused};
 use crate::input::{self, ColumnOptions, Plan};
+use crate::report::counted;
+use crate::{Error, Result};
 
 /// What a table to be mapped holds.
 #[derive(
@@ -28,7 +32,7 @@ use crate::input::{self, ColumnOptions, Plan};
 pub enum MapInput {
     /// A row for each object, and a column for each variable.
     Points,
-    /// A matrix of distances.
+    /// A matrix of distances. A metric or nonmetric map can do without some.
     Distances,
 }
 
@@ -45,16 +49,35 @@ pub struct MdsOptions {
     #[cfg_attr(feature = "clap", command(flatten))]
     #[serde(flatten)]
     pub distance: DistanceOptions,
+    /// How the map is fitted.
+    #[cfg_attr(feature = "clap", command(flatten))]
+    #[serde(flatten)]
+    pub scaling: ScalingOptions,
+    /// Classical, from points: map this many rows, and place the rest; for tables too large for a matrix
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub landmarks: Option<usize>,
+    /// Metric and nonmetric: a matrix with a weight for each pair
+    #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
+    pub weights: Option<PathBuf>,
     /// The column that colours the objects. It takes no part in the distances
     #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
     pub group: Option<String>,
     /// Show the variables on the map
     #[cfg_attr(feature = "clap", arg(long, value_name = "METHOD", value_parser = crate::one_of::<PseudoMethod>()))]
     pub pseudo_points: Option<PseudoMethod>,
-    /// How the map is fitted.
-    #[cfg_attr(feature = "clap", command(flatten))]
-    #[serde(flatten)]
-    pub scaling: ScalingOptions,
+    /// Columns to show on the map, with their fit, that take no part in the distances
+    #[cfg_attr(feature = "clap", arg(long, value_name = "A,B", value_delimiter = ','))]
+    pub overlay: Vec<String>,
+    /// Use the map of this table that was saved with --json, in place of fitting one
+    #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
+    pub map: Option<PathBuf>,
+    /// Place the rows of this file on the map: new points, or distances to the mapped objects.
+    /// --output then writes those
+    #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
+    pub place: Option<PathBuf>,
+    /// Turn, move and resize the map to lie on one that was saved with --json
+    #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
+    pub align: Option<PathBuf>,
     /// Which columns to use.
     #[cfg_attr(feature = "clap", command(flatten))]
     #[serde(flatten)]
@@ -65,69 +88,134 @@ pub struct MdsOptions {
 pub fn mds(sheet: Sheet, options: &MdsOptions, control: &Control) -> Result<MapReport> {
     let group = options.group.as_ref().map(|name| sheet.find(name)).transpose()?;
     let group_name = group.map(|column| sheet.columns()[column].name.clone());
+    let outside = options
+        .overlay
+        .iter()
+        .map(|name| sheet.find(name))
+        .collect::<cairnstat_table::Result<Vec<_>>>()?;
     let mut plan = Plan::new(sheet, &options.columns, group.into_iter().collect())?;
-    let (mut table, mut report);
-    if let Some(metric) =
-        options.distance.resolve(options.input != Some(MapInput::Distances), &mut plan)?
-    {
-        table = plan.read_points(options.input.is_some(), "--input distances")?;
-        report = map_points(&table, metric, options, control)?;
+    plan.set_aside(&outside);
+    let mut metric =
+        options.distance.resolve(options.input != Some(MapInput::Distances), &mut plan)?;
+    refuse_unused(
+        options.pseudo_points.is_some() && metric.is_none(),
+        "--pseudo-points",
+        "a distance matrix has no variables",
+    )?;
+    let mut table = if metric.is_some() {
+        plan.read_points(options.input.is_some(), "--input distances")?
     } else {
-        refuse_unused(
-            options.pseudo_points.is_some(),
-            "--pseudo-points",
-            "a distance matrix has no variables",
-        )?;
-        table = plan.read_symmetric(0.0)?;
-        let map = mds::map_with(&input::distances(&table)?, &options.scaling.settings(), control)
-            .named(&table)?;
-        report = MapReport::new(&table, map, &options.scaling, "the given distances".into());
-    }
-    (report.group, report.groups) = (group_name, table.texts.pop());
-    Ok(report)
-}
+        plan.read_symmetric(0.0)?
+    };
 
-fn map_points(
-    table: &Table,
-    metric: Metric,
-    options: &MdsOptions,
-    control: &Control,
-) -> Result<MapReport> {
-    let points = input::points(table)?;
-    let map =
-        mds::map_points_with(&points, metric, &options.scaling.settings(), control).named(table)?;
-    let pseudo_points = options
-        .pseudo_points
-        .map(|method| mds::pseudo_points(&map, &points, metric, method, control));
-    let pseudo_points = pseudo_points.transpose().named(table)?.unwrap_or_default();
-    let mut report = MapReport::new(table, map, &options.scaling, distance::describe(metric));
-    report.warnings.extend(distance::empty_rows(table, metric));
-    (report.metric, report.columns_used) = (Some(metric), Some(input::describe_columns(table)));
-    for values in pseudo_points.chunk_by(|a, b| a.variable == b.variable) {
-        if let [only] = values {
-            report.warnings.push(format!(
-                "{} is always {}, so no other value has a pseudo-point",
-                table.column_name(only.variable),
-                only.value
+    let (map, method);
+    if let Some(path) = &options.map {
+        let stored_metric;
+        (map, method, stored_metric) =
+            extras::stored_map(path, &table).map_err(|error| error.within("--map"))?;
+        if stored_metric.is_some() != metric.is_some()
+            || (options.distance.metric.is_some() && stored_metric != metric)
+        {
+            return Err(Error::new(
+                "--map: it was made with another --input or --metric; give the same",
             ));
         }
-        report.pseudo_points.extend(named(values, table));
+        metric = stored_metric;
+    } else {
+        (map, method) = (fit(&mut table, metric, options, control)?, options.scaling.method);
+    }
+    let mut report = MapReport::new(
+        &table,
+        &map,
+        &options.scaling,
+        metric.map_or("the given distances".into(), distance::describe),
+    );
+    (report.method, report.metric, report.group, report.groups) =
+        (method, metric, group_name, table.texts.pop());
+    if let Some(metric) = metric {
+        report.columns_used = Some(input::describe_columns(&table));
+        report.warnings.extend(distance::empty_rows(&table, metric));
+        if let Some(method) = options.pseudo_points {
+            report.add_pseudo_points(
+                &table,
+                &mds::pseudo_points(&map, &input::points(&table)?, metric, method, control)
+                    .named(&table)?,
+            );
+        }
+    }
+    if let Some(outside) = &table.aside {
+        report.add_overlays(&map, outside)?;
+    }
+    if let Some(path) = &options.place {
+        report
+            .add_new_objects(&map, &table, metric, path, control)
+            .map_err(|error| error.within("--place"))?;
+    }
+    if let Some(path) = &options.align {
+        report.align(&table, path).map_err(|error| error.within("--align"))?;
     }
     Ok(report)
 }
 
-/// The pseudo-points of one variable, with its name.
-fn named(points: &[PseudoPoint], table: &Table) -> impl Iterator<Item = NamedPseudoPoint> {
-    let variety = match points {
-        _ if points.iter().all(|point| point.value == 0.0 || point.value == 1.0) => Variety::Binary,
-        [first, _, _, ..] if first.method == PseudoMethod::Replacement => Variety::Quantity,
-        _ => Variety::Category,
+fn fit(
+    table: &mut Table,
+    metric: Option<Metric>,
+    options: &MdsOptions,
+    control: &Control,
+) -> Result<Map> {
+    let (mut settings, n) = (options.scaling.settings(), table.n());
+    settings.landmarks = options.landmarks;
+    let weights = options
+        .weights
+        .as_ref()
+        .map(|path| pair_weights(path, table).map_err(|error| error.within("--weights")))
+        .transpose()?;
+    let is_missing = |&(i, j): &(usize, usize)| {
+        table.values[i * n + j].is_nan() && table.values[j * n + i].is_nan()
     };
-    points.iter().map(move |point| NamedPseudoPoint {
-        variable: table.columns[point.variable].clone(),
-        value: point.value,
-        method: point.method,
-        coordinates: point.coordinates.clone(),
-        variety,
-    })
+    let missing: Vec<(usize, usize)> =
+        if metric.is_none() { triangle::pairs(n).filter(is_missing).collect() } else { Vec::new() };
+    if let Some(&(i, j)) = missing.first() {
+        if settings.method == Method::Classical {
+            let (a, b) = (table.row_name(i), table.row_name(j));
+            return Err(Error::new(format!(
+                "between {a} and {b}: the distance is missing, and a classical map needs all; supply it, or give --method metric"
+            )));
+        }
+        table.notes.push(format!(
+            "the distance is missing for {}, which took no part in the fit",
+            counted(missing.len(), "pair")
+        ));
+    }
+    let weighted = match metric {
+        Some(metric) if weights.is_none() => {
+            return mds::map_points_with(&input::points(table)?, metric, &settings, control)
+                .named(table);
+        }
+        None if weights.is_none() && missing.is_empty() => {
+            return mds::map_with(&input::distances(table)?, &settings, control).named(table);
+        }
+        Some(metric) => Distances::from_points_with(&input::points(table)?, metric, control)
+            .and_then(|distances| Weighted::new(distances.values(), weights.as_ref())),
+        None => Weighted::from_square(&table.values, n, weights.as_ref()),
+    };
+    weighted.and_then(|weighted| mds::map_weighted_with(&weighted, &settings, control)).named(table)
+}
+
+/// The weights in the matrix at `path`, in the order of the rows of `table`. Its diagonal is not used.
+fn pair_weights(path: &Path, table: &Table) -> Result<Distances<'static>> {
+    let mut matrix = Plan::new(
+        Sheet::open(path, &ReadOptions::default())?,
+        &ColumnOptions::default(),
+        Vec::new(),
+    )?
+    .read_symmetric(0.0)?;
+    let (n, labels) = (matrix.n(), matrix.labels_or_numbers());
+    matrix.values.to_mut().iter_mut().step_by(n + 1).for_each(|own| *own = 0.0);
+    let is_numbered =
+        n == table.n() && labels.iter().zip(1..).all(|(label, number)| label.parse() == Ok(number));
+    let rows = extras::matching_rows(table, &labels)
+        .or_else(|error| if is_numbered { Ok((0..n).collect()) } else { Err(error) })?;
+    let weights = input::distances(&matrix)?;
+    Distances::from_fn(rows.len(), |i, j| weights.get(rows[i], rows[j])).named(table)
 }

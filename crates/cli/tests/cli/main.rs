@@ -3,6 +3,7 @@
 mod clustering;
 mod densities;
 mod errors;
+mod maps;
 mod outputs;
 mod published;
 

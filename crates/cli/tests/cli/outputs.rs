@@ -73,3 +73,26 @@ fn newest_first_prices_are_not_turned_around() {
         at("Date;p / 3.1.2024;3 / 2.1.2024;2 / 1.1.2024;1")
     );
 }
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_cairnstat"));
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = command
+        .arg("mds")
+        .arg(cairnstat_testkit::fixtures::path("c_base.csv"))
+        .stdout(writer)
+        .output()
+        .unwrap();
+    assert!(output.status.success() && output.stderr.is_empty());
+}
+
+#[test]
+fn threads_and_completions() {
+    let on = |threads: usize| {
+        printed(&format!("mds m_cloud.csv --method nonmetric --json --threads {threads}"), "")
+    };
+    assert_eq!(on(1), on(3));
+    assert!(printed("completions bash", "").contains("--pseudo-points"));
+}

@@ -52,8 +52,10 @@ impl Cells {
     ) -> Result<Self> {
         let per_width = width_of(exponent.saturating_neg());
         let n = values.len();
-        let ranges =
-            parallel::ranges(n, n.div_ceil(parallel::piece_count(n, 1 << 16)).min(1 << 20));
+        let ranges = parallel::ranges(
+            n,
+            n.div_ceil(parallel::piece_count(n, (n / 8).max(1 << 17))).min(1 << 22),
+        );
         let pieces = parallel::map_stage(control, "the density", n, ranges, |range| {
             let (values, weights) =
                 (&values[range.clone()], weights.map(|weights| &weights[range]));
@@ -212,7 +214,14 @@ impl CellIndex {
         // Adding 1.5 * 2^52 leaves a whole number's low bits at the end of the mantissa.
         let slot = (key + 6_755_399_441_055_744.0).to_bits() as usize & (self.recent.len() - 1);
         let (cached, number) = self.recent[slot];
-        if cached == key { number } else { self.look_up(key, slot) }
+        if cached.to_bits() == key.to_bits() { number } else { self.look_up(key, slot) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn number_all(&mut self, keys: &[f64], numbers: &mut [usize]) {
+        for (&key, number) in keys.iter().zip(numbers) {
+            *number = self.number(key);
+        }
     }
 
     #[cold]
@@ -239,23 +248,39 @@ fn accumulate<S: Simd>(
     weights: Option<&[f64]>,
     per_width: f64,
 ) -> (Vec<f64>, Vec<Moments>) {
+    const BLOCK: usize = 128;
+    /// So that no vector of a cell straddles two cache lines.
+    #[derive(Clone)]
+    #[repr(align(32))]
+    struct Aligned(Moments);
+
     let mut index = CellIndex::new(values.len());
-    let mut moments: Vec<Moments> = Vec::with_capacity(values.len().min(256));
-    for (i, value) in values.iter().enumerate() {
-        let (key, u) = locate(value * per_width);
-        let cell = index.number(key);
-        if cell == moments.len() {
-            moments.push([0.0; TERMS]);
+    let mut moments: Vec<Aligned> = Vec::with_capacity(values.len().min(256));
+    let (mut keys, mut offsets, mut cells) = ([0.0; BLOCK], [0.0; BLOCK], [0; BLOCK]);
+    let [odd, even, high, low] =
+        [[0., 1., 0., 1.], [1., 0., 1., 0.], [0., 0., 1., 1.], [1., 1., 0., 0.]];
+    let (odd, even) = (f64x4::load_array(simd, odd), f64x4::load_array(simd, even));
+    let (high, low) = (f64x4::load_array(simd, high), f64x4::load_array(simd, low));
+    // Three short loops over a block each run far faster than one long one.
+    for (b, block) in values.chunks(BLOCK).enumerate() {
+        for (value, (key, offset)) in block.iter().zip(keys.iter_mut().zip(&mut offsets)) {
+            (*key, *offset) = locate(value * per_width);
         }
-        let square = u * u;
-        let mut powers = f64x4::load_array(simd, [1.0, u, square, square * u]);
-        if let Some(weights) = weights {
-            powers *= weights[i];
-        }
-        for sums in moments[cell].as_chunks_mut::<4>().0 {
-            (f64x4::load_array_ref(simd, sums) + powers).store_array(sums);
-            powers *= square * square;
+        index.number_all(&keys[..block.len()], &mut cells);
+        moments.resize(index.keys.len(), Aligned([0.0; TERMS]));
+        for (k, (&cell, &offset)) in cells.iter().zip(&offsets).take(block.len()).enumerate() {
+            let u = f64x4::splat(simd, offset);
+            let square = u * u;
+            // The powers from 0 to 3, without moving anything between lanes.
+            let mut powers = u.mul_add(odd, even) * square.mul_add(high, low);
+            if let Some(weights) = weights {
+                powers *= weights[b * BLOCK + k];
+            }
+            for sums in moments[cell].0.as_chunks_mut::<4>().0 {
+                (f64x4::load_array_ref(simd, sums) + powers).store_array(sums);
+                powers *= square * square;
+            }
         }
     }
-    (index.keys, moments)
+    (index.keys, moments.into_iter().map(|cell| cell.0).collect())
 }

@@ -109,7 +109,7 @@ fn add_pairs<S: Simd>(simd: S, cells: &Cells, upper: usize, sums: &mut LagMoment
     for q in 0..TERMS {
         padded[TERMS + q] = cells.moments[upper][q] * series::INVERSE_FACTORIALS[q];
     }
-    for lower in (0..=upper).rev() {
+    for lower in (0..upper + 1).rev() {
         let Some(sums) = sums.get_mut((cells.keys[upper] - cells.keys[lower]) as usize) else {
             break;
         };

@@ -37,21 +37,24 @@ impl Plane {
     ) -> Result<Self> {
         let (n, level) = (whitened.n(), control.level());
         // Sorted into strips first, the rows then add to a few cells at a time, which stay in cache.
-        let sorted =
-            parallel::map_stage(control, "the density", n, parallel::ranges(n, 1 << 17), |rows| {
-                let (mut index, mut members) = (CellIndex::new(rows.len()), Vec::<Vec<u32>>::new());
-                dispatch!(level, _simd => for i in rows.clone() {
-                    let strip = index.number(locate(whitened.row(i)[0] / WIDTH).0);
-                    members.resize_with(index.keys.len(), Vec::new);
-                    members[strip].push((i - rows.start) as u32);
+        let sorted = parallel::map_stage(
+            control,
+            "the density",
+            n,
+            parallel::ranges(n, 1 << 17),
+            |rows| {
+                let (mut index, mut members) =
+                    (CellIndex::new(rows.len()), Vec::<Vec<[f64; 3]>>::new());
+                dispatch!(level, _simd => for i in rows {
+                    let (key, u) = locate(whitened.row(i)[0] * WIDTH.recip());
+                let strip = index.number(key);
+                    if strip == members.len() { members.push(Vec::new()); }
+                    members[strip].push([u, whitened.row(i)[1] * WIDTH.recip(), weights.map_or(1.0, |weights| weights[i])]);
                 });
-                index
-                    .keys
-                    .into_iter()
-                    .zip(members)
-                    .map(move |(key, members)| (key, rows.start, members))
-            })?;
-        let mut parts: Vec<(f64, usize, Vec<u32>)> = sorted.into_iter().flatten().collect();
+                index.keys.into_iter().zip(members)
+            },
+        )?;
+        let mut parts: Vec<(f64, Vec<[f64; 3]>)> = sorted.into_iter().flatten().collect();
         parts.sort_by(|a, b| a.0.total_cmp(&b.0));
         let strips = parallel::map_stage(
             control,
@@ -60,15 +63,15 @@ impl Plane {
             parts.chunk_by(|a, b| a.0 == b.0),
             |parts| {
                 let (mut index, mut moments) = (
-                    CellIndex::new(parts.iter().map(|part| part.2.len()).sum()),
+                    CellIndex::new(parts.iter().map(|part| part.1.len()).sum()),
                     Vec::<Moments>::new(),
                 );
-                dispatch!(level, simd => for (_, first, members) in parts {
-                    for i in members.iter().map(|&member| first + member as usize) {
-                        let ((_, u), (key, v)) = (locate(whitened.row(i)[0] / WIDTH), locate(whitened.row(i)[1] / WIDTH));
-                        let cell = index.number(key);
-                        moments.resize(index.keys.len(), [[0.0; TERMS]; TERMS]);
-                        add_powers(simd, &mut moments[cell], u, v, weights.map_or(1.0, |weights| weights[i]));
+                dispatch!(level, simd => for (_, members) in parts {
+                for &[u, second, weight] in members {
+                    let (key, v) = locate(second);
+                    let cell = index.number(key);
+                        if cell == moments.len() { moments.push([[0.0; TERMS]; TERMS]); }
+                        add_powers(simd, &mut moments[cell], u, v, weight);
                     }
                 });
                 let mut cells: Vec<(f64, Moments)> = index.keys.into_iter().zip(moments).collect();
@@ -115,7 +118,7 @@ fn within_reach<T>(
     key: impl Fn(&T) -> f64,
     target: f64,
 ) -> impl Iterator<Item = (&T, [f64; TERMS])> {
-    let away = move |item: &T| (target / WIDTH - key(item)) - 0.5;
+    let away = move |item: &T| (target * WIDTH.recip() - key(item)) - 0.5;
     let (first, end) = (
         items.partition_point(|item| away(item) > REACH),
         items.partition_point(|item| away(item) >= -REACH),

@@ -10,7 +10,7 @@ use crate::{Covariance, Error, ErrorKind, Place, Points, Result, dense, stats};
 pub(super) struct Embedding {
     pub(super) kernel: Kernel,
     /// Columns before the change, and after it.
-    pub(super) dims: usize,
+    dims: usize,
     pub(super) width: usize,
     change: Change,
 }
@@ -97,6 +97,12 @@ impl Embedding {
     }
 
     pub(super) fn apply(&self, points: &Points) -> Result<Vec<f64>> {
+        if points.dims() != self.dims {
+            return Err(Error::shape(
+                format!("the new rows have {} columns, not {}", points.dims(), self.dims),
+                "give them the table's columns",
+            ));
+        }
         let mut rows = Vec::with_capacity(points.n() * self.width);
         for (i, row) in points.rows().enumerate() {
             self.push(row, &mut rows).map_err(|problem| {

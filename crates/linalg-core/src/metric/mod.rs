@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use self::embedding::Embedding;
 use self::kernel::{LANES, Panels, ROWS};
-use crate::{Control, Error, Points, Result, parallel, triangle};
+use crate::{Control, Distances, Points, Result, parallel, triangle};
 
 /// How the distance between two rows `u` and `v` is measured. The definitions are SciPy's.
 #[derive(
@@ -108,6 +108,16 @@ impl Measure {
         self.n
     }
 
+    /// The distances among the table's rows.
+    pub fn distances(&self, control: &Control) -> Result<Distances<'static>> {
+        Distances::measured(self, control)
+    }
+
+    /// The same fitted metric over `others` in place of the table.
+    pub fn over(&self, others: &Points) -> Result<Self> {
+        Ok(Self::of_embedded(self.embedding.apply(others)?, Arc::clone(&self.embedding)))
+    }
+
     /// The same metric over the table's rows `order`, in that order.
     #[must_use]
     pub fn reordered(&self, order: &[usize]) -> Self {
@@ -142,11 +152,6 @@ impl Measure {
         control: &Control,
         visit: impl FnMut(usize, usize, &[f64]),
     ) -> Result<()> {
-        if others.dims() != self.embedding.dims {
-            let problem =
-                format!("the new rows have {} columns, not {}", others.dims(), self.embedding.dims);
-            return Err(Error::shape(problem, "give them the table's columns"));
-        }
         self.visit(&self.embedding.apply(others)?, 0..self.n, control, visit);
         Ok(())
     }

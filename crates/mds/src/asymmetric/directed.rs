@@ -1,6 +1,35 @@
 //! Distances that depend on the direction of travel.
 
-use cairnstat_linalg_core::{Distances, Error, ErrorKind, Place, Points, Result};
+use cairnstat_linalg_core::{
+    Distances, Error, ErrorKind, Place, Points, Result, ensure_memory, parallel,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::paths;
+
+/// How the two directions of a pair make one distance.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Mean {
+    /// Nearer the shorter, as in Huh and Lee's paper.
+    #[default]
+    Harmonic,
+    /// Midway.
+    Arithmetic,
+}
 
 /// A square matrix of finite, non-negative distances, from the row's object to the column's.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +59,43 @@ impl<'a> Directed<'a> {
         )?)
     }
 
+    /// The lengths of the shortest paths among `n` objects, along one-way `edges` `(from, to, length)`.
+    /// Fails, naming a pair, unless every object can reach every other.
+    pub fn from_edges(n: usize, edges: &[(usize, usize, f64)]) -> Result<Self> {
+        ensure_memory(24 * (n as u128).pow(2), &format!("the paths between {n} objects"))?;
+        let mut network = vec![Vec::new(); n];
+        for (at, &(from, to, length)) in edges.iter().enumerate() {
+            if from.max(to) >= n || !(0.0..f64::INFINITY).contains(&length) {
+                let problem =
+                    format!("the edge from {from} to {to} of length {length} is not valid");
+                return Err(Error::new(
+                    ErrorKind::OutOfRange,
+                    Place::Row(at),
+                    problem,
+                    "give two of the objects, and a length of 0 or more",
+                ));
+            }
+            network[from].push((to as u32, length.abs()));
+        }
+        let lengths =
+            parallel::map(16 * n * edges.len(), 0..n, |source| paths::from(&network, source))
+                .concat();
+        if let Some(at) = lengths.iter().position(|length| length.is_infinite()) {
+            let count = lengths.iter().filter(|length| length.is_infinite()).count();
+            let problem = format!(
+                "no path leads from the first to the second ({count} of the {} ordered pairs have none)",
+                n * (n - 1)
+            );
+            return Err(Error::new(
+                ErrorKind::Degenerate,
+                Place::Pair(at / n, at % n),
+                problem,
+                "add edges, or leave out the objects that are cut off",
+            ));
+        }
+        Self::from_distances(Points::new(lengths, n)?)
+    }
+
     /// The same distances with each direction reversed.
     #[must_use]
     pub fn transposed(self) -> Self {
@@ -52,12 +118,16 @@ impl<'a> Directed<'a> {
         self.matrix.magnitude()
     }
 
-    /// The harmonic mean of the two directions.
-    pub(super) fn symmetrised(&self) -> Result<Distances<'static>> {
+    /// The mean of the two directions.
+    pub(super) fn symmetrised(&self, mean: Mean) -> Result<Distances<'static>> {
         Distances::from_fn(self.n(), |i, j| {
             let (short, long) =
                 (self.get(i, j).min(self.get(j, i)), self.get(i, j).max(self.get(j, i)));
-            if short == 0.0 { 0.0 } else { short * (2.0 / (1.0 + short / long)) }
+            match mean {
+                Mean::Arithmetic => short.midpoint(long),
+                Mean::Harmonic if short == 0.0 => 0.0,
+                Mean::Harmonic => short * (2.0 / (1.0 + short / long)),
+            }
         })
     }
 }

@@ -1,12 +1,16 @@
 //! Asymmetric scaling with altitudes (Huh and Lee, 2012): going downhill is shorter.
 
+mod asymscal;
 mod directed;
+mod skew;
 
 use cairnstat_linalg_core::stored::require;
 use cairnstat_linalg_core::{Control, Result, checked_serde, stats, triangle};
 use serde::{Deserialize, Serialize};
 
-pub use self::directed::Directed;
+pub use self::asymscal::{Asymscal, asymscal};
+pub use self::directed::{Directed, Mean};
+pub use self::skew::{SkewAnalysis, SkewPlane, constantine_gower};
 use crate::{Map, MapOptions, Warning, map_with};
 
 /// A map of the symmetric part of some distances, and altitudes for the rest.
@@ -14,7 +18,7 @@ use crate::{Map, MapOptions, Warning, map_with};
 #[serde(remote = "Self")]
 #[non_exhaustive]
 pub struct AltitudeMap {
-    /// The map of the harmonic mean of the two directions.
+    /// The map of the mean of the two directions.
     pub map: Map,
     /// The row sums of `e_ij = d_ji - d_ij`, scaled to length 1. Trips from a high object are
     /// shorter than trips to it.
@@ -34,7 +38,7 @@ impl AltitudeMap {
     }
 }
 
-/// Altitudes, with a classical map in two dimensions.
+/// Altitudes, with a classical map of the harmonic means in two dimensions.
 ///
 /// ```
 /// use cairnstat_mds::{Directed, Points, asymmetric};
@@ -46,16 +50,17 @@ impl AltitudeMap {
 /// # Ok::<(), cairnstat_mds::Error>(())
 /// ```
 pub fn asymmetric(distances: &Directed) -> Result<AltitudeMap> {
-    asymmetric_with(distances, &MapOptions::default(), &Control::default())
+    asymmetric_with(distances, Mean::default(), &MapOptions::default(), &Control::default())
 }
 
-/// [`asymmetric`] with any kind of map, progress and cancellation.
+/// [`asymmetric`] with either mean, any kind of map, progress and cancellation.
 pub fn asymmetric_with(
     distances: &Directed,
+    mean: Mean,
     options: &MapOptions,
     control: &Control,
 ) -> Result<AltitudeMap> {
-    let mut map = map_with(&distances.symmetrised()?, options, control)?;
+    let mut map = map_with(&distances.symmetrised(mean)?, options, control)?;
     let (n, scale) = (distances.n(), stats::unit_scale(distances.greatest()));
     let (mut altitudes, mut squares) = (vec![0.0; n], 0.0);
     for (i, j) in triangle::pairs(n) {

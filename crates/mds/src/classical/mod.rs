@@ -1,15 +1,17 @@
 //! Classical scaling: coordinates `V sqrt(L)` from the greatest eigenvalues of `B = H (-d^2 / 2) H`.
 
+mod correction;
 mod krylov;
+pub(crate) mod landmark;
 mod torgerson;
 
 use cairnstat_linalg_core::faer::Mat;
-use cairnstat_linalg_core::stored::FormatVersion;
+
 use cairnstat_linalg_core::{Control, Distances, Points, Result, dense, stats};
 
 use self::torgerson::Torgerson;
 use crate::map::reported_scale;
-use crate::{Fit, Map, MapOptions, Spectrum, Warning, axes};
+use crate::{Correction, Fit, Map, MapOptions, Spectrum, Warning, axes};
 
 /// Up to this many objects, every eigenvalue is found unasked.
 const FULL_SPECTRUM: usize = 1000;
@@ -64,8 +66,13 @@ impl Solution {
             explained: self.complete.then(|| shares(positive().sum())),
             explained_of_trace: shares(mean_squares.iter().sum::<f64>() / 2.0),
             rank: self.complete.then(|| positive().count()),
+            positive_eigenvalues: self
+                .complete
+                .then(|| positive().map(|value| value * square).collect()),
             negative_eigenvalues: self.complete.then(negative),
             mean_squares: mean_squares.iter().map(|mean| mean * square).collect(),
+            correction: None,
+            landmarks: None,
             iterations: self.iterations,
         };
         let (first, lowest, last) = (values[0], values[values.len() - 1], leading[dims - 1]);
@@ -78,12 +85,11 @@ impl Solution {
                 .then_some(Warning::EmptyAxes { filled: configuration.ncols() }),
             tied.then_some(Warning::ArbitraryLastAxis),
         ];
-        Ok(Map {
-            format_version: FormatVersion,
-            coordinates: axes::coordinates(&configuration, unit, dims)?,
-            fit: Fit::Spectrum(spectrum),
-            warnings: warnings.into_iter().flatten().collect(),
-        })
+        Map::new(
+            axes::coordinates(&configuration, unit, dims)?,
+            Fit::Spectrum(spectrum),
+            warnings.into_iter().flatten().collect(),
+        )
     }
 }
 
@@ -105,6 +111,19 @@ pub(crate) fn from_distances(
     options: &MapOptions,
     control: &Control,
 ) -> Result<Map> {
+    let Some(kind) = options.correction else { return uncorrected(distances, options, control) };
+    let unit = stats::unit_scale(distances.greatest()).recip();
+    let (corrected, constant) = correction::apply(distances, kind, unit, control)?;
+    let mut map = uncorrected(&corrected, options, control)?;
+    if let Fit::Spectrum(spectrum) = &mut map.fit {
+        let factor =
+            if kind == Correction::Lingoes { (unit / spectrum.scale).powi(2) } else { unit };
+        spectrum.correction = Some((kind, constant * factor));
+    }
+    Ok(map)
+}
+
+fn uncorrected(distances: &Distances, options: &MapOptions, control: &Control) -> Result<Map> {
     let matrix = Torgerson::new(distances, control);
     let mut solution = solve(&matrix, options.dims, RESIDUAL, control)?;
     if !solution.complete && (options.full_spectrum || distances.n() <= FULL_SPECTRUM) {
@@ -152,7 +171,7 @@ fn principal_components(centred: &Mat<f64>, dims: usize) -> Result<Solution> {
     let (values, mut vectors) = dense::eigenpairs(dense::gram(smaller).as_ref())?;
     // Squaring loses an axis that is far shorter than the first. The slower SVD keeps it.
     if values[wanted - 1] <= 1e-6 * values[0] {
-        let (lengths, vectors) = dense::left_singular_pairs(centred.as_ref())?;
+        let (lengths, vectors, _) = dense::singular_triples(centred.as_ref())?;
         let noise = noise(n.max(width), &lengths).powi(2);
         return Ok(Solution {
             noise,

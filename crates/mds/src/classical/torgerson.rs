@@ -20,6 +20,8 @@ pub(super) struct Torgerson<'a> {
     distances: &'a Distances<'a>,
     /// Distances are multiplied by this before they are squared.
     scale: f64,
+    /// -1 to reach the lowest eigenvalues as the greatest.
+    sign: f64,
     level: Level,
     mean_squares: OnceLock<Vec<f64>>,
 }
@@ -29,9 +31,14 @@ impl<'a> Torgerson<'a> {
         Self {
             distances,
             scale: stats::unit_scale(distances.greatest()),
+            sign: 1.0,
             level: control.level(),
             mean_squares: OnceLock::new(),
         }
+    }
+
+    pub(super) fn negated(self) -> Self {
+        Self { sign: -self.sign, ..self }
     }
 
     pub(super) fn n(&self) -> usize {
@@ -59,7 +66,8 @@ impl<'a> Torgerson<'a> {
         ensure_memory(32 * (n as u128).pow(2), &format!("every eigenvalue of {n} objects"))?;
         let grand = means.iter().sum::<f64>() / n as f64;
         Ok(Mat::from_fn(n, n, |i, j| {
-            (means[i] + means[j] - grand - (self.distances.get(i, j) * self.scale).powi(2)) / 2.0
+            (means[i] + means[j] - grand - (self.distances.get(i, j) * self.scale).powi(2))
+                * (0.5 * self.sign)
         }))
     }
 
@@ -84,7 +92,7 @@ impl<'a> Torgerson<'a> {
                 column
                     .iter_mut()
                     .zip(&products)
-                    .for_each(|(value, lanes)| *value = -0.5 * lanes[k]);
+                    .for_each(|(value, lanes)| *value = -0.5 * self.sign * lanes[k]);
                 stats::centre(column);
             }
         }

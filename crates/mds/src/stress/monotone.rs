@@ -2,10 +2,14 @@
 
 use std::ops::Range;
 
-use cairnstat_linalg_core::{Distances, Result, ensure_memory, stats, triangle};
+use cairnstat_linalg_core::{Distances, Result, ensure_memory, parallel, stats, triangle};
+use rayon::slice::ParallelSliceMut;
 
 use super::pass::Layout;
 use crate::Ties;
+
+/// Pairs that one thread pools by itself. Pooling the pools then gives the regression of them all.
+const PIECE: usize = 1 << 15;
 
 #[derive(Clone, Copy)]
 struct Pair {
@@ -15,88 +19,138 @@ struct Pair {
     j: u32,
 }
 
-/// The sum and count of a run of pairs that share one disparity.
+/// A run of pairs that share one disparity: their weighted sum, their weight, and their number.
 #[derive(Clone, Copy)]
 struct Pool {
     sum: f64,
-    count: f64,
+    weight: f64,
+    count: usize,
 }
 
 #[derive(Clone)]
 pub(super) struct Monotone {
     n: usize,
     ties: Ties,
-    /// The pairs, by given distance.
+    /// The pairs of positive weight, by given distance.
     pairs: Vec<Pair>,
     /// The runs of two or more equal distances.
     tied: Vec<Range<usize>>,
-    pools: Vec<Pool>,
     /// In condensed order: at first the ranks, and then the disparities.
     pub(super) disparities: Vec<f64>,
 }
 
+impl Pair {
+    fn position(&self, n: usize) -> usize {
+        triangle::row_start(n, self.i as usize) + (self.j - self.i - 1) as usize
+    }
+}
+
+fn sort(pairs: &mut [Pair]) {
+    let key = |pair: &Pair| pair.distance.to_bits();
+    if pairs.len() < PIECE {
+        pairs.sort_unstable_by_key(key)
+    } else {
+        pairs.par_sort_unstable_by_key(key)
+    }
+}
+
 impl Monotone {
-    pub(super) fn new(distances: &Distances, ties: Ties) -> Result<Self> {
+    pub(super) fn new(distances: &Distances, weights: Option<&[f64]>, ties: Ties) -> Result<Self> {
         let (n, values) = (distances.n(), distances.values());
-        ensure_memory(40 * values.len() as u128, &format!("a nonmetric map of {n} objects"))?;
-        let pair = |((i, j), &distance): ((usize, usize), &f64)| Pair {
-            distance,
-            i: i as u32,
-            j: j as u32,
-        };
-        let mut pairs: Vec<Pair> = triangle::pairs(n).zip(values).map(pair).collect();
-        pairs.sort_unstable_by_key(|pair| pair.distance.abs().to_bits());
-        let (mut tied, mut disparities, mut start) = (Vec::new(), vec![0.0; values.len()], 0);
+        ensure_memory(64 * values.len() as u128, &format!("a nonmetric map of {n} objects"))?;
+        let mut pairs = Vec::with_capacity(values.len());
+        for i in 0..n {
+            pairs.extend(distances.row(i).iter().zip(i as u32 + 1..).map(|(distance, j)| Pair {
+                distance: distance.abs(),
+                i: i as u32,
+                j,
+            }));
+        }
+        sort(&mut pairs);
+        let (mut tied, mut disparities, mut ranked, mut kept) =
+            (Vec::new(), vec![0.0; values.len()], 0, 0);
+        let counts = |pair: &Pair| weights.is_none_or(|weights| weights[pair.position(n)] > 0.0);
         // Distances that are equal on paper often differ in their last bits.
         for run in
             pairs.chunk_by(|a, b| stats::is_rounding_noise(b.distance - a.distance, b.distance))
         {
-            let rank = start as f64 + (run.len() + 1) as f64 / 2.0;
-            run.iter().for_each(|pair| {
-                disparities[triangle::position(n, pair.i as usize, pair.j as usize)] = rank
-            });
-            tied.extend((run.len() > 1).then_some(start..start + run.len()));
-            start += run.len();
+            let (rank, counted) = (
+                ranked as f64 + (run.len() + 1) as f64 / 2.0,
+                run.iter().filter(|pair| counts(pair)).count(),
+            );
+            run.iter().for_each(|pair| disparities[pair.position(n)] = rank);
+            tied.extend((counted > 1).then_some(kept..kept + counted));
+            (ranked, kept) = (ranked + run.len(), kept + counted);
         }
-        Ok(Self { n, ties, pairs, tied, pools: Vec::new(), disparities })
+        pairs.retain(counts);
+        Ok(Self { n, ties, pairs, tied, disparities })
+    }
+
+    /// Whether most pairs are free to move within their ties, so that disparities follow the map closely.
+    pub(super) fn is_loose(&self) -> bool {
+        self.ties == Ties::Weak && self.tied.iter().any(|run| 50 * run.len() > self.pairs.len())
     }
 
     /// Sets the disparities to the monotone values closest to the distances of the map `x`.
-    pub(super) fn fit(&mut self, layout: Layout, x: &[f64]) {
-        for pair in &mut self.pairs {
-            let square: f64 = layout
-                .axes(x)
-                .map(|axis| (axis[pair.i as usize] - axis[pair.j as usize]).powi(2))
-                .sum();
-            pair.distance = square.sqrt();
-        }
+    pub(super) fn fit(&mut self, layout: Layout, x: &[f64], weights: Option<&[f64]>) {
+        let (n, work) = (self.n, 8 * self.pairs.len());
+        let weight = |pair: &Pair| weights.map_or(1.0, |weights| weights[pair.position(n)]);
+        parallel::map(work, self.pairs.chunks_mut(PIECE), |pairs| measure(layout, x, pairs));
         for run in &self.tied {
             let run = &mut self.pairs[run.clone()];
             if self.ties == Ties::Weak {
-                run.sort_unstable_by_key(|pair| pair.distance.to_bits());
+                sort(run);
             } else {
-                // Equal values are never split between pools.
-                let mean = run.iter().map(|pair| pair.distance).sum::<f64>() / run.len() as f64;
+                // Equal values get equal disparities.
+                let mean = run.iter().map(|pair| weight(pair) * pair.distance).sum::<f64>()
+                    / run.iter().map(weight).sum::<f64>();
                 run.iter_mut().for_each(|pair| pair.distance = mean);
             }
         }
-        self.pools.clear();
-        for pair in &self.pairs {
-            let mut pool = Pool { sum: pair.distance, count: 1.0 };
-            while let Some(last) =
-                self.pools.pop_if(|last| last.sum * pool.count >= pool.sum * last.count)
-            {
-                pool = Pool { sum: last.sum + pool.sum, count: last.count + pool.count };
-            }
-            self.pools.push(pool);
-        }
-        let mut pairs = self.pairs.iter();
-        for pool in &self.pools {
-            let mean = pool.sum / pool.count;
-            for pair in pairs.by_ref().take(pool.count as usize) {
-                self.disparities[triangle::position(self.n, pair.i as usize, pair.j as usize)] =
-                    mean;
-            }
+        let alone = |pair: &Pair| Pool {
+            sum: weight(pair) * pair.distance,
+            weight: weight(pair),
+            count: 1,
+        };
+        let pieces = parallel::map(work, self.pairs.chunks(PIECE), |pairs| {
+            pool_violators(pairs.iter().map(alone))
+        });
+        let mut pairs = &self.pairs[..];
+        for pool in pool_violators(pieces.into_iter().flatten()) {
+            let (mean, members) = (
+                pool.sum / pool.weight,
+                pairs.split_off(..pool.count).expect("pools of the pairs"),
+            );
+            members.iter().for_each(|pair| self.disparities[pair.position(n)] = mean);
         }
     }
+}
+
+fn measure(layout: Layout, x: &[f64], pairs: &mut [Pair]) {
+    for pairs in pairs.chunks_mut(512) {
+        pairs.iter_mut().for_each(|pair| pair.distance = 0.0);
+        for axis in layout.axes(x) {
+            pairs.iter_mut().for_each(|pair| {
+                pair.distance += (axis[pair.i as usize] - axis[pair.j as usize]).powi(2)
+            });
+        }
+        pairs.iter_mut().for_each(|pair| pair.distance = pair.distance.sqrt());
+    }
+}
+
+/// Joins neighbouring pools until their means rise.
+fn pool_violators(parts: impl Iterator<Item = Pool>) -> Vec<Pool> {
+    let mut pools: Vec<Pool> = Vec::new();
+    for mut pool in parts {
+        while let Some(last) = pools.pop_if(|last| last.sum * pool.weight >= pool.sum * last.weight)
+        {
+            pool = Pool {
+                sum: last.sum + pool.sum,
+                weight: last.weight + pool.weight,
+                count: last.count + pool.count,
+            };
+        }
+        pools.push(pool);
+    }
+    pools
 }

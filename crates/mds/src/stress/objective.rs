@@ -1,11 +1,21 @@
 //! The quantity that each model minimises, and its gradient.
 
+use std::borrow::Cow;
+
 use cairnstat_linalg_core::simd::Level;
-use cairnstat_linalg_core::{Control, Distances, Result, parallel, stats};
+use cairnstat_linalg_core::{Control, Distances, Result, parallel, stats, triangle};
 
 use super::monotone::Monotone;
 use super::pass::{self, Layout, Targets};
+use crate::descent::Function;
 use crate::{MapOptions, Method, Model};
+
+/// The distances that a map is fitted to.
+#[derive(Clone, Copy)]
+pub(crate) struct Given<'a> {
+    pub(crate) distances: &'a Distances<'a>,
+    pub(crate) weights: Option<&'a [f64]>,
+}
 
 /// How disparities follow from the given distances.
 #[derive(Clone)]
@@ -19,41 +29,69 @@ pub(super) enum Disparities {
     Monotone(Monotone),
 }
 
+/// Sums over the pairs are weighted throughout. Distances are in working units, which are near 1.
 #[derive(Clone)]
 pub(super) struct Objective<'a> {
     pub(super) layout: Layout,
     pub(super) disparities: Disparities,
     level: Level,
-    /// The given distances in working units, which are near 1.
     given: Targets<'a>,
-    given_sum: f64,
-    given_squares: f64,
+    /// Scaled so that the greatest is near 1.
+    pub(super) weights: Option<Cow<'a, [f64]>>,
+    /// What the weights were multiplied by.
+    pub(super) weight_scale: f64,
+    /// The sums of 1, of the given distances, and of their squares.
+    given_sums: [f64; 3],
 }
 
 impl<'a> Objective<'a> {
     pub(super) fn new(
-        distances: &'a Distances,
+        Given { distances, weights }: Given<'a>,
         options: &MapOptions,
         control: &Control,
     ) -> Result<Self> {
+        let (values, scale) = (distances.values(), stats::unit_scale(distances.greatest()));
+        let mut weights = if options.model == Model::Sammon {
+            Some(sammon(distances, weights).into())
+        } else {
+            weights.map(Cow::Borrowed)
+        };
+        let weight_scale =
+            weights.as_deref().map_or(1.0, |weights| stats::unit_scale(stats::magnitude(weights)));
+        if let Some(weights) = weights.as_mut().filter(|_| weight_scale != 1.0) {
+            weights.to_mut().iter_mut().for_each(|weight| *weight *= weight_scale);
+        }
         let disparities = match (options.method, options.model) {
             _ if distances.greatest() == 0.0 => Disparities::Given,
             (Method::Nonmetric, _) => {
-                Disparities::Monotone(Monotone::new(distances, options.ties)?)
+                Disparities::Monotone(Monotone::new(distances, weights.as_deref(), options.ties)?)
             }
             (_, Model::Interval) => Disparities::Linear { intercept: true },
             // The best ratio map is the best absolute one, so only its stress is computed differently.
-            (_, Model::Absolute | Model::Ratio) => Disparities::Given,
+            (_, Model::Absolute | Model::Ratio | Model::Sammon) => Disparities::Given,
         };
-        let (dims, level) = (options.dims.min(distances.n()), control.level());
-        let (values, scale) = (distances.values(), stats::unit_scale(distances.greatest()));
-        let sums = parallel::map(values.len() / 2, values.chunks(1 << 16), |piece| {
-            [stats::sum_of(piece, |d| d * scale), stats::sum_of(piece, |d| (d * scale).powi(2))]
-        });
-        let [given_sum, given_squares] = [0, 1].map(|k| sums.iter().map(|piece| piece[k]).sum());
-        let (layout, given) =
-            (Layout { n: distances.n(), dims }, Targets { values, intercept: 0.0, slope: scale });
-        Ok(Self { layout, disparities, level, given, given_sum, given_squares })
+        let sums =
+            parallel::map(values.len() / 2, parallel::ranges(values.len(), 1 << 16), |piece| {
+                match &weights {
+                    Some(weights) => [0, 1, 2].map(|power| {
+                        piece.clone().map(|at| weights[at] * (values[at] * scale).powi(power)).sum()
+                    }),
+                    None => [
+                        piece.len() as f64,
+                        stats::sum_of(&values[piece.clone()], |d| d * scale),
+                        stats::sum_of(&values[piece], |d| (d * scale).powi(2)),
+                    ],
+                }
+            });
+        Ok(Self {
+            layout: Layout { n: distances.n(), dims: options.dims.min(distances.n()) },
+            disparities,
+            level: control.level(),
+            given: Targets { values, intercept: 0.0, slope: scale },
+            given_sums: [0, 1, 2].map(|k| sums.iter().map(|piece| piece[k]).sum()),
+            weights,
+            weight_scale,
+        })
     }
 
     /// The distance that counts as 1.
@@ -61,89 +99,168 @@ impl<'a> Objective<'a> {
         self.given.slope.recip()
     }
 
-    /// The value below which the fit is perfect but for rounding.
-    pub(super) fn perfect(&self) -> f64 {
-        if matches!(self.disparities, Disparities::Given) {
-            1e-26 * self.given_squares
-        } else {
-            1e-16
+    /// The metric problem of the disparities that fit `x` now. A pass over it needs no regression.
+    pub(super) fn frozen(&mut self, x: &[f64]) -> Objective<'_> {
+        let line = self.refit(x);
+        let (layout, level, weights) =
+            (self.layout, self.level, self.weights.as_deref().map(Cow::Borrowed));
+        Objective {
+            layout,
+            level,
+            weights,
+            disparities: Disparities::Given,
+            given: self.targets(line),
+            weight_scale: 1.0,
+            given_sums: self.given_sums,
         }
     }
 
-    /// The multiple of the gradient that makes SMACOF's Guttman transform.
-    pub(super) fn guttman_step(&self, x: &[f64]) -> f64 {
-        let normaliser = if matches!(self.disparities, Disparities::Given) {
-            1.0
-        } else {
-            self.squared_distances(x)
-        };
-        normaliser / (2 * self.layout.n) as f64
+    /// The sum of the squared distances of the map `x`. Writes half its gradient.
+    fn squares_and_gradient(&self, x: &[f64], gradient: &mut [f64]) -> f64 {
+        if let Some(weights) = &self.weights {
+            return pass::run(
+                self.level,
+                self.layout,
+                Targets { slope: 0.0, ..self.given },
+                Some(weights),
+                x,
+                gradient,
+            )
+            .raw;
+        }
+        for (gradient, axis) in self.layout.axes_mut(gradient).zip(self.layout.axes(x)) {
+            let (n, sum) = (axis.len() as f64, stats::sum_of(axis, |x| x));
+            gradient.iter_mut().zip(axis).for_each(|(half, x)| *half = n * x - sum);
+        }
+        stats::dot(x, gradient)
     }
 
     /// The sum of the squared distances of the map `x`.
     pub(super) fn squared_distances(&self, x: &[f64]) -> f64 {
-        let n = self.layout.n as f64;
-        self.layout
-            .axes(x)
-            .map(|axis| n * stats::dot(axis, axis) - axis.iter().sum::<f64>().powi(2))
-            .sum()
+        self.squares_and_gradient(x, &mut vec![0.0; x.len()])
     }
 
     /// Gives the map's distances the sum of squares of the given ones.
     pub(super) fn rescale(&self, x: &mut [f64]) {
         let squares = self.squared_distances(x);
         if squares > 0.0 {
-            x.iter_mut().for_each(|x| *x *= (self.given_squares / squares).sqrt());
+            x.iter_mut().for_each(|x| *x *= (self.given_sums[2] / squares).sqrt());
         }
     }
 
-    /// The value at `x`. Writes its gradient.
-    pub(super) fn evaluate(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
-        let raw = self.raw_stress(x, gradient);
+    /// Fits the disparities to `x`, and returns their intercept and slope for [`targets`](Self::targets).
+    pub(super) fn refit(&mut self, x: &[f64]) -> (f64, f64) {
+        match self.disparities {
+            Disparities::Given => (self.given.intercept, self.given.slope),
+            Disparities::Linear { intercept } => self.regression(x, intercept),
+            Disparities::Monotone(ref mut monotone) => {
+                monotone.fit(self.layout, x, self.weights.as_deref());
+                (0.0, 1.0)
+            }
+        }
+    }
+
+    pub(super) fn targets(&self, (intercept, slope): (f64, f64)) -> Targets<'_> {
+        let values = if let Disparities::Monotone(monotone) = &self.disparities {
+            &monotone.disparities
+        } else {
+            self.given.values
+        };
+        Targets { values, intercept, slope }
+    }
+
+    /// The least-squares line from the given distances to the map's. It may not fall.
+    fn regression(&self, x: &[f64], with_intercept: bool) -> (f64, f64) {
+        let [count, sum, squares] = self.given_sums;
+        let sums = pass::run(
+            self.level,
+            self.layout,
+            self.given,
+            self.weights.as_deref(),
+            x,
+            &mut x.to_vec(),
+        );
+        let products = (self.squared_distances(x) + squares - sums.raw) / 2.0;
+        let share = if with_intercept { count.recip() } else { 0.0 };
+        let variation = squares - share * sum * sum;
+        let slope = if variation > 1e-12 * squares {
+            ((products - share * sum * sums.length) / variation).max(0.0)
+        } else {
+            0.0
+        };
+        (share * (sums.length - slope * sum), slope * self.given.slope)
+    }
+}
+
+impl Function for Objective<'_> {
+    fn evaluate(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
+        let line = self.refit(x);
+        let raw = pass::run(
+            self.level,
+            self.layout,
+            self.targets(line),
+            self.weights.as_deref(),
+            x,
+            gradient,
+        )
+        .raw;
         if matches!(self.disparities, Disparities::Given) {
             gradient.iter_mut().for_each(|half| *half *= 2.0);
             return raw;
         }
         // The disparities are optimal, so their own change adds nothing to the gradient.
-        let squares = self.squared_distances(x);
-        for (gradient, axis) in self.layout.axes_mut(gradient).zip(self.layout.axes(x)) {
-            let (n, sum) = (axis.len() as f64, axis.iter().sum::<f64>());
-            gradient.iter_mut().zip(axis).for_each(|(half, x)| {
-                *half = 2.0 * (*half - raw / squares * (n * x - sum)) / squares
-            });
-        }
+        let mut growth = vec![0.0; x.len()];
+        let squares = self.squares_and_gradient(x, &mut growth);
+        gradient
+            .iter_mut()
+            .zip(growth)
+            .for_each(|(half, growth)| *half = 2.0 * (*half - raw / squares * growth) / squares);
         raw / squares
     }
 
-    /// The raw stress at `x` with the best disparities. Writes half its gradient.
-    pub(super) fn raw_stress(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
-        let targets = match self.disparities {
-            Disparities::Given => self.given,
-            Disparities::Linear { intercept } => self.regression(x, intercept, gradient),
-            Disparities::Monotone(ref mut monotone) => {
-                monotone.fit(self.layout, x);
-                Targets { values: &monotone.disparities, intercept: 0.0, slope: 1.0 }
-            }
-        };
-        pass::run(self.level, self.layout, targets, x, gradient).raw
-    }
-
-    /// The least-squares line from the given distances to the map's. It may not fall.
-    fn regression(&self, x: &[f64], with_intercept: bool, scratch: &mut [f64]) -> Targets<'a> {
-        let sums = pass::run(self.level, self.layout, self.given, x, scratch);
-        let products = (self.squared_distances(x) + self.given_squares - sums.raw) / 2.0;
-        let share = if with_intercept { 1.0 / self.given.values.len() as f64 } else { 0.0 };
-        let variation = self.given_squares - share * self.given_sum * self.given_sum;
-        let varies = variation > 1e-12 * self.given_squares;
-        let slope = if varies {
-            ((products - share * self.given_sum * sums.length) / variation).max(0.0)
+    fn perfect(&self) -> f64 {
+        if matches!(self.disparities, Disparities::Given) {
+            1e-26 * self.given_sums[2]
         } else {
-            0.0
-        };
-        Targets {
-            intercept: share * (sums.length - slope * self.given_sum),
-            slope: slope * self.given.slope,
-            ..self.given
+            1e-16
         }
     }
+
+    fn safe_steps(&self, x: &[f64]) -> Vec<f64> {
+        let n = self.layout.n;
+        let normaliser = if matches!(self.disparities, Disparities::Given) {
+            1.0
+        } else {
+            self.squared_distances(x)
+        };
+        let mut totals = vec![if self.weights.is_some() { 0.0 } else { n as f64 }; n];
+        for ((i, j), weight) in triangle::pairs(n).zip(self.weights.as_deref().unwrap_or_default())
+        {
+            (totals[i], totals[j]) = (totals[i] + weight, totals[j] + weight);
+        }
+        let mut steps = vec![0.0; x.len()];
+        self.layout.axes_mut(&mut steps).for_each(|axis| {
+            axis.iter_mut()
+                .zip(&totals)
+                .for_each(|(step, total)| *step = normaliser / (2.0 * total))
+        });
+        steps
+    }
+}
+
+/// Sammon's weights, the inverse distances. A distance of 0 weighs as the least other one.
+fn sammon(distances: &Distances, weights: Option<&[f64]>) -> Vec<f64> {
+    let least = distances
+        .values()
+        .iter()
+        .copied()
+        .filter(|&distance| distance > 0.0)
+        .reduce(f64::min)
+        .unwrap_or(1.0);
+    distances
+        .values()
+        .iter()
+        .enumerate()
+        .map(|(at, distance)| weights.map_or(1.0, |weights| weights[at]) / distance.max(least))
+        .collect()
 }

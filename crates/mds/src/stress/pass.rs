@@ -31,7 +31,7 @@ impl Layout {
     }
 }
 
-const LANES: usize = 4;
+const LANES: usize = 8;
 
 /// The disparities `intercept + slope * values`, in condensed order.
 #[derive(Clone, Copy)]
@@ -41,7 +41,7 @@ pub(super) struct Targets<'a> {
     pub(super) slope: f64,
 }
 
-/// Sums over the pairs, with `m` the distance on the map and `t` the disparity.
+/// Weighted sums over the pairs, with `m` the distance on the map and `t` the disparity.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Sums {
     /// `sum (m - t)^2`.
@@ -55,17 +55,18 @@ pub(super) fn run(
     level: Level,
     layout: Layout,
     targets: Targets,
+    weights: Option<&[f64]>,
     x: &[f64],
     gradient: &mut [f64],
 ) -> Sums {
     let band = |rows: Range<usize>, gradient: &mut [f64]| {
         dispatch!(level, simd => {
-            let zero = [f64x4::splat(simd, 0.0); 3];
+            let zero = [f64x8::splat(simd, 0.0); 3];
             // With the axes in an array, their loop unrolls and they stay in registers.
             match layout.dims {
-                2 => add_band(simd, layout, rows, targets, x, gradient, &mut [zero; 2]),
-                3 => add_band(simd, layout, rows, targets, x, gradient, &mut [zero; 3]),
-                dims => add_band(simd, layout, rows, targets, x, gradient, &mut vec![zero; dims]),
+                2 => add_band(simd, layout, rows, (targets, weights), x, gradient, &mut [zero; 2]),
+                3 => add_band(simd, layout, rows, (targets, weights), x, gradient, &mut [zero; 3]),
+                dims => add_band(simd, layout, rows, (targets, weights), x, gradient, &mut vec![zero; dims]),
             }
         })
     };
@@ -91,52 +92,76 @@ fn add_band<S: Simd>(
     simd: S,
     layout: Layout,
     rows: Range<usize>,
-    targets: Targets,
+    (targets, weights): (Targets, Option<&[f64]>),
     x: &[f64],
     gradient: &mut [f64],
-    axes: &mut [[f64x4<S>; 3]],
+    axes: &mut [[f64x8<S>; 3]],
 ) -> Sums {
-    let (n, stride, zero) = (layout.n, layout.stride(), f64x4::splat(simd, 0.0));
+    let (n, stride, zero) = (layout.n, layout.stride(), f64x8::splat(simd, 0.0));
     let (mut raw, mut length) = (zero, zero);
     for i in rows {
         for (k, axis) in axes.iter_mut().enumerate() {
-            *axis = [f64x4::splat(simd, x[k * stride + i]), zero, zero];
+            *axis = [f64x8::splat(simd, x[k * stride + i]), zero, zero];
         }
         let (whole, rest) = targets.values[triangle::row(n, i)].as_chunks::<LANES>();
-        // The lanes past the end of the row count for nothing.
         macro_rules! add_pairs {
-            ($j:expr, $values:expr, $($counted:expr)?) => {
-                let mut square = zero;
+            ($j:expr, $values:expr, $($weights:expr)?) => {
+                // Coincident points have no direction to move in: their differences are 0.
+                let mut square = f64x8::splat(simd, 1e-36);
                 for (k, [own, difference, _]) in axes.iter_mut().enumerate() {
-                    *difference = *own - f64x4::from_slice(simd, &x[k * stride + $j..][..LANES]);
+                    *difference = *own - f64x8::from_slice(simd, &x[k * stride + $j..][..LANES]);
                     square = difference.mul_add(*difference, square);
                 }
-                let distance = square.sqrt();
-                let residual = (distance - $values.mul_add(targets.slope, targets.intercept)) $(* $counted)?;
-                // Coincident points have no direction to move in: their differences are 0.
-                let pull = residual / distance.max(1e-150);
-                raw = residual.mul_add(residual, raw);
-                length += distance $(* $counted)?;
+                let inverse = inverse_root(square);
+                let distance = square * inverse;
+                let residual = distance - $values.mul_add(targets.slope, targets.intercept);
+                let weighted = residual $(* $weights)?;
+                let pull = weighted * inverse;
+                raw = residual.mul_add(weighted, raw);
+                length += distance $(* $weights)?;
                 for (k, [_, difference, own]) in axes.iter_mut().enumerate() {
                     let others = &mut gradient[k * stride + $j..][..LANES];
                     *own = pull.mul_add(*difference, *own);
-                    (-pull).mul_add(*difference, f64x4::from_slice(simd, others)).store_slice(others);
+                    (-pull).mul_add(*difference, f64x8::from_slice(simd, others)).store_slice(others);
                 }
             };
         }
-        for (c, values) in whole.iter().enumerate() {
-            add_pairs!(i + 1 + c * LANES, f64x4::load_array_ref(simd, values),);
+        let (whole_weights, rest_weights) = weights
+            .map_or((&[][..], &[1.0; LANES][..rest.len()]), |weights| {
+                weights[triangle::row(n, i)].as_chunks()
+            });
+        if weights.is_some() {
+            for (c, (values, weights)) in whole.iter().zip(whole_weights).enumerate() {
+                add_pairs!(
+                    i + 1 + c * LANES,
+                    f64x8::load_array_ref(simd, values),
+                    f64x8::load_array_ref(simd, weights)
+                );
+            }
+        } else {
+            for (c, values) in whole.iter().enumerate() {
+                add_pairs!(i + 1 + c * LANES, f64x8::load_array_ref(simd, values),);
+            }
         }
         if !rest.is_empty() {
-            let values =
-                f64x4::load_array(simd, std::array::from_fn(|lane| rest[lane.min(rest.len() - 1)]));
-            let counted =
-                f64x4::load_array(simd, std::array::from_fn(|lane| f64::from(lane < rest.len())));
-            add_pairs!(n - rest.len(), values, counted);
+            // The lanes past the end of the row weigh nothing.
+            let (values, weights) =
+                (load_padded(simd, rest, 0.0), load_padded(simd, rest_weights, 0.0));
+            add_pairs!(n - rest.len(), values, weights);
         }
         for (k, [_, _, own]) in axes.iter().enumerate() {
             gradient[k * stride + i] += own.reduce_sum();
         }
     }
     Sums { raw: raw.reduce_sum(), length: length.reduce_sum() }
+}
+
+/// `1 / sqrt(square)` within 3e-14: in `f32`, whose root and division are three times as quick, and
+/// then by one Newton step.
+#[inline(always)]
+fn inverse_root<S: Simd>(square: f64x8<S>) -> f64x8<S> {
+    let (low, high) = square.split();
+    let (low, high) = low.narrow(high).sqrt().recip().widen();
+    let rough = low.combine(high);
+    rough * (square * rough).mul_add(rough * -0.5, 1.5)
 }

@@ -1,6 +1,9 @@
 //! The crate's tests, in one program so that it is linked once.
 
+mod asymmetric;
 mod classical;
+mod extensions;
+mod hard_cases;
 mod published;
 mod stress;
 

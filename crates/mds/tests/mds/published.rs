@@ -91,7 +91,7 @@ fn knoke_altitudes_and_stress() {
     let knoke = Directed::from_distances(table("knoke.csv")).unwrap();
     for (ties, best_known) in [(Ties::Weak, 0.04678), (Ties::Strong, 0.17522)] {
         let options = MapOptions::default().method(Method::Nonmetric).ties(ties);
-        let found = asymmetric_with(&knoke, &options, &Control::default()).unwrap();
+        let found = asymmetric_with(&knoke, Mean::Harmonic, &options, &Control::default()).unwrap();
         let altitudes =
             [-0.0921, -0.0921, 0.1841, -0.1841, 0.0, 0.4603, -0.6444, 0.3682, -0.2762, 0.2762];
         assert_within(&found.altitudes, &altitudes, PRINTED);

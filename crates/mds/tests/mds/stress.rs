@@ -91,6 +91,21 @@ fn large_maps_report_their_own_stress_and_ignore_threads() {
 }
 
 #[test]
+fn a_large_nonmetric_map_converges_to_the_stress_of_its_points() {
+    // Enough pairs for several pieces of the regression, which is also done sparingly.
+    let distances = generated(Shape::Blobs, 380, 5, Metric::Euclidean);
+    let map = nonmetric(&distances, 2).unwrap();
+    let (on_map, found) = (map_distances(&map), map.stress().unwrap());
+    let plain = scaling::stress(
+        &on_map,
+        &scaling::monotone_disparities(distances.values(), &on_map, false),
+    )
+    .1;
+    assert_relative(&[found.stress], &[plain], 1e-10);
+    assert!(found.converged);
+}
+
+#[test]
 fn planted_configurations_are_recovered() {
     let planted = generated(Shape::Uniform, 40, 2, Metric::Euclidean);
     let bent = |bend: fn(f64) -> f64| {

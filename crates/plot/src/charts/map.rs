@@ -32,15 +32,28 @@ pub enum Shading {
     Altitudes(Vec<f64>, Palette),
 }
 
-/// One value of a variable.
-#[derive(Clone, Debug, Default)]
+/// What a [`Mark`] stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MarkKind {
+    /// A binary variable's 1.
+    One,
+    /// A binary variable's 0.
+    Zero,
+    /// One of a variable's categories.
+    Category,
+    /// An object that was placed after the map was made.
+    NewObject,
+}
+
+/// A point on a map that is not one of its objects.
+#[derive(Clone, Debug)]
 pub struct Mark {
     /// Its label.
     pub name: String,
     /// Its position.
     pub at: [f64; 2],
-    /// For a binary variable, whether the value is 1.
-    pub present: Option<bool>,
+    /// What it stands for.
+    pub kind: MarkKind,
 }
 
 /// The path of a quantity across a map.
@@ -65,7 +78,9 @@ pub struct MapChart {
     pub shading: Shading,
     /// Directed links between objects.
     pub links: Vec<(usize, usize)>,
-    /// Values of variables.
+    /// Whether a line joins each object to the origin.
+    pub spokes: bool,
+    /// Values of variables, and new objects.
     pub marks: Vec<Mark>,
     /// Paths of quantities.
     pub trajectories: Vec<Trajectory>,
@@ -90,9 +105,21 @@ impl MapChart {
         let (mut canvas, mut legend, mut labels) =
             (Canvas::default(), Legend::beside(axes.area), Labels::new(axes.area));
         let [x, y] = axes.at([0.0, 0.0]);
-        let mut origin = Path::through([[x, axes.area.y], [x, axes.area.bottom()]]);
-        origin.add([[axes.area.x, y], [axes.area.right(), y]]);
+        let mut origin = Path::default();
+        origin.add(
+            [[x, axes.area.y], [x, axes.area.bottom()]]
+                .into_iter()
+                .filter(|_| (axes.x.low..axes.x.high).contains(&0.0)),
+        );
+        origin.add(
+            [[axes.area.x, y], [axes.area.right(), y]]
+                .into_iter()
+                .filter(|_| (axes.y.low..axes.y.high).contains(&0.0)),
+        );
         canvas.stroke(&origin, FAINT, 0.7, r#"stroke-dasharray="3 3""#);
+        for &point in self.points.iter().filter(|_| self.spokes) {
+            canvas.line([x, y], axes.at(point), FAINT, 0.8);
+        }
         axes.draw(&mut canvas, &self.axes[0], &self.axes[1]);
 
         let looks = self.looks(&mut canvas, &mut legend);
@@ -112,7 +139,12 @@ impl MapChart {
     /// An area that fits everything, with the same pixels to the unit on both axes.
     fn frame(&self) -> Axes {
         let ticks = self.trajectories.iter().flat_map(|path| &path.ticks).map(|(_, at)| at);
-        let all = self.points.iter().chain(self.marks.iter().map(|mark| &mark.at)).chain(ticks);
+        let all = self
+            .points
+            .iter()
+            .chain(self.marks.iter().map(|mark| &mark.at))
+            .chain(ticks)
+            .chain(self.spokes.then_some(&[0.0, 0.0]));
         let span = |k: usize| {
             all.clone()
                 .map(|at| at[k])
@@ -261,25 +293,23 @@ impl MapChart {
         labels: &mut Labels,
     ) {
         let kinds = [
-            (Some(true), Shape::Up, INK, VARIABLE, "variable is 1"),
-            (Some(false), Shape::Down, "white", VARIABLE.coloured(MUTED), "variable is 0"),
-            (None, Shape::Diamond, "white", VARIABLE, "category"),
+            (MarkKind::One, Shape::Up, INK, VARIABLE, "variable is 1"),
+            (MarkKind::Zero, Shape::Down, "white", VARIABLE.coloured(MUTED), "variable is 0"),
+            (MarkKind::Category, Shape::Diamond, "white", VARIABLE, "category"),
+            (MarkKind::NewObject, Shape::Circle, "white", LABEL, "new object"),
         ];
-        for (present, shape, fill, style, meaning) in kinds {
-            let mut marks = self.marks.iter().filter(|mark| mark.present == present).peekable();
+        for (kind, shape, fill, style, meaning) in kinds {
+            let mut marks = self.marks.iter().filter(|mark| mark.kind == kind).peekable();
             if marks.peek().is_some() {
                 legend.marker(canvas, shape, fill, INK, meaning);
             }
             for mark in marks {
                 let at = axes.at(mark.at);
                 canvas.marker(at, shape, RADIUS, fill, INK);
-                canvas.hint(
-                    at,
-                    present.map_or(mark.name.clone(), |present| {
-                        format!("{} = {}", mark.name, u8::from(present))
-                    }),
-                );
-                labels.add(at, RADIUS, &mark.name, style);
+                canvas.hint(at, format!("{} ({meaning})", mark.name));
+                if self.marks.len() <= MOST_LABELS {
+                    labels.add(at, RADIUS, &mark.name, style);
+                }
             }
         }
     }

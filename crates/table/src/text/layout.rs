@@ -18,6 +18,7 @@ const NO_DELIMITER: u8 = 0;
 pub(super) struct Layout {
     pub(super) delimiter: u8,
     pub(super) decimal: Decimal,
+    pub(super) has_header: bool,
     pub(super) first_data_line: u64,
     /// Each column's position in a row, and the positions of the empty columns among them.
     pub(super) fields: Vec<usize>,
@@ -86,7 +87,7 @@ pub(super) fn detect(
         numeric.flat_map(|(&field, _)| data.iter().map(move |row| (row.line, row.cell(field))));
     let decimal = options.decimal.map_or_else(|| decimal_mark(cells, delimiter), Ok)?;
     let first_data_line = first.line + u64::from(has_header);
-    Ok((columns, Layout { delimiter, decimal, first_data_line, fields, blank_fields }))
+    Ok((columns, Layout { delimiter, decimal, has_header, first_data_line, fields, blank_fields }))
 }
 
 /// The first delimiter that cuts values out of most rows. Rarer ones come first, since commas and

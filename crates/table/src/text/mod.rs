@@ -34,6 +34,10 @@ impl<'a> TextBody<'a> {
         Ok((columns, Self { blocks, layout }))
     }
 
+    pub(crate) fn has_header(&self) -> bool {
+        self.layout.has_header
+    }
+
     /// The next few blocks of rows, or `None` at the end.
     pub(crate) fn next_parts(
         &mut self,

@@ -28,16 +28,20 @@ pub fn monotone_disparities(dissimilarities: &[f64], map: &[f64], strong_ties: b
         dissimilarities[a].total_cmp(&dissimilarities[b]).then(map[a].total_cmp(&map[b]))
     });
     let tied = |&a: &usize, &b: &usize| strong_ties && dissimilarities[a] == dissimilarities[b];
-    let mut blocks: Vec<Vec<usize>> = order.chunk_by(tied).map(<[usize]>::to_vec).collect();
-    let mean =
-        |block: &[usize]| block.iter().map(|&pair| map[pair]).sum::<f64>() / block.len() as f64;
-    while let Some(k) = (1..blocks.len()).find(|&k| mean(&blocks[k - 1]) > mean(&blocks[k])) {
-        let violator = blocks.remove(k);
-        blocks[k - 1].extend(violator);
+    // Each block is its pairs, and the sum of their distances.
+    let mean = |(pairs, sum): &(Vec<usize>, f64)| sum / pairs.len() as f64;
+    let mut blocks: Vec<(Vec<usize>, f64)> = Vec::new();
+    for pairs in order.chunk_by(tied) {
+        let mut block = (pairs.to_vec(), pairs.iter().map(|&pair| map[pair]).sum());
+        while let Some((mut pairs, sum)) = blocks.pop_if(|last| mean(last) > mean(&block)) {
+            pairs.append(&mut block.0);
+            block = (pairs, sum + block.1);
+        }
+        blocks.push(block);
     }
     let mut disparities = vec![0.0; map.len()];
     for block in blocks {
-        block.iter().for_each(|&pair| disparities[pair] = mean(&block));
+        block.0.iter().for_each(|&pair| disparities[pair] = mean(&block));
     }
     disparities
 }

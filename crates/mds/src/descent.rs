@@ -1,22 +1,34 @@
-//! L-BFGS that falls back on the Guttman step, and never lets the stress rise.
+//! L-BFGS that falls back on a safe gradient step, and never lets the value rise.
 
 use std::collections::VecDeque;
 
 use cairnstat_linalg_core::stats::dot;
 use cairnstat_linalg_core::{Control, Result};
 
-use super::objective::Objective;
 use crate::MapOptions;
 
 /// Past steps that shape the next.
 const MEMORY: usize = 8;
 
+/// A misfit to be minimised.
+pub(crate) trait Function {
+    /// The value at `x`. Writes its gradient.
+    fn evaluate(&mut self, x: &[f64], gradient: &mut [f64]) -> f64;
+
+    /// The value below which the fit is perfect but for rounding.
+    fn perfect(&self) -> f64;
+
+    /// For each coordinate, the multiple of the gradient that is a safe step from `x`. For stress
+    /// that is SMACOF's Guttman transform.
+    fn safe_steps(&self, x: &[f64]) -> Vec<f64>;
+}
+
 /// Where a descent ended.
-pub(super) struct Run {
-    pub(super) x: Vec<f64>,
-    pub(super) value: f64,
-    pub(super) iterations: usize,
-    pub(super) converged: bool,
+pub(crate) struct Run {
+    pub(crate) x: Vec<f64>,
+    pub(crate) value: f64,
+    pub(crate) iterations: usize,
+    pub(crate) converged: bool,
 }
 
 /// A past step, the change in the gradient over it, and their product.
@@ -26,29 +38,28 @@ struct Step {
     curvature: f64,
 }
 
-pub(super) fn descend(
-    objective: &Objective,
+pub(crate) fn descend(
+    function: &mut impl Function,
     mut x: Vec<f64>,
     options: &MapOptions,
     control: &Control,
 ) -> Result<Run> {
-    let mut objective = objective.clone();
     let (mut gradient, mut next_gradient, mut next) = (x.clone(), x.clone(), x.clone());
-    let mut value = objective.evaluate(&x, &mut gradient);
+    let (mut value, safe_steps) = (function.evaluate(&x, &mut gradient), function.safe_steps(&x));
     let mut history: VecDeque<Step> = VecDeque::new();
     let (mut iterations, mut slow_steps) = (0, 0);
-    while slow_steps < 2 && value > objective.perfect() && iterations < options.max_iterations {
+    while slow_steps < 2 && value > function.perfect() && iterations < options.max_iterations {
         control.step("the map", iterations, options.max_iterations)?;
-        let direction = direction(&gradient, &history, objective.guttman_step(&x));
+        let direction = direction(&gradient, &history, &safe_steps);
         let slope = dot(&gradient, &direction);
-        // A bad L-BFGS direction is soon given up. The Guttman direction is worth searching along.
+        // A bad L-BFGS direction is soon given up. The safe direction is worth searching along.
         let tries = if history.is_empty() { 12 } else { 3 };
         let accepted = (0..tries).find_map(|shortened| {
             let length = 0.3f64.powi(shortened);
             next.iter_mut()
                 .zip(x.iter().zip(&direction))
                 .for_each(|(next, (x, along))| *next = x + length * along);
-            let next_value = objective.evaluate(&next, &mut next_gradient);
+            let next_value = function.evaluate(&next, &mut next_gradient);
             (next_value < value + 1e-4 * length * slope.min(0.0)).then_some(next_value)
         });
         let Some(next_value) = accepted else {
@@ -63,7 +74,7 @@ pub(super) fn descend(
         std::mem::swap(&mut gradient, &mut next_gradient);
         (value, iterations) = (next_value, iterations + 1);
     }
-    Ok(Run { x, value, iterations, converged: slow_steps >= 2 || value <= objective.perfect() })
+    Ok(Run { x, value, iterations, converged: slow_steps >= 2 || value <= function.perfect() })
 }
 
 fn difference(a: &[f64], b: &[f64]) -> Vec<f64> {
@@ -79,8 +90,8 @@ fn remember(history: &mut VecDeque<Step>, moved: Vec<f64>, change: Vec<f64>) {
     }
 }
 
-/// The two-loop recursion. Without history it is the Guttman step.
-fn direction(gradient: &[f64], history: &VecDeque<Step>, guttman_step: f64) -> Vec<f64> {
+/// The two-loop recursion. Without history it is the safe step.
+fn direction(gradient: &[f64], history: &VecDeque<Step>, safe_steps: &[f64]) -> Vec<f64> {
     let add = |to: &mut [f64], factor: f64, vector: &[f64]| {
         to.iter_mut().zip(vector).for_each(|(sum, x)| *sum += factor * x)
     };
@@ -90,10 +101,11 @@ fn direction(gradient: &[f64], history: &VecDeque<Step>, guttman_step: f64) -> V
         *share = dot(&step.moved, &direction) / step.curvature;
         add(&mut direction, -*share, &step.change);
     }
-    let length = history
-        .front()
-        .map_or(guttman_step, |step| step.curvature / dot(&step.change, &step.change));
-    direction.iter_mut().for_each(|along| *along *= length);
+    let stiffness = |step: &Step| {
+        step.change.iter().zip(safe_steps).map(|(change, safe)| change * change * safe).sum::<f64>()
+    };
+    let length = history.front().map_or(1.0, |step| step.curvature / stiffness(step));
+    direction.iter_mut().zip(safe_steps).for_each(|(along, safe)| *along *= length * safe);
     for (step, share) in history.iter().zip(shares).rev() {
         let correction = share - dot(&step.change, &direction) / step.curvature;
         add(&mut direction, correction, &step.moved);

@@ -1,0 +1,252 @@
+//! What can be added to a map: variables, new objects, and another map to lie on.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use cairnstat::mds::{self, Fit, Map, Method, Overlay, PseudoMethod, PseudoPoint};
+use cairnstat::{Control, Metric, Points};
+use cairnstat_linalg_core::stored::FormatVersion;
+use cairnstat_table::{ReadOptions, Selection, Sheet, Table};
+use serde::{Deserialize, Serialize};
+
+use super::MapReport;
+use crate::error::Named;
+use crate::{Error, Result, input};
+
+/// How a variable is drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Variety {
+    Binary,
+    Category,
+    Quantity,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct NamedPseudoPoint {
+    pub(crate) variable: String,
+    pub(crate) value: f64,
+    /// The text that the value stands for, in a column of categories.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) category: Option<String>,
+    /// How it was placed; `None` for an outside variable.
+    pub(crate) method: Option<PseudoMethod>,
+    pub(crate) coordinates: Vec<f64>,
+    #[serde(skip)]
+    pub(crate) variety: Variety,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct NamedOverlay {
+    pub(crate) variable: String,
+    pub(crate) fit: f64,
+    direction: Option<Vec<f64>>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Placed {
+    pub(crate) labels: Vec<String>,
+    pub(crate) coordinates: Points<'static>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Aligned {
+    pub(crate) disparity: f64,
+    pub(crate) scale: f64,
+    /// The fit is that of these, so they are what a later `--map` reads.
+    unaligned_coordinates: Points<'static>,
+}
+
+/// The pseudo-points of one column, with its name. A `line` is drawn through those of a quantity.
+fn named(
+    table: &Table,
+    column: usize,
+    method: Option<PseudoMethod>,
+    line: bool,
+    positions: Vec<(f64, Vec<f64>)>,
+) -> Vec<NamedPseudoPoint> {
+    let texts = table.categories.get(&column);
+    let variety = match () {
+        () if texts.is_none()
+            && table.column(column).iter().all(|&value| value == 0.0 || value == 1.0) =>
+        {
+            Variety::Binary
+        }
+        () if texts.is_none() && line && positions.len() > 1 => Variety::Quantity,
+        () => Variety::Category,
+    };
+    let name = |(value, coordinates): (f64, Vec<f64>)| NamedPseudoPoint {
+        variable: table.columns[column].clone(),
+        category: texts.map(|texts| texts[value as usize].clone()),
+        value,
+        method,
+        coordinates,
+        variety,
+    };
+    positions.into_iter().map(name).collect()
+}
+
+impl MapReport {
+    pub(super) fn add_pseudo_points(&mut self, table: &Table, points: &[PseudoPoint]) {
+        for values in points.chunk_by(|a, b| a.variable == b.variable) {
+            let PseudoPoint { variable, value, method, .. } = values[0];
+            if values.len() == 1 {
+                self.warnings.push(format!(
+                    "{} is always {value}, so no other value has a pseudo-point",
+                    table.column_name(variable)
+                ));
+            }
+            let positions =
+                values.iter().map(|point| (point.value, point.coordinates.clone())).collect();
+            self.pseudo_points.extend(named(
+                table,
+                variable,
+                Some(method),
+                method == PseudoMethod::Replacement,
+                positions,
+            ));
+        }
+    }
+
+    /// Adds each column of `outside`.
+    pub(super) fn add_overlays(&mut self, map: &Map, outside: &Table) -> Result<()> {
+        for Overlay { variable, fit, direction, positions, .. } in
+            mds::overlay(map, &input::points(outside)?).named(outside)?
+        {
+            self.pseudo_points.extend(named(outside, variable, None, true, positions));
+            self.overlays.push(NamedOverlay {
+                variable: outside.columns[variable].clone(),
+                fit,
+                direction,
+            });
+        }
+        Ok(())
+    }
+
+    /// Places the rows of the file at `path`: points with the columns of `table`, or without a
+    /// `metric`, distances to its objects.
+    pub(super) fn add_new_objects(
+        &mut self,
+        map: &Map,
+        table: &Table,
+        metric: Option<Metric>,
+        path: &Path,
+        control: &Control,
+    ) -> Result<()> {
+        let sheet = Sheet::open(path, &ReadOptions::default())?;
+        let columns = table
+            .columns
+            .iter()
+            .map(|name| sheet.find(name))
+            .collect::<cairnstat_table::Result<Vec<_>>>()?;
+        let (numbers, categories) = columns.split_at(columns.len() - table.categories.len());
+        let labels = sheet.label_column(None)?.filter(|column| !columns.contains(column));
+        let mut new = sheet.read(&Selection {
+            numbers: numbers.into(),
+            categories: categories.into(),
+            labels,
+            ..Selection::default()
+        })?;
+        new.recode_as(table);
+        let rows = input::points(&new)?;
+        let coordinates = match metric {
+            Some(metric) => map.place_points(&input::points(table)?, metric, &rows, control),
+            None => rows
+                .rows()
+                .map(|distances| map.place(distances))
+                .collect::<cairnstat::Result<Vec<_>>>()
+                .and_then(|rows| Points::from_rows(&rows)),
+        };
+        self.placed =
+            Some(Placed { labels: new.labels_or_numbers(), coordinates: coordinates.named(&new)? });
+        Ok(())
+    }
+
+    /// Lays the map, with all that is on it, on the one stored at `path`.
+    pub(super) fn align(&mut self, table: &Table, path: &Path) -> Result<()> {
+        let other: Stored = input::stored(path)?;
+        let target: Vec<&[f64]> = matching_rows(table, &other.labels)?
+            .into_iter()
+            .map(|row| other.coordinates.row(row))
+            .collect();
+        let alignment = Points::from_rows(&target)
+            .and_then(|target| mds::procrustes(&target, &self.coordinates, true))
+            .named(table)?;
+        self.pseudo_points
+            .iter_mut()
+            .for_each(|point| point.coordinates = alignment.apply(&point.coordinates));
+        for direction in self.overlays.iter_mut().flat_map(|overlay| &mut overlay.direction) {
+            *direction = alignment.turn(direction);
+        }
+        if let Some(placed) = &mut self.placed {
+            placed.coordinates = Points::from_rows(
+                &placed.coordinates.rows().map(|row| alignment.apply(row)).collect::<Vec<_>>(),
+            )
+            .named(table)?;
+        }
+        let unaligned_coordinates = std::mem::replace(&mut self.coordinates, alignment.coordinates);
+        self.alignment = Some(Aligned {
+            disparity: alignment.disparity,
+            scale: alignment.scale,
+            unaligned_coordinates,
+        });
+        Ok(())
+    }
+}
+
+/// What is read back from a saved report.
+#[derive(Deserialize)]
+struct Stored {
+    #[serde(rename = "format_version")]
+    _format_version: FormatVersion<1>,
+    method: Method,
+    metric: Option<Metric>,
+    labels: Vec<String>,
+    coordinates: Points<'static>,
+    alignment: Option<Aligned>,
+    #[serde(flatten)]
+    fit: serde_json::Value,
+}
+
+/// The map stored at `path`, whose objects must be the rows of `table`, with its method and metric.
+pub(super) fn stored_map(path: &Path, table: &Table) -> Result<(Map, Method, Option<Metric>)> {
+    let Stored { method, metric, labels, coordinates, alignment, fit, .. } = input::stored(path)?;
+    if labels != table.labels_or_numbers() || coordinates.n() != labels.len() {
+        return Err(Error::new(
+            "its objects are not the table's rows, in their order; give the table that it was made from",
+        ));
+    }
+    let fit = if method == Method::Classical {
+        serde_json::from_value(fit).map(Fit::Spectrum)
+    } else {
+        serde_json::from_value(fit).map(Fit::Stress)
+    };
+    let fit = fit.map_err(|error| Error::new(format!("it is not a whole map: {error}")))?;
+    Ok((
+        Map::new(
+            alignment.map_or(coordinates, |aligned| aligned.unaligned_coordinates),
+            fit,
+            Vec::new(),
+        )
+        .named(table)?,
+        method,
+        metric,
+    ))
+}
+
+/// For each row of `table`, the position of its label among `labels`. A table without labels goes by order.
+pub(super) fn matching_rows(table: &Table, labels: &[String]) -> Result<Vec<usize>> {
+    let own = table.labels_or_numbers();
+    if own == labels || (table.labels.is_none() && own.len() == labels.len()) {
+        return Ok((0..own.len()).collect());
+    }
+    let mut positions: HashMap<&String, usize> = labels.iter().zip(0..).collect();
+    let find = |(i, label)| {
+        positions.remove(label).ok_or_else(|| {
+            Error::new(format!(
+                "it has no object for {}; give both the same labels",
+                table.row_name(i)
+            ))
+        })
+    };
+    own.iter().enumerate().map(find).collect()
+}

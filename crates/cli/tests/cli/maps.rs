@@ -1,0 +1,186 @@
+//! Hard cases of scaling that depend on files and options, and each feature's option.
+
+use std::fs;
+
+use cairnstat_testkit::fixtures::{self, expected};
+use cairnstat_testkit::reference::distance;
+use cairnstat_testkit::{assert_relative, assert_within};
+
+use crate::{assert_refused, json, numbers, printed};
+
+/// A folder for side files, and a function that writes one there and returns its path.
+fn side_files() -> impl Fn(&str, &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    move |name, contents| {
+        fs::write(folder.path().join(name), contents.replace(" / ", "\n")).unwrap();
+        folder.path().join(name).display().to_string()
+    }
+}
+
+#[test]
+fn m12_m13_missing_pairs() {
+    let map = numbers("mds m_missing.csv --input distances --method metric", "", "coordinates");
+    assert_relative(
+        &[distance::between("euclidean", &map[..2], &map[14..])],
+        &expected("/M12/recovered/a-h"),
+        1e-7,
+    );
+    assert_refused("mds m_missing.csv --input distances", "", &["\"a\"", "\"h\"", "missing"]);
+    assert_refused(
+        "mds m_disconnected.csv --input distances --method nonmetric",
+        "",
+        &["2 groups", "\"d\")] and [line 6"],
+    );
+}
+
+#[test]
+fn m14_to_m17_what_is_not_a_distance_matrix() {
+    assert_eq!(
+        numbers(
+            "mds - --input distances --dims 1",
+            ",a,b / a,0,2 / b,2.0000000000000004,0",
+            "eigenvalues"
+        )
+        .len(),
+        1
+    );
+    assert_refused("mds m_asym.csv --input distances", "", &["between", "not symmetric"]);
+    assert_refused(
+        "mds - --input distances",
+        ",a,b / a,1,0.4 / b,0.4,1",
+        &["diagonal", "similarities"],
+    );
+    assert_refused(
+        "mds - --input distances",
+        ",a,b / a,0,-1 / b,-1,0",
+        &["\"a\"", "\"b\"", "negative"],
+    );
+    assert_refused("mds c_square.csv", "", &["looks like a distance", "--input distances"]);
+}
+
+#[test]
+fn m18_empty_rows_and_constant_columns() {
+    for metric in ["jaccard", "dice", "braycurtis"] {
+        let report = json(
+            &format!("mds m_empty_rows.csv --metric {metric} --pseudo-points replacement"),
+            "",
+        );
+        assert!(
+            report["warnings"].to_string().contains("line 4, line 6 are all zeros"),
+            "{report}"
+        );
+        assert_within(
+            &fixtures::numbers(&report["coordinates"][2]),
+            &fixtures::numbers(&report["coordinates"][4]),
+            1e-12,
+        );
+    }
+    let report = json("mds - --pseudo-points partition", "a,b,c / 1,0,1 / 1,1,0 / 1,1,1 / 1,0,0");
+    assert!(report["warnings"][0].as_str().unwrap().contains("\"a\" is always 1"));
+    assert_eq!(report["pseudo_points"].as_array().unwrap().len(), 5);
+}
+
+#[test]
+fn weights_are_matched_by_label() {
+    let file = side_files();
+    let weights = file("weights.txt", ",c,a,b / c,1,0,1 / a,0,1,1 / b,1,1,1");
+    let report = json(
+        &format!("mds - --input distances --method metric --dims 1 --weights {weights}"),
+        ",a,b,c / a,0,1,99 / b,1,0,2 / c,99,2,0",
+    );
+    assert_within(&fixtures::numbers(&report["stress"]), &[0.0], 1e-9);
+}
+
+#[test]
+fn stored_maps_take_new_objects_and_align() {
+    let (file, table) = (
+        side_files(),
+        "id,x,y,soil / a,0,0,clay / b,4,0,clay / c,0,3,sand / d,5,5,loam / e,1,1,sand",
+    );
+    let new = file("new.txt", "id,soil,y,x / twin,SAND,3,0");
+    for options in [
+        "--exclude soil",
+        "--exclude soil --method metric",
+        "--metric gower",
+        "--metric gower --landmarks 5 --correction cailliez",
+    ] {
+        let saved = file("map.json", &printed(&format!("mds - --json {options}"), table));
+        let columns = options.split(" --").next().unwrap();
+        let report = json(&format!("mds - {columns} --map {saved} --place {new}"), table);
+        assert_within(
+            &fixtures::numbers(&report["placed"]["coordinates"]),
+            &fixtures::numbers(&report["coordinates"][2]),
+            1e-5,
+        );
+    }
+    let (saved, doubled) = (
+        file("map.json", &printed("mds - --json --exclude soil", table)),
+        "id,x,y / e,2,-2 / d,10,-10 / c,6,0 / b,0,-8 / a,0,0",
+    );
+    let report = json(&format!("mds - --align {saved}"), doubled);
+    assert_within(
+        &["disparity", "scale"].map(|key| fixtures::numbers(&report["alignment"][key])[0]),
+        &[0.0, 0.5],
+        1e-12,
+    );
+    assert_refused(&format!("mds - --map {saved}"), doubled, &["--map", "order"]);
+}
+
+#[test]
+fn outside_variables_take_no_part_in_the_map() {
+    let with = json("mds banks.csv --overlay status,grade", "");
+    assert_eq!(
+        with["coordinates"],
+        json("mds banks.csv --exclude status,grade", "")["coordinates"]
+    );
+    assert_eq!(
+        [&with["overlays"][0]["variable"], &with["pseudo_points"][2]["category"]],
+        ["grade", "acquired"]
+    );
+}
+
+#[test]
+fn edge_lists_with_or_without_a_header() {
+    let from_matrix = numbers(
+        "asymmetric - --input distances",
+        ",a,b,c / a,0,1,1 / b,2,0,1 / c,1,2,0",
+        "altitudes",
+    );
+    for edges in [
+        "from,to / a,b / b,c / c,a / a,c",
+        "a,b / b,c / c,a / a,c",
+        "1,2 / 2,3 / 3,1 / 1,3",
+        "a,b,1 / b,c,1 / c,a,1 / a,c,1",
+    ] {
+        assert_eq!(
+            numbers("asymmetric - --input edges", edges, "altitudes"),
+            from_matrix,
+            "{edges}"
+        );
+    }
+    assert_refused(
+        "asymmetric - --input edges",
+        "from,to / a,b / b,a / b,c",
+        &["\"c\"", "\"a\"", "no path"],
+    );
+}
+
+#[test]
+fn m15_the_older_asymmetric_methods() {
+    let skew =
+        &json("asymmetric m_asym.csv --input distances --asymmetry constantine-gower", "")["skew"];
+    assert_relative(
+        &fixtures::numbers(&skew["skew_sum_of_squares"]),
+        &expected("/M15/sum_sq_skew_part"),
+        1e-12,
+    );
+    // The corners of a unit square, the last of which stretches the axes by 3 and 4.
+    let root = 2f64.sqrt();
+    let planted =
+        format!(",a,b,c,d / a,0,1,1,{root} / b,1,0,{root},1 / c,1,{root},0,1 / d,5,4,3,0");
+    assert_within(
+        &numbers("asymmetric - --input distances --asymmetry asymscal", &planted, "stress"),
+        &[0.0],
+        1e-6,
+    );
+}

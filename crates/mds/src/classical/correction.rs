@@ -1,0 +1,53 @@
+//! The least constant that makes distances Euclidean.
+
+use cairnstat_linalg_core::{Control, Distances, Result, stats, triangle};
+
+use super::torgerson::Torgerson;
+use super::{RESIDUAL, solve};
+use crate::Correction;
+
+/// The corrected distances, and the constant in multiples of `unit`, or of its square for Lingoes's.
+pub(super) fn apply(
+    distances: &Distances,
+    correction: Correction,
+    unit: f64,
+    control: &Control,
+) -> Result<(Distances<'static>, f64)> {
+    let corrected = |constant: f64| {
+        Distances::from_fn(distances.n(), |i, j| match correction {
+            Correction::Lingoes => distances.get(i, j).hypot(unit * (2.0 * constant).sqrt()),
+            Correction::Cailliez => distances.get(i, j) + unit * constant,
+        })
+    };
+    let mut constant = 0.0;
+    // Each step gives the lowest eigenvector an eigenvalue of 0. That is exact for Lingoes's, which
+    // moves all eigenvalues alike. For Cailliez's the constant rises to its root quadratically.
+    for _ in 0..50 {
+        let current = corrected(constant)?;
+        let negated = Torgerson::new(&current, control).negated();
+        let lowest = solve(&negated, 1, RESIDUAL, control)?;
+        if lowest.values[0] <= lowest.noise {
+            break;
+        }
+        let (deficit, vector) =
+            (lowest.values[0] * (negated.unit() / unit).powi(2), lowest.vectors.col_as_slice(0));
+        if correction == Correction::Lingoes {
+            constant = deficit;
+            break;
+        }
+        let n = distances.n();
+        let slope = -2.0
+            * (0..n)
+                .map(|i| {
+                    vector[i] * stats::dot(&current.values()[triangle::row(n, i)], &vector[i + 1..])
+                })
+                .sum::<f64>()
+            / unit;
+        let step = (slope * slope + 2.0 * deficit).sqrt() - slope;
+        constant += step;
+        if step < 1e-9 * constant {
+            break;
+        }
+    }
+    Ok((corrected(constant)?, constant))
+}

@@ -1,0 +1,90 @@
+//! Variables that took no part in a map, shown on it with their fit.
+
+use cairnstat_linalg_core::faer::Mat;
+use cairnstat_linalg_core::{Points, Result, dense, standardise, stats};
+use serde::{Deserialize, Serialize};
+
+use crate::pseudo_points::{distinct, ticks};
+use crate::{Map, partition};
+
+/// An outside variable on a map.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Overlay {
+    /// Its column.
+    pub variable: usize,
+    /// For a quantity, the share of its variance that the axes explain. For categories, the share of
+    /// the map's variance that lies between them. Both are the `r2` of vegan's `envfit`.
+    pub fit: f64,
+    /// For a quantity, the unit direction in which it rises fastest.
+    pub direction: Option<Vec<f64>>,
+    /// Values, each with where objects of that value lie on average: along a line for a quantity.
+    pub positions: Vec<(f64, Vec<f64>)>,
+}
+
+/// Each column of `variables` on `map`. A column is a quantity unless it is marked as
+/// [categories](Points::with_categories).
+pub fn overlay(map: &Map, variables: &Points) -> Result<Vec<Overlay>> {
+    map.require_rows(variables)?;
+    let (n, dims, scale) =
+        (variables.n(), map.coordinates.dims(), stats::unit_scale(map.coordinates.magnitude()));
+    let mut centred = Mat::from_fn(n, dims, |i, k| map.coordinates.row(i)[k] * scale);
+    let means: Vec<f64> = (0..dims).map(|k| stats::centre(centred.col_as_slice_mut(k))).collect();
+    let (spreads, directions) = dense::eigenpairs(dense::gram(centred.as_ref()).as_ref())?;
+    let one = |variable: usize| {
+        let mut column: Vec<f64> = variables.column(variable).collect();
+        let (mean, deviation) = standardise(&mut column, variable)?;
+        if variables.categories().contains(&variable) {
+            let positions: Vec<_> = partition(map, variables, variable)?
+                .into_iter()
+                .map(|point| (point.value, point.coordinates))
+                .collect();
+            let offset =
+                |value: f64| &positions[positions.partition_point(|(other, _)| *other < value)].1;
+            let between: f64 = variables
+                .column(variable)
+                .flat_map(|value| offset(value).iter().zip(&means))
+                .map(|(x, mean)| (x * scale - mean).powi(2))
+                .sum();
+            return Ok(Overlay {
+                variable,
+                fit: between / spreads.iter().sum::<f64>().max(f64::MIN_POSITIVE),
+                direction: None,
+                positions,
+            });
+        }
+        let products: Vec<f64> =
+            (0..dims).map(|k| stats::dot(centred.col_as_slice(k), &column)).collect();
+        let mut slopes = vec![0.0; dims];
+        for k in (0..dims).filter(|&k| spreads[k] > 1e-14 * spreads[0]) {
+            let along = stats::dot(directions.col_as_slice(k), &products) / spreads[k];
+            slopes
+                .iter_mut()
+                .zip(directions.col_as_slice(k))
+                .for_each(|(slope, part)| *slope += along * part);
+        }
+        let fit = stats::dot(&slopes, &products).min(1.0);
+        stats::normalise(&mut slopes);
+        let standard = |value: f64| (value - mean) / deviation / (n as f64 - 1.0).sqrt();
+        let position = |value: f64| {
+            (
+                value,
+                means
+                    .iter()
+                    .zip(&products)
+                    .map(|(mean, product)| (mean + standard(value) * product) / scale)
+                    .collect(),
+            )
+        };
+        Ok(Overlay {
+            variable,
+            fit,
+            direction: Some(slopes),
+            positions: ticks(distinct(variables.column(variable)))
+                .into_iter()
+                .map(position)
+                .collect(),
+        })
+    };
+    (0..variables.dims()).map(one).collect()
+}

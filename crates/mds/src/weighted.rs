@@ -1,0 +1,128 @@
+//! Distances of which some count for more than others, or are not known.
+
+use cairnstat_linalg_core::{
+    Distances, Error, ErrorKind, Place, Points, Result, parallel, triangle,
+};
+
+use crate::paths::{self, Network};
+
+/// A path between two objects uses this many of each object's nearest known neighbours, and as many
+/// others, unless that leaves some object out of reach.
+const NEIGHBOURS: usize = 32;
+
+/// Distances with a weight for each pair, for a metric or nonmetric map. A missing pair has weight 0.
+#[derive(Debug)]
+pub struct Weighted {
+    /// Pairs of weight 0 hold the length of a shortest path, which only the starting maps use.
+    pub(crate) distances: Distances<'static>,
+    pub(crate) weights: Vec<f64>,
+}
+
+impl Weighted {
+    /// Checks condensed `distances`, in which NaN is a missing pair, and their `weights`, by default 1.
+    /// Fails, listing the groups, if the known pairs do not connect all objects.
+    pub fn new(distances: &[f64], weights: Option<&Distances>) -> Result<Self> {
+        let known = Distances::condensed(
+            distances
+                .iter()
+                .map(|&distance| if distance.is_nan() { 0.0 } else { distance })
+                .collect::<Vec<_>>(),
+        )?;
+        if let Some(weights) = weights.filter(|weights| weights.n() != known.n()) {
+            return Err(Error::setting(
+                "weights",
+                format!("they are for {} objects, not {}", weights.n(), known.n()),
+                "give one for each pair",
+            ));
+        }
+        let weight = |(at, distance): (usize, &f64)| {
+            if distance.is_nan() {
+                0.0
+            } else {
+                weights.map_or(1.0, |weights| weights.values()[at])
+            }
+        };
+        let weights: Vec<f64> = distances.iter().enumerate().map(weight).collect();
+        Ok(Self { distances: filled(known, &weights)?, weights })
+    }
+
+    /// As [`new`](Self::new), from the `n` rows of a square matrix. A pair that is missing on one side
+    /// of the diagonal only is taken from the other.
+    pub fn from_square(matrix: &[f64], n: usize, weights: Option<&Distances>) -> Result<Self> {
+        if matrix.len() != n * n {
+            return Err(Error::shape(
+                format!("{} values are not {n} rows of {n}", matrix.len()),
+                "give a square matrix",
+            ));
+        }
+        let either = |i: usize, j: usize| {
+            [matrix[i * n + j], matrix[j * n + i]].into_iter().find(|value| !value.is_nan())
+        };
+        let known = Distances::from_square(&Points::new(
+            (0..n * n).map(|at| either(at / n, at % n).unwrap_or(0.0)).collect::<Vec<_>>(),
+            n,
+        )?)?;
+        Self::new(
+            &triangle::pairs(n)
+                .zip(known.values())
+                .map(|((i, j), &distance)| either(i, j).map_or(f64::NAN, |_| distance))
+                .collect::<Vec<_>>(),
+            weights,
+        )
+    }
+}
+
+fn filled(known: Distances<'static>, weights: &[f64]) -> Result<Distances<'static>> {
+    let n = known.n();
+    if !weights.contains(&0.0) {
+        return Ok(known);
+    }
+    let mut network = network_of(&known, weights, NEIGHBOURS);
+    if paths::from(&network, 0).contains(&f64::INFINITY) {
+        network = network_of(&known, weights, n);
+    }
+    if let groups @ [_, _, ..] = &paths::components(&network)[..] {
+        let problem = format!(
+            "no distance is known between these {} groups, so they cannot be placed together",
+            groups.len()
+        );
+        return Err(Error::new(
+            ErrorKind::Degenerate,
+            Place::Groups(groups.to_vec()),
+            problem,
+            "supply one, or map each group alone",
+        ));
+    }
+    let rows = parallel::map(n * n * NEIGHBOURS, 0..n, |i| {
+        let (mut row, weights) = (known.row(i).to_vec(), &weights[triangle::row(n, i)]);
+        if weights.contains(&0.0) {
+            let lengths = paths::from(&network, i);
+            (0..row.len()).filter(|&k| weights[k] == 0.0).for_each(|k| row[k] = lengths[i + 1 + k]);
+        }
+        row
+    });
+    Distances::condensed(rows.concat())
+}
+
+/// Links both ways from each object to its `neighbours` nearest, and to as many others.
+fn network_of(known: &Distances, weights: &[f64], neighbours: usize) -> Network {
+    let (n, mut network) = (known.n(), vec![Vec::new(); known.n()]);
+    for i in 0..n {
+        let mut links: Vec<(usize, f64)> = (0..n)
+            .filter(|&j| j != i && weights[triangle::position(n, i, j)] > 0.0)
+            .map(|j| (j, known.get(i, j)))
+            .collect();
+        let near = neighbours.min(links.len());
+        if near < links.len() {
+            links.select_nth_unstable_by(near, |a, b| a.1.total_cmp(&b.1));
+        }
+        for &(j, length) in links[..near]
+            .iter()
+            .chain(links[near..].iter().step_by(((links.len() - near) / neighbours).max(1)))
+        {
+            network[i].push((j as u32, length));
+            network[j].push((i as u32, length));
+        }
+    }
+    network
+}
