@@ -59,7 +59,7 @@ fn more_clusters_than_pooled_rows_replay() {
 fn several_rounds_of_single_linkage_replay() {
     // Nested pairs: each round only halves the groups.
     let nested: Vec<f64> = (0..1024)
-        .map(|i: i32| (0..10).map(|bit| f64::from(i * 77 >> bit & 1) * 3f64.powi(bit)).sum())
+        .map(|i: i32| (0..10).map(|bit| f64::from((i * 77) >> bit & 1) * 3f64.powi(bit)).sum())
         .collect();
     check(&distance::condensed("manhattan", &nested, 1), Method::Single, &Control::default());
 }

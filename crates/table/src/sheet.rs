@@ -58,6 +58,13 @@ pub struct Selection {
     pub short_rows: bool,
 }
 
+impl Selection {
+    /// The columns whose cells are kept as text, in the order in which they are stored.
+    pub(crate) fn text_columns(&self) -> impl Iterator<Item = usize> {
+        self.labels.iter().chain(&self.texts).chain(&self.categories).copied()
+    }
+}
+
 /// An opened table.
 pub struct Sheet<'a> {
     columns: Vec<Column>,
@@ -230,10 +237,7 @@ impl<'a> Sheet<'a> {
     ) -> std::result::Result<(), E> {
         self.require_data(selection)?;
         let mut is_empty = true;
-        while let Some(parts) = match &mut self.body {
-            Body::Text(text) => text.next_parts(&self.columns, selection)?,
-            Body::Array(array) => array.take().map(|array| vec![array.select(selection)]),
-        } {
+        let mut take_all = |parts: Vec<Table<'a>>| {
             for part in parts.into_iter().filter(|part| part.n() > 0 || !part.values.is_empty()) {
                 let columns =
                     selection.numbers.iter().map(|&j| self.columns[j].name.clone()).collect();
@@ -245,6 +249,13 @@ impl<'a> Sheet<'a> {
                     ..part
                 })?;
                 is_empty = false;
+            }
+            Ok::<(), E>(())
+        };
+        match &mut self.body {
+            Body::Text(text) => text.read_parts(&self.columns, selection, take_all)?,
+            Body::Array(array) => {
+                take_all(array.take().map(|array| array.select(selection)).into_iter().collect())?
             }
         }
         if is_empty { Err(crate::text::no_rows().into()) } else { Ok(()) }

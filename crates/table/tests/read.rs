@@ -214,3 +214,27 @@ fn a_row_of_totals_is_left_out_and_said_so() {
     assert_eq!((table.n(), table.notes.len()), (2, 1));
     assert_eq!(read("firm,x / Shell,1 / BP,3 / Total,2").unwrap().n(), 3);
 }
+
+/// Past the first megabyte, blocks without quotes take a faster path.
+#[test]
+fn plain_blocks_read_as_quoted_ones_do() {
+    let file = |quote: &str, end: &str, late_row: &str| {
+        let rows = (0..90_000).map(|i| match i {
+            50_000 => late_row.to_owned(),
+            _ => format!("{quote}r{i} {quote},{},{:e}", f64::from(i) / 7.0, -f64::from(i)),
+        });
+        ["name,x,y".to_owned()].into_iter().chain(rows).map(|row| row + end).collect::<String>()
+    };
+    let late_rows =
+        ["a,1,2", "", "a,1,", "a,NA,2", "a,1 , 2", "a,1,2x", "a,1x,2", "a,1", "a,1,2,3"];
+    for (late_row, end) in late_rows.into_iter().zip(["\r\n", "\n"].into_iter().cycle()) {
+        let [plain, quoted] = ["", "\""].map(|quote| {
+            let bits = |table: &Table| table.values.iter().map(|x| x.to_bits()).collect::<Vec<_>>();
+            read(&file(quote, end, late_row))
+                .map(|table| (bits(&table), table.row_name(table.n() - 1), table.labels))
+                .map_err(|error| error.to_string())
+        });
+        assert!(plain == quoted, "{late_row:?}");
+        assert_eq!(plain.is_err(), late_rows[5..].contains(&late_row), "{late_row:?}");
+    }
+}

@@ -103,7 +103,7 @@ impl<'a> Torgerson<'a> {
     fn squares_times(&self, vectors: &[Lanes]) -> Vec<Lanes> {
         let (n, pairs) = (self.n(), self.distances.values().len());
         // Each band adds into sums of its own, so it must be large enough to repay them.
-        let bands = triangle::bands(n, parallel::piece_count(pairs, (400 * n).min(1 << 22).max(1)));
+        let bands = triangle::bands(n, parallel::piece_count(pairs, (400 * n).clamp(1, 1 << 22)));
         let mut parts = parallel::map(pairs, bands, |rows| {
             let mut sums = vec![[0.0; BLOCK]; n - rows.start];
             dispatch!(self.level, simd => self.add_band(simd, rows, vectors, &mut sums));

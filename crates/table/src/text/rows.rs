@@ -13,13 +13,7 @@ pub(super) fn parse(
     selection: &Selection,
 ) -> Result<Table<'static>> {
     let (mut values, mut lines) = (Vec::new(), Vec::new());
-    let text_columns: Vec<usize> = selection
-        .labels
-        .iter()
-        .chain(&selection.texts)
-        .chain(&selection.categories)
-        .copied()
-        .collect();
+    let text_columns: Vec<usize> = selection.text_columns().collect();
     let mut texts = vec![Vec::new(); text_columns.len()];
     let needed = layout.fields[layout.fields.len() - 1] + 1;
     let mut records = Records::new(block, layout.delimiter);

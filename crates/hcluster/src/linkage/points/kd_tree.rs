@@ -71,13 +71,11 @@ impl KdTree {
         let value = |member: u32, axis: usize| rows[member as usize * self.dims + axis];
         // A sample's spread is quicker to find than the range, and less swayed by an outlier.
         let spread = |axis: usize| {
-            let sample = keyed
-                .iter()
-                .step_by(keyed.len().div_ceil(12 + keyed.len() / 64))
-                .map(|&(_, member)| value(member, axis));
-            let (low, high) = sample.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| {
-                (low.min(x), high.max(x))
-            });
+            let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
+            for &(_, member) in keyed.iter().step_by(keyed.len().div_ceil(8 + keyed.len() / 256)) {
+                let x = value(member, axis);
+                (low, high) = (if x < low { x } else { low }, if x > high { x } else { high });
+            }
             high - low
         };
         let axis = (0..self.dims)

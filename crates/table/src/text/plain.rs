@@ -1,0 +1,62 @@
+//! The usual block of a large file: no quotes, no gaps, and plain numbers, which are parsed where
+//! they lie. Anything else, and so every error, is left to [`super::rows`].
+
+use super::blocks::Block;
+use super::layout::Layout;
+use super::records::trimmed;
+use crate::{Decimal, Selection, Table};
+
+pub(super) fn parse(
+    block: &Block,
+    layout: &Layout,
+    selection: &Selection,
+) -> Option<Table<'static>> {
+    let width = selection.numbers.len();
+    let mut slots = vec![None; layout.fields.last()? + 1];
+    for (slot, &j) in selection.numbers.iter().enumerate() {
+        slots[layout.fields[j]] = Some(slot);
+    }
+    let is_plain = width > 0
+        && slots.iter().flatten().count() == width
+        && block.first_line >= layout.first_data_line
+        && layout.decimal == Decimal::Point
+        && matches!(layout.delimiter, b',' | b';' | b'\t' | b'|')
+        && layout.blank_fields.is_empty()
+        && memchr::memchr(b'"', &block.text).is_none();
+    let rows = memchr::memchr_iter(b'\n', &block.text).count();
+    if !is_plain || rows * width > block.text.len() {
+        return None;
+    }
+    let text_fields: Vec<usize> = selection.text_columns().map(|j| layout.fields[j]).collect();
+    let mut texts = vec![Vec::new(); text_fields.len()];
+    let mut values = vec![0.0; rows * width];
+    let mut cells = vec![&[][..]; slots.len()];
+    let mut rest = &block.text[..];
+    for row in values.chunks_exact_mut(width) {
+        for (field, (slot, cell)) in slots.iter().zip(&mut cells).enumerate() {
+            let length;
+            match *slot {
+                Some(slot) => (row[slot], length) = fast_float2::parse_partial(rest).ok()?,
+                None => length = memchr::memchr3(layout.delimiter, b'\r', b'\n', rest)?,
+            }
+            (*cell, rest) = rest.split_at(length);
+            rest = match (rest, field + 1 == slots.len()) {
+                ([next, rest @ ..], false) if *next == layout.delimiter => rest,
+                ([b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..], true) => rest,
+                _ => return None,
+            };
+        }
+        for (&field, texts) in text_fields.iter().zip(&mut texts) {
+            texts.push(trimmed(str::from_utf8(cells[field]).ok()?).to_owned());
+        }
+    }
+    let labels = selection.labels.map(|_| texts.remove(0));
+    let lines = (block.first_line..).take(rows).collect();
+    rest.is_empty().then(|| Table {
+        values: values.into(),
+        labels,
+        texts,
+        lines,
+        ..Table::default()
+    })
+}
