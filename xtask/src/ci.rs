@@ -32,7 +32,7 @@ pub fn run_all() -> Result<()> {
     run(Command::new(bin.join("ruff")).args(["format", "--check"]))?;
     run(Command::new(bin.join("ruff")).arg("check"))?;
     run(&mut Command::new(bin.join("mypy")))?;
-    run(&mut cargo("build -p cairnstat-cli"))?;
+    // `cargo test` has built the command too.
     run(Command::new(bin.join("pytest")).args([
         "--quiet",
         "-p",
