@@ -110,7 +110,14 @@ impl Figure {
             tiny_skia::Transform::from_scale(PNG_SCALE, PNG_SCALE),
             &mut pixels.as_mut(),
         );
-        pixels.encode_png().map_err(std::io::Error::other)
+        // The background is opaque, so the pixels' premultiplied colours are their own.
+        let mut image = Vec::new();
+        let mut encoder = png::Encoder::new(&mut image, pixels.width(), pixels.height());
+        encoder.set_color(png::ColorType::Rgba);
+        encoder.set_compression(png::Compression::Fast);
+        encoder.set_filter(png::Filter::Up);
+        encoder.write_header()?.write_image_data(pixels.data())?;
+        Ok(image)
     }
 }
 
