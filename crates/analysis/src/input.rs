@@ -37,6 +37,8 @@ pub(crate) struct Plan<'a> {
     pub(crate) selection: Selection,
     /// Columns of text that nothing was asked of.
     left_out: Vec<usize>,
+    /// Whether the user named the column of labels, or said that there is none.
+    labels_stated: bool,
 }
 
 impl<'a> Plan<'a> {
@@ -63,7 +65,7 @@ impl<'a> Plan<'a> {
             false => (chosen.into_iter().filter(is_free).collect(), Vec::new()),
         };
         let selection = Selection { numbers, labels, texts, ..Selection::default() };
-        Ok(Self { sheet, selection, left_out: words })
+        Ok(Self { sheet, selection, left_out: words, labels_stated: options.labels.is_some() })
     }
 
     /// Says nothing of the columns left out, for an analysis of a few.
@@ -126,7 +128,17 @@ impl<'a> Plan<'a> {
     }
 
     /// Reads a square matrix, with `diagonal` in the empty cells of its diagonal.
-    pub(crate) fn read_matrix(self, diagonal: f64) -> Result<Table<'a>> {
+    pub(crate) fn read_matrix(mut self, diagonal: f64) -> Result<Table<'a>> {
+        // Rows are matched to columns by their labels, so those count wherever they stand.
+        if self.selection.labels.is_none() && !self.labels_stated {
+            if self.left_out.len() > 1 {
+                return Err(Error::new(format!(
+                    "any of {} could hold the rows' labels; name one with --labels",
+                    self.sheet.list(self.left_out)
+                )));
+            }
+            self.selection.labels = self.left_out.pop();
+        }
         let mut table = self.read()?;
         table.square()?;
         table.fill_diagonal(diagonal);

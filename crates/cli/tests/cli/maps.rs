@@ -184,3 +184,13 @@ fn m15_the_older_asymmetric_methods() {
         1e-6,
     );
 }
+
+#[test]
+fn a_matrix_is_matched_by_its_labels_wherever_they_stand() {
+    let arguments = "asymmetric - --input counts";
+    let first = json(arguments, "from,a,b,c / a,1,20,3 / b,4,5,60 / c,7,8,9");
+    let last = json(arguments, "c,b,a,from / 3,20,1,a / 60,5,4,b / 9,8,7,c");
+    assert_eq!(last["labels"], first["labels"]);
+    assert_eq!(fixtures::numbers(&last["altitudes"]), fixtures::numbers(&first["altitudes"]));
+    assert_refused(arguments, "b,a,from,note / 2,1,a,x / 5,4,b,z", &["\"from\"", "--labels"]);
+}
