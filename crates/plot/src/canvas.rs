@@ -244,17 +244,15 @@ impl Canvas {
         // Some viewers smooth an image whatever it asks for, so small grids are enlarged first.
         let zoom = (600 / rows.max(columns)).max(1);
         let enlarged_row = |row: &[Color]| {
-            row.iter()
-                .flat_map(|colour| colour.as_array().repeat(zoom))
-                .collect::<Vec<_>>()
-                .repeat(zoom)
+            let cells: Vec<_> = row.iter().map(|colour| colour.as_array().repeat(zoom)).collect();
+            cells.concat().repeat(zoom)
         };
         let mut image = Vec::new();
         let mut encoder =
             png::Encoder::new(&mut image, (columns * zoom) as u32, (rows * zoom) as u32);
         encoder.set_color(png::ColorType::Rgb);
         encoder.set_filter(png::Filter::Up);
-        let data: Vec<u8> = colours.chunks(columns).flat_map(enlarged_row).collect();
+        let data = colours.chunks(columns).map(enlarged_row).collect::<Vec<_>>().concat();
         encoder
             .write_header()
             .and_then(|mut writer| writer.write_image_data(&data))

@@ -1,5 +1,6 @@
 //! A finished figure, and its formats.
 
+use cairnstat_linalg_core::parallel;
 use resvg::{tiny_skia, usvg};
 
 use crate::canvas::{Canvas, LABEL, NOTE};
@@ -105,11 +106,16 @@ impl Figure {
             [tree.size().width(), tree.size().height()].map(|side| (side * PNG_SCALE) as u32);
         let mut pixels =
             tiny_skia::Pixmap::new(width, height).ok_or(std::io::ErrorKind::OutOfMemory)?;
-        resvg::render(
-            &tree,
-            tiny_skia::Transform::from_scale(PNG_SCALE, PNG_SCALE),
-            &mut pixels.as_mut(),
-        );
+        let band_height = height.div_ceil(2);
+        let bands = pixels.data_mut().chunks_mut(4 * width as usize * band_height as usize);
+        parallel::map(width as usize * height as usize, bands.zip(0..), |(bytes, band)| {
+            let rows = (bytes.len() / 4 / width as usize) as u32;
+            let mut pixels =
+                tiny_skia::PixmapMut::from_bytes(bytes, width, rows).expect("whole rows");
+            let place = tiny_skia::Transform::from_scale(PNG_SCALE, PNG_SCALE)
+                .post_translate(0.0, -((band * band_height) as f32));
+            resvg::render(&tree, place, &mut pixels);
+        });
         // The background is opaque, so the pixels' premultiplied colours are their own.
         let mut image = Vec::new();
         let mut encoder = png::Encoder::new(&mut image, pixels.width(), pixels.height());
