@@ -32,18 +32,22 @@ struct Forest<const D: usize> {
     node_groups: Vec<u32>,
 }
 
-pub(super) fn links(rows: Vec<f64>, dims: usize, control: &Control) -> Result<Vec<Link>> {
+pub(super) fn links(
+    tree: KdTree,
+    rows: Vec<f64>,
+    dims: usize,
+    control: &Control,
+) -> Result<Vec<Link>> {
     match dims {
-        2 => Forest::<2>::new(rows, dims).links(control),
-        3 => Forest::<3>::new(rows, dims).links(control),
-        _ => Forest::<0>::new(rows, dims).links(control),
+        2 => Forest::<2>::new(tree, rows, dims).links(control),
+        3 => Forest::<3>::new(tree, rows, dims).links(control),
+        _ => Forest::<0>::new(tree, rows, dims).links(control),
     }
 }
 
 impl<const D: usize> Forest<D> {
-    fn new(rows: Vec<f64>, dims: usize) -> Self {
+    fn new(tree: KdTree, rows: Vec<f64>, dims: usize) -> Self {
         let n = (rows.len() / dims) as u32;
-        let tree = KdTree::new(&rows, dims, 0..n);
         let mut ordered = Vec::with_capacity(rows.len());
         tree.order.iter().for_each(|&i| {
             ordered.extend_from_slice(&rows[i as usize * dims..][..if D > 0 { D } else { dims }])

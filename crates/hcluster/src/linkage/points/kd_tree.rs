@@ -159,13 +159,12 @@ impl KdTree {
 
 /// Whether a tree rules out nearly all of `rows` in a search, as it does when they fill few of their
 /// dimensions. If not, a sweep over all of them is quicker. It tries a few searches to see.
-pub(super) fn prunes_well(rows: &[f64], dims: usize) -> bool {
+pub(super) fn prunes_well(tree: &KdTree, rows: &[f64]) -> bool {
     const TRIALS: usize = 24;
     /// A point costs the tree about this many times what it costs a sweep.
     const DEARER: usize = 40;
-    let n = rows.len() / dims;
-    let tree = KdTree::new(rows, dims, 0..n as u32);
-    let mut trial = Trial { tree: &tree, rows, own: 0, gap: 0.0, budget: TRIALS * n / DEARER };
+    let n = tree.order.len();
+    let mut trial = Trial { tree, rows, own: 0, gap: 0.0, budget: TRIALS * n / DEARER };
     for leaf in (0..TRIALS).map(|k| (2 * k + 1) * tree.leaves / (2 * TRIALS)) {
         (trial.own, trial.gap) = (tree.order[tree.start(leaf)] as usize, f64::INFINITY);
         trial.scan(tree.positions(leaf));

@@ -10,6 +10,7 @@ mod ward;
 use cairnstat_linalg_core::{Control, Measure, Metric, Points, Result, stats};
 
 use self::centroids::Centroids;
+use self::kd_tree::KdTree;
 use self::neighbours::Neighbours;
 use super::single::{self, Source};
 use super::{Link, Method, closest_pair};
@@ -27,9 +28,13 @@ pub(super) fn links(
     // Everything below works on squared distances between these.
     let scale = stats::square_scale(points.magnitude());
     let scaled: Vec<f64> = points.values().iter().map(|value| value * scale).collect();
-    let use_tree = dims <= 3 || kd_tree::prunes_well(&scaled, dims);
+    let build_tree = || KdTree::new(&scaled, dims, 0..n as u32);
+    let tried = (dims > 3).then(build_tree);
+    let use_tree = tried.as_ref().is_none_or(|tree| kd_tree::prunes_well(tree, &scaled));
     let mut links = match method {
-        Method::Single if use_tree => boruvka::links(scaled, dims, control)?,
+        Method::Single if use_tree => {
+            boruvka::links(tried.unwrap_or_else(build_tree), scaled, dims, control)?
+        }
         Method::Single => single::links(
             n,
             Source::Rows(&Measure::new(&Points::new(scaled, dims)?, Metric::SqEuclidean)?),

@@ -23,11 +23,29 @@ impl Block<'_> {
 
 /// Sets `target[i * stride + j]` to the least `a[i][k] + b[k][j]`.
 pub(super) fn product(level: Level, a: Block, b: Block, target: &mut [f64], stride: usize) {
-    dispatch!(level, simd => if a.rows < ROWS || b.columns < LANES / 2 {
+    dispatch!(level, simd => if b.columns < LANES / 2 {
+        by_columns(simd, a, b, target, stride);
+    } else if a.rows < ROWS {
         by_rows(a, b, target, stride);
     } else {
         by_tiles(simd, a, b, target, stride);
     });
+}
+
+/// For the few columns of a tree that grows a leaf at a time.
+#[inline(always)]
+fn by_columns<S: Simd>(simd: S, a: Block, b: Block, target: &mut [f64], stride: usize) {
+    for j in 0..b.columns {
+        let column: Vec<f64> = (0..a.columns).map(|k| b.row(k)[j]).collect();
+        for i in 0..a.rows {
+            let mut least = f64x8::splat(simd, f64::INFINITY);
+            for (first, second) in a.row(i).chunks(LANES).zip(column.chunks(LANES)) {
+                least = least
+                    .min(load_padded(simd, first, f64::INFINITY) + load_padded(simd, second, 0.0));
+            }
+            target[i * stride + j] = least.as_slice().iter().copied().fold(f64::INFINITY, f64::min);
+        }
+    }
 }
 
 #[inline(always)]
