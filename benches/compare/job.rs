@@ -14,6 +14,11 @@ impl Input {
         Self { values: shape.points(n, columns, 2027), columns }
     }
 
+    /// Points from a seed that nothing was tuned on.
+    pub fn fresh(shape: Shape, n: usize, columns: usize) -> Self {
+        Self { values: shape.points(n, columns, 1848), columns }
+    }
+
     pub fn distances(self, metric: Metric) -> Self {
         let distances =
             Distances::from_points(&Points::new(self.values, self.columns).unwrap(), metric)
@@ -27,10 +32,11 @@ impl Input {
     }
 }
 
-/// A function by its name in `jobs::call`, `peers/peers.py` or `peers/peers.R`.
+/// A function by its name in `jobs::call`, `peers/ours.py`, `peers/peers.py` or `peers/peers.R`.
 #[derive(Clone, Copy)]
 pub enum Function {
     Rust(&'static str),
+    Package(&'static str),
     Python(&'static str),
     R(&'static str),
 }
@@ -59,7 +65,8 @@ pub struct Peer {
 pub struct Job {
     pub name: String,
     pub input: Box<dyn Fn() -> Input>,
-    pub ours: Function,
+    /// Our side, through each interface that has the function.
+    pub ours: Vec<(&'static str, Function)>,
     /// Given to both sides: a method, a metric or a number.
     pub argument: String,
     /// Turns either side's answer into what is compared.
@@ -81,7 +88,7 @@ impl Job {
         Self {
             name,
             input: Box::new(input),
-            ours: Function::Rust(function),
+            ours: vec![("rust", Function::Rust(function)), ("python", Function::Package(function))],
             argument,
             digest: |_, answer| answer.to_vec(),
             peers: Vec::new(),

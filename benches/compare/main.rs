@@ -25,50 +25,63 @@ fn main() -> Result<ExitCode> {
     let (flags, filters): (Vec<&str>, Vec<&str>) =
         arguments.iter().map(String::as_str).partition(|word| word.starts_with("--"));
     let mut jobs = jobs::all();
-    jobs.retain(|job| filters.is_empty() || filters.iter().any(|filter| job.name.contains(filter)));
+    jobs.retain(|job| {
+        filters.is_empty()
+            || filters.iter().any(|filter| filter.split('+').all(|part| job.name.contains(part)))
+    });
     ensure!(!jobs.is_empty(), "no job's name contains {filters:?}; --list shows them");
     if flags.contains(&"--list") {
         jobs.iter().for_each(|job| println!("{}", job.name));
         return Ok(ExitCode::SUCCESS);
     }
     println!(
-        "| job | our time | our memory | peer | its time | its memory | ratio | target | answers |"
+        "| job | interface | time | memory | peer | its time | its memory | ratio | target | answers |"
     );
-    println!("|---|---|---|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|---|---|---|");
     let mut agreed = true;
-    for job in &jobs {
+    let interfaces: Vec<&str> =
+        flags.iter().map(|flag| &flag[2..]).filter(|&flag| flag != "ours").collect();
+    for job in &mut jobs {
+        job.ours.retain(|(interface, _)| interfaces.is_empty() || interfaces.contains(interface));
+    }
+    for job in jobs.iter().filter(|job| !job.ours.is_empty()) {
         agreed &= compare(job, !flags.contains(&"--ours"))?;
     }
     Ok(if agreed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Prints a row for each peer, and returns whether all answers agreed.
+/// Prints a row for each interface and peer, and returns whether all answers agreed.
 fn compare(job: &Job, with_peers: bool) -> Result<bool> {
     let input = (job.input)();
     side::write_input(&input)?;
-    let ours = side::run(&job.ours, input.columns, &job.argument)?;
-    let start = format!("| {} | {} |", job.name, cost(&ours));
-    if !with_peers || job.peers.is_empty() {
-        println!("{start} | | | | | |");
-        return Ok(true);
-    }
-    let (our_answer, mut agreed) = ((job.digest)(&input, &ours.answer), true);
-    for peer in &job.peers {
-        let theirs = side::run(&peer.function, input.columns, &job.argument)?;
-        let (holds, verdict) =
-            judge(peer.check, &our_answer, &(job.digest)(&input, &theirs.answer));
-        let ratio = theirs.seconds / ours.seconds;
-        let target = match peer.target {
-            Some(target) if ratio < target => format!("{target}x, missed"),
-            Some(target) => format!("{target}x"),
-            None => "check only".into(),
-        };
-        println!(
-            "{start} {} | {} | {ratio:.1}x | {target} | {verdict} |",
-            peer.name,
-            cost(&theirs)
-        );
-        agreed &= holds;
+    let run = |function| {
+        let measured = side::run(function, input.columns, &job.argument)?;
+        anyhow::Ok(Measured { answer: (job.digest)(&input, &measured.answer), ..measured })
+    };
+    let peers =
+        job.peers.iter().filter(|_| with_peers).map(|peer| Ok((peer, run(&peer.function)?)));
+    let (peers, mut agreed) = (peers.collect::<Result<Vec<_>>>()?, true);
+    for (interface, function) in &job.ours {
+        let ours = run(function)?;
+        let start = format!("| {} | {interface} | {} |", job.name, cost(&ours));
+        if peers.is_empty() {
+            println!("{start} | | | | | |");
+        }
+        for (peer, theirs) in &peers {
+            let (holds, verdict) = judge(peer.check, &ours.answer, &theirs.answer);
+            let ratio = theirs.seconds / ours.seconds;
+            let target = match peer.target {
+                Some(target) if ratio < target => format!("{target}x, missed"),
+                Some(target) => format!("{target}x"),
+                None => "check only".into(),
+            };
+            println!(
+                "{start} {} | {} | {ratio:.1}x | {target} | {verdict} |",
+                peer.name,
+                cost(theirs)
+            );
+            agreed &= holds;
+        }
     }
     Ok(agreed)
 }

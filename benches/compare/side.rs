@@ -14,8 +14,10 @@ use crate::jobs;
 const INPUT: &str = "target/peers/input.f64";
 const ANSWER: &str = "target/peers/answer.f64";
 /// Each side repeats its call until this many seconds have passed, and at least twice unless the
-/// first call alone takes five times as long. The peers' scripts do the same.
-const BUDGET: f64 = 1.0;
+/// first call alone takes five times as long. The scripts do the same.
+fn budget() -> f64 {
+    std::env::var("COMPARE_SECONDS").ok().and_then(|seconds| seconds.parse().ok()).unwrap_or(1.0)
+}
 
 pub struct Measured {
     pub seconds: f64,
@@ -35,6 +37,9 @@ pub fn run(function: &Function, columns: usize, argument: &str) -> Result<Measur
         Function::Rust(name) => (std::env::current_exe()?, "--side", name),
         Function::Python(name) => {
             ("target/peers/python/bin/python".into(), "benches/peers/peers.py", name)
+        }
+        Function::Package(name) => {
+            ("target/peers/python/bin/python".into(), "benches/peers/ours.py", name)
         }
         Function::R(name) => ("target/peers/r/bin/Rscript".into(), "benches/peers/peers.R", name),
     };
@@ -80,7 +85,7 @@ pub fn serve(call: &[String]) -> Result<()> {
         let answer = jobs::call(function, &input, columns, argument)?;
         times.push(begun.elapsed().as_secs_f64());
         let peak = *peak.get_or_insert_with(|| memory("VmHWM:") - before);
-        if start.elapsed().as_secs_f64() > if times.len() < 2 { 5.0 * BUDGET } else { BUDGET } {
+        if start.elapsed().as_secs_f64() > if times.len() < 2 { 5.0 * budget() } else { budget() } {
             fs::write(answer_path, bytemuck::cast_slice(&answer))?;
             println!("{} {peak}", times.into_iter().fold(f64::INFINITY, f64::min));
             return Ok(());

@@ -1,7 +1,7 @@
 # The R peers. compare/main.rs describes how this script is called.
 # Each function prepares its peer's input, untimed, and returns the call to time.
 
-budget <- 1
+budget <- as.numeric(Sys.getenv("COMPARE_SECONDS", "1"))
 
 as_dist <- function(condensed) {
   structure(condensed, Size = floor(sqrt(2 * length(condensed))) + 1, class = "dist")
@@ -31,6 +31,25 @@ peers <- list(
     function() t(vegan::metaMDS(d, k = as.integer(dims), trace = 0)$points)
   },
   sj = function(x, argument) function() bw.SJ(x),
+  rule = function(x, name) {
+    choose <- list(silverman = bw.nrd0, `sj-direct` = function(x) bw.SJ(x, method = "dpi"), lscv = bw.ucv)[[name]]
+    function() suppressWarnings(choose(x))
+  },
+  gower = function(table, argument) {
+    loadNamespace("vegan")
+    chosen <- seq(1, choose(nrow(table), 2), 997)
+    function() vegan::vegdist(table, "gower")[chosen]
+  },
+  corrected = function(condensed, correction) {
+    d <- as_dist(condensed)
+    loadNamespace("vegan")
+    function() vegan::wcmdscale(d, 2, eig = TRUE, add = correction)$eig[1:2]
+  },
+  sammon = function(condensed, argument) {
+    d <- as_dist(condensed)
+    loadNamespace("MASS")
+    function() t(MASS::sammon(d, trace = FALSE)$points)
+  },
   density = function(x, bandwidth) {
     h <- as.numeric(bandwidth)
     function() density(x, bw = h, n = 1024, cut = 4)$y

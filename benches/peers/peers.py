@@ -1,28 +1,18 @@
-"""The Python peers. `compare/main.rs` describes how this script is called.
+"""The Python peers."""
 
-Each function prepares its peer's input, untimed, and returns the call to time.
-"""
-
+import subprocess
 import sys
-import time
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-
-Array = NDArray[np.float64]
-Call = Callable[[], Any]
-
-BUDGET = 1.0
-DISTANCE_STRIDE = 997
+from side import STRIDE, Array, Call, as_csv, even_points, metric_of, serve
 
 
 def pdist(points: Array, metric: str) -> Call:
     from scipy.spatial import distance
 
-    return lambda: distance.pdist(points, metric)[::DISTANCE_STRIDE].copy()
+    options, rows = metric_of(metric), points != 0 if metric in ("jaccard", "dice") else points
+    return lambda: distance.pdist(rows, **options)[::STRIDE].copy()
 
 
 def linkage(distances: Array, method: str) -> Call:
@@ -83,10 +73,6 @@ def sj(x: Array, _: str) -> Call:
         return [optimize.brentq(excess, a / 100, a, xtol=1e-14)]
 
     return solve
-
-
-def even_points(x: Array, h: float, count: int) -> Array:
-    return np.linspace(x.min() - 4 * h, x.max() + 4 * h, count)
 
 
 def direct(x: Array, bandwidth: str) -> Call:
@@ -172,30 +158,163 @@ def read_csv(_: Array, path: str) -> Call:
     return lambda: pd.read_csv(path).iloc[-1]
 
 
-def memory(field: str) -> float:
-    """A figure of Linux's process status in bytes, or NaN elsewhere."""
-    status = Path("/proc/self/status")
-    lines = status.read_text().splitlines() if status.exists() else []
-    return next((1024 * float(x.split()[1]) for x in lines if x.startswith(field)), float("nan"))
+def pairwise(points: Array, metric: str) -> Call:
+    """By a matrix product, which gives both triangles."""
+    from sklearn.metrics import pairwise_distances
+
+    chosen = tuple(index[::STRIDE] for index in np.triu_indices(len(points), 1))
+    return lambda: pairwise_distances(points, metric=metric)[chosen]
 
 
-def main(function: str, input_path: str, columns: str, argument: str, answer_path: str) -> None:
-    values = np.fromfile(input_path)
-    call = globals()[function](values.reshape(-1, int(columns)).squeeze(), argument)
-    if sys.platform == "linux":
-        # Forget the peak that preparing the input made.
-        Path("/proc/self/clear_refs").write_text("5")
-    before, start = memory("VmRSS:"), time.perf_counter()
-    times: list[float] = []
-    while not times or time.perf_counter() - start < (5 * BUDGET if len(times) < 2 else BUDGET):
-        begun = time.perf_counter()
-        answer = call()
-        times.append(time.perf_counter() - begun)
-        if len(times) == 1:
-            peak = memory("VmHWM:") - before
-    np.asarray(answer, dtype=np.float64).tofile(answer_path)
-    print(min(times), peak)
+def spearman(points: Array, _: str) -> Call:
+    from scipy import spatial, stats
+
+    return lambda: spatial.distance.pdist(stats.rankdata(points, axis=1), "correlation")[::STRIDE]
+
+
+def squareform(distances: Array, direction: str) -> Call:
+    from scipy.spatial import distance
+
+    given = distances if direction == "tomatrix" else square(distances)
+    return lambda: distance.squareform(given).ravel()[::STRIDE].copy()
+
+
+def on_tree(Z: Array, function: str) -> Call:
+    from scipy.cluster import hierarchy
+
+    calls: dict[str, Call] = {
+        "fcluster": lambda: [hierarchy.fcluster(Z, 9, "maxclust").max()],
+        "height": lambda: [hierarchy.fcluster(Z, Z[-9, 2], "distance").max()],
+        "cut-tree": lambda: hierarchy.cut_tree(Z, 9),
+        "leaves": lambda: hierarchy.leaves_list(Z),
+        "cophenet": lambda: hierarchy.cophenet(Z)[::STRIDE].copy(),
+    }
+    return calls[function]
+
+
+def judge_tree(distances: Array, function: str) -> Call:
+    from scipy.cluster import hierarchy
+    from sklearn.metrics import silhouette_samples
+
+    Z = hierarchy.linkage(distances, "average")
+    if function == "correlation":
+        return lambda: [hierarchy.cophenet(Z, distances)[0]]
+    matrix, clusters = square(distances), hierarchy.fcluster(Z, 9, "maxclust")
+    return lambda: silhouette_samples(matrix, clusters, metric="precomputed")
+
+
+def order(distances: Array, method: str) -> Call:
+    from scipy.cluster import hierarchy
+
+    Z = hierarchy.linkage(distances, method)
+    return lambda: hierarchy.leaves_list(hierarchy.optimal_leaf_ordering(Z, distances))
+
+
+def covariance(returns: Array, kind: str) -> Call:
+    import pandas as pd
+    from sklearn.covariance import ledoit_wolf
+
+    frame = pd.DataFrame(returns)
+    calls: dict[str, Call] = {
+        "sample": lambda: np.cov(returns, rowvar=False)[0],
+        "ledoit-wolf": lambda: ledoit_wolf(returns)[0][0],
+        "pairwise": lambda: (frame.corr() * np.outer(frame.std(), frame.std()))[0],
+    }
+    return calls[kind]
+
+
+def rule(x: Array, name: str) -> Call:
+    from KDEpy import bw_selection
+
+    choose = bw_selection.improved_sheather_jones if name == "isj" else bw_selection.silvermans_rule
+    return lambda: [choose(x[:, None])]
+
+
+def varied_curve(x: Array, variety: str) -> Call:
+    from KDEpy import FFTKDE
+
+    kernel, weights = (
+        "epa" if variety == "epanechnikov" else "gaussian",
+        x if variety == "weighted" else None,
+    )
+    if variety == "reflected":
+        grid = np.linspace(-x.max() - 0.2, x.max() + 0.2, 2047)
+        return lambda: 2 * FFTKDE(bw=0.05).fit(np.concatenate([x, -x])).evaluate(grid)[1023:]
+    grid = even_points(x, 0.05, 1024)
+    return lambda: FFTKDE(kernel, 0.05).fit(x, weights).evaluate(grid)
+
+
+def on_density(x: Array, function: str) -> Call:
+    from scipy import optimize, special, stats
+
+    def fitted() -> Any:
+        return stats.gaussian_kde(x, 0.05 / x.std(ddof=1))
+
+    def excess(t: float, share: float) -> Any:
+        return special.ndtr((t - x) / 0.05).mean() - share
+
+    t = np.linspace(-5, 5, 100)
+    calls: dict[str, Call] = {
+        "pdf": lambda: fitted()(t),
+        "log-pdf": lambda: fitted().logpdf(t),
+        "cdf": lambda: [excess(each, 0) for each in t],
+        "quantiles": lambda: [optimize.brentq(excess, -9, 9, (p,)) for p in (0.01, 0.5, 0.99)],
+        "draw": lambda: [fitted().resample(len(x), 0).size],
+        "student-t": lambda: stats.t.fit(x)[1:],
+    }
+    return calls[function]
+
+
+def joint(points: Array, _: str) -> Call:
+    from scipy import stats
+
+    return lambda: stats.gaussian_kde(points.T)(points[:1000].T)
+
+
+def eigh(distances: Array, dims: str) -> Call:
+    """Every eigenvalue, as ours gives up to 1,000 objects."""
+    from skbio import DistanceMatrix
+    from skbio.stats.ordination import pcoa
+
+    matrix = DistanceMatrix(square(distances))
+    return lambda: pcoa(matrix, warn_neg_eigval=False).eigvals[: int(dims)]
+
+
+def pca(points: Array, _: str) -> Call:
+    from sklearn.decomposition import PCA
+
+    return lambda: PCA(2).fit_transform(points)[:9] ** 2
+
+
+def procrustes(points: Array, _: str) -> Call:
+    from scipy import spatial
+
+    first, second = points[:, :2].copy(), points[:, 2:].copy()
+    return lambda: spatial.procrustes(first, second)[2:]
+
+
+def paths(edges: Array, _: str) -> Call:
+    """Only the shortest paths."""
+    from scipy import sparse
+
+    ends = edges[:, :2].astype(int).T
+    return lambda: [len(sparse.csgraph.shortest_path(sparse.csr_array((edges[:, 2], ends)), "D"))]
+
+
+SCRIPTS = {
+    "cluster": "import fastcluster; out = fastcluster.linkage(table, 'average')",
+    "hrp": "from pypfopt import HRPOpt; out = list(HRPOpt(table).optimize().values())",
+    "kde": "from KDEpy import FFTKDE; out = FFTKDE(bw='ISJ').fit(table.to_numpy()).evaluate()[1]",
+    "mds": "from sklearn.decomposition import PCA; out = PCA(2).fit_transform(table)",
+}
+
+
+def script(table: Array, command: str) -> Call:
+    """A whole script, from reading a CSV file to writing one."""
+    text = f"import pandas; table = pandas.read_csv({as_csv(table)!r}); {SCRIPTS[command]}; "
+    text += "pandas.DataFrame(out).to_csv('target/peers/out.csv')"
+    return lambda: [1 + subprocess.run([sys.executable, "-c", text]).returncode]
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    serve(globals())

@@ -21,7 +21,7 @@ pub const CALLS: &[(&str, Call)] = &[
 ];
 
 /// Distances are compared at this stride, which keeps the answers small.
-const STRIDE: usize = 997;
+pub const STRIDE: usize = 997;
 
 pub fn jobs() -> Vec<Job> {
     let mut jobs = Vec::new();
@@ -115,7 +115,7 @@ fn agreement(method: Method, shape: Shape) -> Check {
     if shape == Shape::Tied && method != Method::Single { OneOfMany } else { Within(1e-10) }
 }
 
-fn path_length(input: &Input, order: &[f64]) -> Vec<f64> {
+pub fn path_length(input: &Input, order: &[f64]) -> Vec<f64> {
     let distances = Distances::condensed(&input.values).unwrap();
     vec![order.windows(2).map(|step| distances.get(step[0] as usize, step[1] as usize)).sum()]
 }
@@ -129,13 +129,15 @@ fn from_points(input: &[f64], columns: usize, method: &str) -> Result<Vec<f64>> 
 }
 
 fn order(input: &[f64], _: usize, method: &str) -> Result<Vec<f64>> {
-    // As for the peer, the tree is given: only the first repetition makes it.
-    static TREE: std::sync::OnceLock<Tree> = std::sync::OnceLock::new();
-    let (distances, method) = (Distances::condensed(input)?, method.parse()?);
-    let tree = TREE
-        .get_or_init(|| hcluster::linkage(&distances, method).unwrap())
-        .optimally_ordered(&distances)?;
+    let distances = Distances::condensed(input)?;
+    let tree = given_tree(&distances, method.parse()?).optimally_ordered(&distances)?;
     Ok(tree.order().into_iter().map(|leaf| leaf as f64).collect())
+}
+
+/// As for the peer, the tree is given: only the first repetition makes it.
+pub fn given_tree(distances: &Distances, method: Method) -> &'static Tree {
+    static TREE: std::sync::OnceLock<Tree> = std::sync::OnceLock::new();
+    TREE.get_or_init(|| hcluster::linkage(distances, method).unwrap())
 }
 
 fn heights(tree: &Tree) -> Vec<f64> {
@@ -143,7 +145,9 @@ fn heights(tree: &Tree) -> Vec<f64> {
 }
 
 fn distances(input: &[f64], columns: usize, metric: &str) -> Result<Vec<f64>> {
-    let distances = Distances::from_points(&Points::new(input, columns)?, metric.parse()?)?;
+    // A number is Minkowski's power.
+    let metric = metric.parse().map(Metric::Minkowski).or_else(|_| metric.parse())?;
+    let distances = Distances::from_points(&Points::new(input, columns)?, metric)?;
     Ok(distances.values().iter().step_by(STRIDE).copied().collect())
 }
 

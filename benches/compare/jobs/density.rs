@@ -7,7 +7,7 @@ use cairnstat_testkit::generate::Shape;
 
 use super::Call;
 use crate::job::Check::{Approximate, Within};
-use crate::job::Function::{Python, R};
+use crate::job::Function::{Python, R, Rust};
 use crate::job::{Input, Job};
 
 pub const CALLS: &[(&str, Call)] = &[
@@ -71,9 +71,10 @@ pub fn jobs() -> Vec<Job> {
             5.0,
         ));
     }
-    jobs.push(Job::new("summary", 1000, Shape::Laplace, "1000000".into(), || {
+    let billion = Job::new("summary", 1000, Shape::Laplace, "1000000".into(), || {
         Input::points(Shape::Laplace, 1_000_000, 1)
-    }));
+    });
+    jobs.push(Job { ours: vec![("rust", Rust("summary"))], ..billion });
     jobs
 }
 

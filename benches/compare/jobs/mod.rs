@@ -4,13 +4,14 @@ mod clustering;
 mod density;
 mod reading;
 mod scaling;
+mod survey;
 
 use anyhow::{Context, Result};
 
 use crate::job::Job;
 
 pub fn all() -> Vec<Job> {
-    [clustering::jobs(), density::jobs(), scaling::jobs(), reading::jobs()]
+    [clustering::jobs(), density::jobs(), scaling::jobs(), reading::jobs(), survey::jobs()]
         .into_iter()
         .flatten()
         .collect()
@@ -22,7 +23,9 @@ type Call = fn(&[f64], usize, &str) -> Result<Vec<f64>>;
 
 pub fn call(function: &str, input: &[f64], columns: usize, argument: &str) -> Result<Vec<f64>> {
     let mut calls =
-        [clustering::CALLS, density::CALLS, scaling::CALLS, reading::CALLS].into_iter().flatten();
+        [clustering::CALLS, density::CALLS, scaling::CALLS, reading::CALLS, survey::CALLS]
+            .into_iter()
+            .flatten();
     let (_, call) = calls
         .find(|(name, _)| *name == function)
         .with_context(|| format!("no function {function}"))?;

@@ -9,7 +9,7 @@ use cairnstat_testkit::generate::Shape;
 
 use super::Call;
 use crate::job::Check::Within;
-use crate::job::Function::Python;
+use crate::job::Function::{Python, Rust};
 use crate::job::{Input, Job};
 
 pub const CALLS: &[(&str, Call)] = &[("read", read)];
@@ -25,6 +25,7 @@ pub fn jobs() -> Vec<Job> {
         };
         Job {
             name: format!("read/csv/{decimals}-decimals/200mb"),
+            ours: vec![("rust", Rust("read"))],
             ..Job::new("read", PATH, Shape::Gaussian, String::new(), input)
         }
     };

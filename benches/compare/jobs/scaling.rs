@@ -28,7 +28,7 @@ pub fn jobs() -> Vec<Job> {
             Job::new("metric", dims, Shape::Blobs, "2000x16".into(), || {
                 Input::points(Shape::Blobs, 2000, 16).distances(Metric::Euclidean)
             })
-            .digest(|input, map| vec![scaling::stress(&map_distances(input, map), &input.values).1])
+            .digest(metric_stress)
             .peer("scikit-learn", Python("smacof"), NoHigher, 100.0)
             .peer("s_gd2", Python("sgd"), NoHigher, 100.0),
         );
@@ -50,7 +50,7 @@ pub fn jobs() -> Vec<Job> {
     jobs
 }
 
-fn nonmetric_stress(input: &Input, map: &[f64]) -> Vec<f64> {
+pub fn nonmetric_stress(input: &Input, map: &[f64]) -> Vec<f64> {
     let on_map = map_distances(input, map);
     vec![scaling::stress(&on_map, &scaling::monotone_disparities(&input.values, &on_map, false)).1]
 }
@@ -59,7 +59,7 @@ fn nonmetric(input: &[f64], _: usize, dims: &str) -> Result<Vec<f64>> {
     Ok(mds::nonmetric(&Distances::condensed(input)?, dims.parse()?)?.coordinates.values().to_vec())
 }
 
-fn map_distances(input: &Input, map: &[f64]) -> Vec<f64> {
+pub fn map_distances(input: &Input, map: &[f64]) -> Vec<f64> {
     distance::condensed("euclidean", map, map.len() / ((2 * input.values.len()).isqrt() + 1))
 }
 
@@ -70,4 +70,8 @@ fn classical(input: &[f64], _: usize, dims: &str) -> Result<Vec<f64>> {
 
 fn metric(input: &[f64], _: usize, dims: &str) -> Result<Vec<f64>> {
     Ok(mds::metric(&Distances::condensed(input)?, dims.parse()?)?.coordinates.values().to_vec())
+}
+
+pub fn metric_stress(input: &Input, map: &[f64]) -> Vec<f64> {
+    vec![scaling::stress(&map_distances(input, map), &input.values).1]
 }

@@ -2,7 +2,7 @@
 
 use cairnstat::Metric;
 use cairnstat_table::Table;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::Result;
 use crate::error::refuse_unused;
@@ -10,13 +10,14 @@ use crate::input::Plan;
 use crate::report::{listed, proper};
 
 /// The distance between points.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 #[non_exhaustive]
 pub struct DistanceOptions {
     /// The distance between points; by default euclidean
     #[cfg_attr(feature = "clap", arg(long, value_parser = crate::one_of::<Metric>()))]
+    #[serde(deserialize_with = "crate::input::parsed")]
     pub metric: Option<Metric>,
     /// The power of the minkowski metric; by default 2
     #[cfg_attr(feature = "clap", arg(long, value_name = "P"))]

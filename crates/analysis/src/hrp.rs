@@ -15,33 +15,22 @@ use crate::input::{self, ColumnOptions, Plan};
 use crate::report::{Columns, counted, number, percent, proper};
 use crate::{Error, Report, Result, Summary, figures};
 
-/// What a table of assets holds.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum HrpInput {
-    /// A row for each date, and a column of prices for each asset.
-    Prices,
-    /// The same, with simple returns.
-    #[default]
-    Returns,
-    /// A covariance matrix.
-    Covariance,
+cairnstat_linalg_core::choice! {
+    /// What a table of assets holds.
+    #[derive(Default)]
+    pub enum HrpInput {
+        /// A row for each date, and a column of prices for each asset.
+        Prices,
+        /// The same, with simple returns.
+        #[default]
+        Returns,
+        /// A covariance matrix.
+        Covariance,
+    }
 }
 
 /// Options of [`hrp`].
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 #[non_exhaustive]

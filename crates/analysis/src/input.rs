@@ -1,20 +1,22 @@
 //! Choosing a sheet's columns, and reading them as points, a matrix or a series in time.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use cairnstat::{Distances, Points};
 use cairnstat_linalg_core::triangle;
-use cairnstat_table::{Kind, Selection, Sheet, Table};
+use cairnstat_table::{Frame, Kind, ReadOptions, Selection, Sheet, Table};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer};
 
 use crate::error::Named;
 use crate::report::{counted, listed};
 use crate::{Error, Result};
 
 /// Which columns to use. A column is given by its name, or its number from 1.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 #[cfg_attr(feature = "clap", derive(clap::Args), command(next_help_heading = "Columns"))]
 #[non_exhaustive]
@@ -29,6 +31,44 @@ pub struct ColumnOptions {
     /// Leave out these columns
     #[cfg_attr(feature = "clap", arg(long, value_name = "A,B", value_delimiter = ','))]
     pub exclude: Vec<String>,
+}
+
+/// A second table that an option names.
+#[derive(Clone, Debug)]
+pub enum SideTable {
+    /// In a file, which is read with every choice left to the reader.
+    File(PathBuf),
+    /// In memory.
+    Frame(Frame<'static>),
+}
+
+impl From<OsString> for SideTable {
+    fn from(path: OsString) -> Self {
+        Self::File(path.into())
+    }
+}
+
+impl SideTable {
+    pub(crate) fn open(&self) -> Result<Sheet<'_>> {
+        Ok(match self {
+            Self::File(path) => Sheet::open(path, &ReadOptions::default()),
+            Self::Frame(frame) => Sheet::from_frame(frame.clone()),
+        }?)
+    }
+
+    /// A plan for all its columns of numbers.
+    pub(crate) fn plan(&self) -> Result<Plan<'_>> {
+        Plan::new(self.open()?, &ColumnOptions::default(), Vec::new())
+    }
+}
+
+/// Reads an option from the text that the command line takes for it.
+pub(crate) fn parsed<'de, T, D>(from: D) -> std::result::Result<Option<T>, D::Error>
+where
+    T: FromStr<Err = cairnstat::Error>,
+    D: Deserializer<'de>,
+{
+    String::deserialize(from)?.parse().map(Some).map_err(serde::de::Error::custom)
 }
 
 /// What is to be read from a sheet.
@@ -98,6 +138,20 @@ impl<'a> Plan<'a> {
     }
 
     pub(crate) fn read(self) -> Result<Table<'a>> {
+        let table = self.read_either()?;
+        require_columns(&table).map(|()| table)
+    }
+
+    /// Reads columns, or a triangle.
+    fn read_either(self) -> Result<Table<'a>> {
+        // A file's reader has checked that such a column is not numbers with a slip. A frame's has not.
+        let is_text = |&column: &usize| self.sheet.columns()[column].kind == Kind::Text;
+        if self.sheet.is_in_memory() && self.left_out.iter().any(is_text) {
+            return Err(Error::new(format!(
+                "there is text, not numbers, in {}; convert it, or name it in --labels or --exclude",
+                self.sheet.list(self.left_out)
+            )));
+        }
         let note = (!self.left_out.is_empty()).then(|| {
             format!("left out for holding text, not numbers: {}", self.sheet.list(self.left_out))
         });
@@ -107,8 +161,9 @@ impl<'a> Plan<'a> {
     }
 
     /// Hands over the rows in parts, for a table that may not fit in memory.
-    pub(crate) fn read_in_parts(self, take: impl FnMut(Table<'a>) -> Result<()>) -> Result<()> {
-        self.sheet.read_in_parts(&self.selection, take)
+    pub(crate) fn read_in_parts(self, mut take: impl FnMut(Table<'a>) -> Result<()>) -> Result<()> {
+        self.sheet
+            .read_in_parts(&self.selection, |part| require_columns(&part).and_then(|()| take(part)))
     }
 
     /// Reads rows in time, oldest first if the sheet has dates.
@@ -139,9 +194,11 @@ impl<'a> Plan<'a> {
             }
             self.selection.labels = self.left_out.pop();
         }
-        let mut table = self.read()?;
-        table.square()?;
-        table.fill_diagonal(diagonal);
+        let mut table = self.read_either()?;
+        if table.triangle.is_none() {
+            table.square()?;
+            table.fill_diagonal(diagonal);
+        }
         Ok(table)
     }
 
@@ -149,7 +206,9 @@ impl<'a> Plan<'a> {
     pub(crate) fn read_symmetric(mut self, diagonal: f64) -> Result<Table<'a>> {
         self.selection.short_rows = true;
         let mut table = self.read_matrix(diagonal)?;
-        table.mirror_triangle();
+        if table.triangle.is_none() {
+            table.mirror_triangle();
+        }
         Ok(table)
     }
 
@@ -166,28 +225,49 @@ impl<'a> Plan<'a> {
     }
 }
 
+fn require_columns(table: &Table) -> Result<()> {
+    let problem = "one row of numbers can only be condensed symmetric distances; give a table";
+    if table.triangle.is_some() { Err(Error::new(problem)) } else { Ok(()) }
+}
+
 fn looks_like_matrix(table: &Table) -> bool {
-    let (n, at) = (table.n(), |i: usize, j: usize| table.values[i * table.n() + j]);
-    if n < 2 || n != table.columns.len() {
-        return false;
-    }
-    let same_names = table.labels.as_ref().is_some_and(|labels| {
+    let same_names = |labels: &Vec<String>| {
         HashSet::<&String>::from_iter(labels) == HashSet::from_iter(&table.columns)
-    });
-    let flat_diagonal = [0.0, 1.0].iter().any(|&value| {
-        (0..n).all(|i| {
-            at(i, i).is_nan() || (at(i, i) - value).abs() <= 1e-6 * at(i, (i + 1) % n).abs()
-        })
-    });
-    let differs = |(i, j)| (at(i, j) - at(j, i)).abs() > 1e-3 * at(i, j).abs();
+    };
+    let n = table.n();
+    n >= 2
+        && n == table.columns.len()
+        && (table.labels.as_ref().is_some_and(same_names)
+            || [0.0, 1.0].into_iter().any(|diagonal| looks_symmetric(&table.values, n, diagonal)))
+}
+
+/// Whether `n` rows of `values` are square, with `diagonal` or nothing on the diagonal, and nearly
+/// symmetric. They are then more likely a matrix between objects than points.
+pub fn looks_symmetric(values: &[f64], n: usize, diagonal: f64) -> bool {
+    let at = |i: usize, j: usize| values[i * n + j];
+    let is_flat = |i: usize| {
+        at(i, i).is_nan() || (at(i, i) - diagonal).abs() <= 1e-6 * at(i, (i + 1) % n).abs()
+    };
+    let differs = |&(i, j): &(usize, usize)| (at(i, j) - at(j, i)).abs() > 1e-3 * at(i, j).abs();
     // One slip in a matrix should not turn it into points.
-    same_names
-        || (flat_diagonal
-            && 4 * triangle::pairs(n).filter(|&pair| differs(pair)).count()
-                < triangle::pair_count(n))
+    n >= 2
+        && values.len() == n * n
+        && (0..n).all(is_flat)
+        && 4 * triangle::pairs(n).filter(differs).count() < triangle::pair_count(n)
+}
+
+/// The entry of a symmetric table, whether that is square or a triangle.
+pub(crate) fn entry<'t>(table: &'t Table) -> impl Fn(usize, usize) -> f64 + Sync + 't {
+    let n = table.n();
+    move |i, j| match &table.triangle {
+        None => table.values[i * n + j],
+        Some(_) if i == j => 0.0,
+        Some(values) => values[triangle::position(n, i, j)],
+    }
 }
 
 pub(crate) fn points<'t>(table: &'t Table) -> Result<Points<'t>> {
+    require_columns(table)?;
     let categories = table.categories.keys().copied().collect();
     Points::new(&*table.values, table.columns.len())
         .and_then(|points| points.with_categories(categories))
@@ -203,15 +283,21 @@ pub(crate) fn stored<T: DeserializeOwned>(path: &Path) -> Result<T> {
     })
 }
 
-pub(crate) fn distances(table: &Table) -> Result<Distances<'static>> {
-    Distances::from_square(&points(table)?).named(table)
+pub(crate) fn distances<'t>(table: &'t Table) -> Result<Distances<'t>> {
+    match &table.triangle {
+        Some(values) => Distances::condensed(&**values),
+        None => Distances::from_square(&points(table)?),
+    }
+    .named(table)
 }
 
 /// Which columns were used, in a sentence.
 pub(crate) fn describe_columns(table: &Table) -> String {
-    let labels = table.label_column.as_ref().map_or("Rows are numbered from 1".into(), |name| {
-        format!("Labels are from column \"{name}\"")
-    });
+    let labels =
+        table.label_column.as_ref().map_or(
+            format!("Rows are numbered from {}", u8::from(!table.counts_from_zero)),
+            |name| format!("Labels are from column \"{name}\""),
+        );
     format!(
         "{labels}; numbers are from {}: {}.",
         counted(table.columns.len(), "column"),

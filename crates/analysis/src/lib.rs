@@ -13,17 +13,17 @@ mod map;
 mod report;
 
 pub use cairnstat::{Control, Progress};
-pub use cairnstat_plot::Figure;
+pub use cairnstat_plot::{Figure, svg_to_png};
 #[cfg(feature = "clap")]
 pub use choice::one_of;
 pub use cluster::{ClusterInput, ClusterOptions, ClusterReport, Cut, LeafOrder, cluster};
-pub use density::{DensityReport, JointReport, KdeOptions, KdeReport, kde};
+pub use density::{DensityReport, JointReport, KdeOptions, KdeReport, kde, kde_of_summary};
 pub use distance::DistanceOptions;
 pub use error::{Error, Result};
 pub use hrp::{HrpInput, HrpOptions, HrpReport, hrp};
-pub use input::ColumnOptions;
+pub use input::{ColumnOptions, SideTable, looks_symmetric};
 pub use map::{
-    AsymmetricInput, AsymmetricOptions, Asymmetry, MapInput, MapReport, MdsOptions, ScalingOptions,
-    asymmetric, mds,
+    AsymmetricInput, AsymmetricOptions, Asymmetry, MapInput, MapReport, MdsOptions, SavedMap,
+    ScalingOptions, asymmetric, mds,
 };
 pub use report::{Report, Summary, cell_text};

@@ -3,6 +3,9 @@
 //! faer's own threading splits sums by the number of threads, and its convenience methods follow a
 //! global setting. These wrappers run it sequentially, inside blocks that we fix.
 
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
 use faer::diag::Diag;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::evd::{self, ComputeEigenvectors};
@@ -10,7 +13,7 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::svd::{self, ComputeSvdVectors};
 use faer::{Accum, Mat, MatRef, Par};
 
-use crate::{Error, ErrorKind, Place, Result, parallel};
+use crate::{Control, Error, ErrorKind, Place, Result, parallel};
 
 /// The product `a b`, on one thread.
 pub fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Mat<f64> {
@@ -51,6 +54,38 @@ pub fn gram(x: MatRef<'_, f64>) -> Mat<f64> {
 /// The eigenvalues of a symmetric matrix, greatest first. Only the lower triangle is read.
 pub fn eigenvalues(matrix: MatRef<'_, f64>) -> Result<Vec<f64>> {
     decompose(matrix, None)
+}
+
+/// [`eigenvalues`] on a thread of its own, since faer cannot be interrupted. If the call is cancelled
+/// it returns at once, and that thread runs to its end unheeded.
+pub fn eigenvalues_with(matrix: Mat<f64>, control: &Control) -> Result<Vec<f64>> {
+    abandonable(matrix.nrows(), control, move || eigenvalues(matrix.as_ref()))
+}
+
+/// [`eigenpairs`] in the manner of [`eigenvalues_with`].
+pub fn eigenpairs_with(matrix: Mat<f64>, control: &Control) -> Result<(Vec<f64>, Mat<f64>)> {
+    abandonable(matrix.nrows(), control, move || eigenpairs(matrix.as_ref()))
+}
+
+fn abandonable<T: Send + 'static>(
+    size: usize,
+    control: &Control,
+    job: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    /// A matrix of this size takes a fraction of a second.
+    const QUICK: usize = 1000;
+    if size <= QUICK {
+        return job();
+    }
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || _ = sender.send(job())).map_err(unsolved)?;
+    loop {
+        control.step("every eigenvalue", 0, 1)?;
+        match receiver.recv_timeout(Duration::from_millis(20)) {
+            Err(RecvTimeoutError::Timeout) => {}
+            result => return result.map_err(unsolved)?,
+        }
+    }
 }
 
 /// [`eigenvalues`], and their unit eigenvectors as columns.

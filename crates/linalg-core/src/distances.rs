@@ -1,10 +1,14 @@
 //! Checked distances between every pair of objects.
 
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 
-use crate::square::require_symmetric;
+use crate::simd::{best_level, dispatch, prefetch};
+use crate::square::{ROUNDING, require_symmetric};
 use crate::{Buffer, Control, Error, ErrorKind, Measure, Metric, Place, Points, Result};
 use crate::{parallel, stats, triangle};
+
+/// Tiles of this side keep a matrix and its transpose, or a table of rows, in cache.
+const TILE: usize = 64;
 
 /// Values that are lent or handed over.
 #[derive(Debug)]
@@ -131,16 +135,20 @@ impl Distances<'static> {
     pub fn from_square(matrix: &Points) -> Result<Self> {
         matrix.require_square("distance")?;
         matrix.require_zero_diagonal()?;
-        let (rounding_floor, matrix) = (1e-6 * matrix.magnitude(), matrix.as_mat());
-        let remedy = "make the two entries equal, or use asymmetric scaling";
-        require_symmetric(matrix, |i, j| matrix[(i, j)].abs().max(rounding_floor), remedy)?;
-        Self::from_fn(matrix.nrows(), |i, j| matrix[(i, j)].midpoint(matrix[(j, i)]))
+        let (n, floor) = (matrix.n(), 1e-6 * matrix.magnitude());
+        let mut values = pair_buffer(n)?;
+        let bands = triangle::split_mut(n, &mut values, parallel::ranges(n, TILE));
+        let fold =
+            |(rows, band)| dispatch!(best_level(), _simd => fold_band(matrix, floor, rows, band));
+        if parallel::map(n * n / 2, bands, fold).contains(&false) {
+            let remedy = "make the two entries equal, or use asymmetric scaling";
+            require_symmetric(matrix.as_mat(), |i, j| matrix.row(i)[j].abs().max(floor), remedy)?;
+        }
+        Self::condensed(Storage::Owned(values))
     }
 
     /// Calls `distance(i, j)` for each `i < j < n`, on the rayon pool, and checks the answers.
     pub fn from_fn(n: usize, distance: impl Fn(usize, usize) -> f64 + Sync) -> Result<Self> {
-        // Tiles keep a closure that reads a matrix or a table of rows in cache.
-        const TILE: usize = 64;
         if n == 0 {
             return Err(Error::shape("there are no rows", "supply at least one object"));
         }
@@ -158,6 +166,33 @@ impl Distances<'static> {
         });
         Self::condensed(Storage::Owned(values))
     }
+}
+
+/// Writes the mean of the two triangles for `rows`, and returns whether they agree up to rounding.
+#[inline(always)]
+fn fold_band(matrix: &Points, floor: f64, rows: Range<usize>, band: &mut [f64]) -> bool {
+    let (n, mut mirrored, mut agree) = (matrix.n(), [[0.0; TILE + 8]; TILE], true);
+    for columns in parallel::ranges(n, TILE).skip(rows.start / TILE) {
+        for (k, j) in columns.clone().enumerate() {
+            matrix.row((j + 8).min(n - 1))[rows.clone()].iter().step_by(8).for_each(prefetch);
+            for (row, &value) in mirrored.iter_mut().zip(&matrix.row(j)[rows.clone()]) {
+                row[k] = value;
+            }
+        }
+        for (i, mirrored) in rows.clone().zip(&mirrored).filter(|(i, _)| i + 1 < columns.end) {
+            let first = columns.start.max(i + 1);
+            matrix.row(i)[columns.end..].iter().step_by(8).take(TILE / 8).for_each(prefetch);
+            let means =
+                &mut band[triangle::position(n, i, first) - triangle::row_start(n, rows.start)..];
+            let pairs =
+                matrix.row(i)[first..columns.end].iter().zip(&mirrored[first - columns.start..]);
+            for (mean, (above, below)) in means.iter_mut().zip(pairs) {
+                *mean = above + (below - above) / 2.0;
+                agree &= (below - above).abs() <= ROUNDING * above.abs().max(floor);
+            }
+        }
+    }
+    agree
 }
 
 fn pair_buffer(n: usize) -> Result<Buffer> {

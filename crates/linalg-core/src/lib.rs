@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 
 mod buffer;
+#[doc(hidden)]
+pub mod choice;
 mod control;
 mod error;
 pub mod parallel;

@@ -195,6 +195,25 @@ impl Covariance {
         }
     }
 
+    /// The matrix itself. Fails if its entries leave the range of `f64`.
+    pub fn to_points(&self) -> Result<Points<'static>> {
+        let (n, deviations) = (self.deviations.len(), &self.deviations);
+        if !deviations.iter().all(|deviation| (deviation * deviation).is_normal()) {
+            return Err(Error::overflow("a variance"));
+        }
+        let mut values = Vec::with_capacity(n * n);
+        for (i, own) in deviations.iter().enumerate() {
+            values.extend(
+                self.correlations
+                    .column(i)
+                    .iter()
+                    .zip(deviations)
+                    .map(|(rho, other)| rho * (own * other)),
+            );
+        }
+        Points::new(values, n)
+    }
+
     /// Each variable's standard deviation.
     pub fn deviations(&self) -> &[f64] {
         &self.deviations

@@ -7,104 +7,56 @@ use serde::{Deserialize, Serialize};
 const MOST_DIMS: usize = 1000;
 const MOST_STARTS: usize = 100_000;
 
-/// The kind of scaling.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Method {
-    /// Torgerson's, also called principal coordinates analysis.
-    #[default]
-    Classical,
-    /// Least squares between the map's distances and the given ones (SMACOF).
-    Metric,
-    /// Kruskal's, which uses only the order of the given distances.
-    Nonmetric,
+cairnstat_linalg_core::choice! {
+    /// The kind of scaling.
+    #[derive(Default)]
+    pub enum Method {
+        /// Torgerson's, also called principal coordinates analysis.
+        #[default]
+        Classical,
+        /// Least squares between the map's distances and the given ones (SMACOF).
+        Metric,
+        /// Kruskal's, which uses only the order of the given distances.
+        Nonmetric,
+    }
 }
 
-/// The disparities that a metric map's distances are fitted to.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Model {
-    /// The given distances themselves.
-    #[default]
-    Absolute,
-    /// A multiple of them.
-    Ratio,
-    /// A rising linear function of them.
-    Interval,
-    /// The distances themselves, each weighted by its inverse (Sammon, 1969), which favours the short ones.
-    Sammon,
+cairnstat_linalg_core::choice! {
+    /// The disparities that a metric map's distances are fitted to.
+    #[derive(Default)]
+    pub enum Model {
+        /// The given distances themselves.
+        #[default]
+        Absolute,
+        /// A multiple of them.
+        Ratio,
+        /// A rising linear function of them.
+        Interval,
+        /// The distances themselves, each weighted by its inverse (Sammon, 1969), which favours the short ones.
+        Sammon,
+    }
 }
 
-/// How distances are made Euclidean for a classical map, so that no eigenvalue is negative.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Correction {
-    /// Add twice the least sufficient constant to each squared distance.
-    Lingoes,
-    /// Add the least sufficient constant to each distance.
-    Cailliez,
+cairnstat_linalg_core::choice! {
+    /// How distances are made Euclidean for a classical map, so that no eigenvalue is negative.
+    pub enum Correction {
+        /// Add twice the least sufficient constant to each squared distance.
+        Lingoes,
+        /// Add the least sufficient constant to each distance.
+        Cailliez,
+    }
 }
 
-/// What a nonmetric map does with equal distances.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Ties {
-    /// They may differ on the map at no cost: Kruskal's primary approach.
-    #[default]
-    Weak,
-    /// They should be equal on the map: his secondary approach.
-    Strong,
+cairnstat_linalg_core::choice! {
+    /// What a nonmetric map does with equal distances.
+    #[derive(Default)]
+    pub enum Ties {
+        /// They may differ on the map at no cost: Kruskal's primary approach.
+        #[default]
+        Weak,
+        /// They should be equal on the map: his secondary approach.
+        Strong,
+    }
 }
 
 /// Settings of [`map_with`](crate::map_with).

@@ -9,26 +9,14 @@ use crate::placement::Placer;
 /// A column of whole numbers with more values than this is a quantity, not a set of categories.
 const MOST_CATEGORIES: usize = 12;
 
-/// How a value of a variable is placed on a map.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum PseudoMethod {
-    /// At the centroid of the objects that have the value.
-    Partition,
-    /// At the centroid of all objects, had each of them the value.
-    Replacement,
+cairnstat_linalg_core::choice! {
+    /// How a value of a variable is placed on a map.
+    pub enum PseudoMethod {
+        /// At the centroid of the objects that have the value.
+        Partition,
+        /// At the centroid of all objects, had each of them the value.
+        Replacement,
+    }
 }
 
 /// One value of one variable, on a map.

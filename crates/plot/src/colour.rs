@@ -1,7 +1,6 @@
 //! Colours.
 
 use colorous::Color;
-use serde::{Deserialize, Serialize};
 
 pub(crate) const INK: &str = "#222222";
 pub(crate) const MUTED: &str = "#666666";
@@ -16,27 +15,16 @@ pub(crate) fn group(k: usize) -> &'static str {
     DISTINCT[k % DISTINCT.len()]
 }
 
-/// The colours of altitudes, from low to high.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Palette {
-    /// Purple through green to yellow, which also reads in grey and with colour blindness.
-    #[default]
-    Viridis,
-    /// Blue, green, yellow, orange and red, as in Huh and Lee's paper.
-    Rainbow,
+cairnstat_linalg_core::choice! {
+    /// The colours of altitudes, from low to high.
+    #[derive(Default)]
+    pub enum Palette {
+        /// Purple through green to yellow, which also reads in grey and with colour blindness.
+        #[default]
+        Viridis,
+        /// Blue, green, yellow, orange and red, as in Huh and Lee's paper.
+        Rainbow,
+    }
 }
 
 impl Palette {

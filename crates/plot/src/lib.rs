@@ -8,6 +8,7 @@ mod figure;
 mod labels;
 mod legend;
 mod page;
+mod raster;
 mod text;
 
 pub use charts::{
@@ -17,4 +18,5 @@ pub use charts::{
 pub use colour::Palette;
 pub use figure::Figure;
 pub use page::PageTable;
+pub use raster::svg_to_png;
 pub use text::significant;

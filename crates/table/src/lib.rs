@@ -4,6 +4,7 @@ mod array;
 mod cell;
 mod dates;
 mod error;
+mod frame;
 mod matrix;
 mod options;
 mod sheet;
@@ -13,6 +14,7 @@ mod workbook;
 mod write;
 
 pub use error::{Error, Result};
+pub use frame::Frame;
 pub use options::{Answer, Decimal, ReadOptions};
 pub use sheet::{Column, Kind, Selection, Sheet};
 pub use table::Table;

@@ -4,10 +4,9 @@ use std::fs::File;
 use std::io::{Cursor, Read};
 use std::path::Path;
 
-use crate::array::Array;
 use crate::error::{quoted, refuse};
 use crate::text::TextBody;
-use crate::{Error, ReadOptions, Result, Table, workbook};
+use crate::{Error, Frame, ReadOptions, Result, Table, array, workbook};
 
 /// What a column holds, judged by the first rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,11 +70,13 @@ pub struct Sheet<'a> {
     notes: Vec<String>,
     date_format: Option<String>,
     body: Body<'a>,
+    /// Whether it came from a program, where rows and columns count from 0, and not from a file.
+    is_in_memory: bool,
 }
 
 enum Body<'a> {
     Text(TextBody<'a>),
-    Array(Option<Array>),
+    Frame(Option<Frame<'a>>),
 }
 
 impl<'a> Sheet<'a> {
@@ -111,18 +112,30 @@ impl<'a> Sheet<'a> {
             refuse!("--sheet: the input is not a workbook; leave it out");
         }
         let (columns, body) = if magic == b"\x93NUMPY" {
-            Array::read(reader).map(|array| (array.columns(), Body::Array(Some(array))))?
+            let frame = array::read(reader)?;
+            (frame.columns()?, Body::Frame(Some(frame)))
         } else {
             TextBody::open(reader, &options, &mut notes)
                 .map(|(columns, text)| (columns, Body::Text(text)))?
         };
+        Self { columns, notes, date_format: options.date_format, body, is_in_memory: false }
+            .checked()
+    }
+
+    /// A table that is in memory. Its numbers are borrowed if all are chosen.
+    pub fn from_frame(frame: Frame<'a>) -> Result<Self> {
+        let (columns, body) = (frame.columns()?, Body::Frame(Some(frame)));
+        Self { columns, notes: Vec::new(), date_format: None, body, is_in_memory: true }.checked()
+    }
+
+    fn checked(self) -> Result<Self> {
         let mut names = std::collections::HashSet::new();
         if let Some(repeated) =
-            columns.iter().find(|column| !column.unnamed && !names.insert(&column.name))
+            self.columns.iter().find(|column| !column.unnamed && !names.insert(&column.name))
         {
             refuse!("two columns are named {}; give each its own name", quoted(&repeated.name));
         }
-        Ok(Self { columns, notes, date_format: options.date_format, body })
+        Ok(self)
     }
 
     /// The columns.
@@ -135,12 +148,17 @@ impl<'a> Sheet<'a> {
         matches!(&self.body, Body::Text(text) if text.has_header())
     }
 
+    /// Whether it was made from a [`Frame`].
+    pub fn is_in_memory(&self) -> bool {
+        self.is_in_memory
+    }
+
     /// The spelling of dates, if one was given.
     pub fn date_format(&self) -> Option<&str> {
         self.date_format.as_deref()
     }
 
-    /// The position of the column with this name, in any letter case, or this number from 1.
+    /// The position of the column with this name, in any letter case, or in a file this number from 1.
     pub fn find(&self, name: &str) -> Result<usize> {
         let names = || self.columns.iter().map(|column| column.name.as_str());
         let found = (names().position(|other| other == name))
@@ -148,7 +166,10 @@ impl<'a> Sheet<'a> {
                 names().position(|other| other.to_lowercase() == name.trim().to_lowercase())
             })
             .or_else(|| {
-                name.parse::<usize>().ok()?.checked_sub(1).filter(|&j| j < self.columns.len())
+                name.parse::<usize>()
+                    .ok()?
+                    .checked_sub(1)
+                    .filter(|&j| j < self.columns.len() && !self.is_in_memory)
             });
         found.ok_or_else(|| {
             let likeness =
@@ -177,10 +198,11 @@ impl<'a> Sheet<'a> {
     /// The column of labels: the one named by `choice`, or none for `none`. By default it is the
     /// first, if that holds text or dates, or its header is blank, `id`, `name` or `label`.
     pub fn label_column(&self, choice: Option<&str>) -> Result<Option<usize>> {
-        let first = &self.columns[0];
+        let Some(first) = self.columns.first() else { return Ok(None) };
         match choice {
             Some(choice) if choice.eq_ignore_ascii_case("none") => Ok(None),
             Some(name) => self.find(name).map(Some),
+            None if self.is_in_memory => Ok(first.unnamed.then_some(0)),
             None => Ok((matches!(first.kind, Kind::Text | Kind::Dates)
                 || first.unnamed
                 || is_label_header(&first.name))
@@ -216,12 +238,18 @@ impl<'a> Sheet<'a> {
     }
 
     fn require_data(&self, selection: &Selection) -> Result<()> {
-        if selection.numbers.is_empty()
+        if !matches!(&self.body, Body::Frame(Some(frame)) if frame.is_triangle())
+            && selection.numbers.is_empty()
             && selection.categories.is_empty()
             && selection.texts.len() < 2
         {
+            let remedy = if self.is_in_memory {
+                "convert them to a numeric type"
+            } else {
+                "check --delimiter, --decimal and --labels"
+            };
             refuse!(
-                "there is no column of numbers among {}; check --delimiter, --decimal and --labels",
+                "there is no column of numbers among {}; {remedy}",
                 self.list(0..self.columns.len())
             );
         }
@@ -246,6 +274,7 @@ impl<'a> Sheet<'a> {
                     columns,
                     label_column,
                     notes: std::mem::take(&mut self.notes),
+                    counts_from_zero: self.is_in_memory,
                     ..part
                 })?;
                 is_empty = false;
@@ -254,8 +283,9 @@ impl<'a> Sheet<'a> {
         };
         match &mut self.body {
             Body::Text(text) => text.read_parts(&self.columns, selection, take_all)?,
-            Body::Array(array) => {
-                take_all(array.take().map(|array| array.select(selection)).into_iter().collect())?
+            Body::Frame(frame) => {
+                let table = frame.take().map(|frame| frame.select(&self.columns, selection));
+                take_all(Vec::from_iter(table.transpose()?))?
             }
         }
         if is_empty { Err(crate::text::no_rows().into()) } else { Ok(()) }

@@ -11,12 +11,16 @@ use crate::error::quoted;
 pub struct Table<'a> {
     /// The numbers, row after row. A missing one is NaN.
     pub values: Cow<'a, [f64]>,
+    /// In place of `values` and `columns`, a symmetric matrix's upper triangle, row after row.
+    pub triangle: Option<Cow<'a, [f64]>>,
     /// The name of each column of `values`.
     pub columns: Vec<String>,
     /// For each column of categories, the text that its numbers 0, 1, 2 and so on stand for.
     pub categories: BTreeMap<usize, Vec<String>>,
     /// Each row's label, if the rows have any.
     pub labels: Option<Vec<String>>,
+    /// Whether rows without labels are numbered from 0, as in a program, and not from 1.
+    pub counts_from_zero: bool,
     /// The name of the column that the labels are from.
     pub label_column: Option<String>,
     /// The columns that were asked for as text.
@@ -45,9 +49,10 @@ impl Table<'_> {
         }
     }
 
-    /// The rows' labels, or their numbers from 1 if they have none.
+    /// The rows' labels, or their numbers if they have none.
     pub fn labels_or_numbers(&self) -> Vec<String> {
-        self.labels.clone().unwrap_or_else(|| (1..=self.n()).map(|row| row.to_string()).collect())
+        let numbers = (usize::from(!self.counts_from_zero)..).take(self.n());
+        self.labels.clone().unwrap_or_else(|| numbers.map(|row| row.to_string()).collect())
     }
 
     /// Row `i` as a message names it, such as `line 9 ("Kookmin")`.
@@ -190,7 +195,10 @@ impl Table<'_> {
             .flatten()
             .last()
             .map(|label| label.trim_end_matches(':').to_lowercase());
-        if self.n() < 3 || !label.is_some_and(|label| NAMES.contains(&label.as_str())) {
+        if self.n() < 3
+            || self.triangle.is_some()
+            || !label.is_some_and(|label| NAMES.contains(&label.as_str()))
+        {
             return;
         }
         let last = self.n() - 1;
@@ -218,6 +226,7 @@ impl Table<'_> {
 
     /// The same table, no longer borrowed.
     pub fn into_owned(self) -> Table<'static> {
-        Table { values: self.values.into_owned().into(), ..self }
+        let triangle = self.triangle.map(|values| values.into_owned().into());
+        Table { values: self.values.into_owned().into(), triangle, ..self }
     }
 }

@@ -23,11 +23,19 @@ pub enum Shape {
     Duplicated,
     /// Rows along a line with shrinking gaps: each row's nearest neighbour is the next.
     Sorted,
+    /// A noisy curve that winds through every dimension.
+    Spiral,
+    /// Abundances: whole numbers, over half of them 0, with a long tail.
+    Counts,
+    /// Log-normal coordinates.
+    Skewed,
+    /// A wide Gaussian with five narrow peaks on it.
+    Claw,
 }
 
 impl Shape {
     /// Every shape.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 12] = [
         Self::Blobs,
         Self::Uniform,
         Self::Gaussian,
@@ -36,6 +44,10 @@ impl Shape {
         Self::Tied,
         Self::Duplicated,
         Self::Sorted,
+        Self::Spiral,
+        Self::Counts,
+        Self::Skewed,
+        Self::Claw,
     ];
 
     /// `n` rows of `dims` values, one row after another.
@@ -46,7 +58,10 @@ impl Shape {
             (0..centre_count * dims).map(|_| rng.sample(StandardNormal)).collect();
         let mut values = Vec::with_capacity(n * dims);
         for i in 0..n {
-            for &centre in &centres[rng.random_range(0..centre_count) * dims..][..dims] {
+            let along: f64 = if self == Self::Spiral { rng.random_range(0.0..9.0) } else { 0.0 };
+            for (k, &centre) in
+                centres[rng.random_range(0..centre_count) * dims..][..dims].iter().enumerate()
+            {
                 values.push(match self {
                     Self::Blobs => 3.0 * centre + rng.sample::<f64, _>(StandardNormal),
                     Self::Uniform => rng.random(),
@@ -56,6 +71,20 @@ impl Shape {
                     Self::Tied => rng.random_range(0..5).into(),
                     Self::Duplicated => centre,
                     Self::Sorted => (i as f64 + 1.0).sqrt(),
+                    Self::Spiral => {
+                        (1.0 + along) * (along * centres[k] + k as f64).sin()
+                            + 0.2 * rng.sample::<f64, _>(StandardNormal)
+                    }
+                    Self::Counts => {
+                        (centre + rng.sample::<f64, _>(StandardNormal) - 0.3).exp().floor()
+                    }
+                    Self::Skewed => rng.sample::<f64, _>(StandardNormal).exp(),
+                    Self::Claw => match rng.random_range(0..10) {
+                        peak @ 0..5 => {
+                            f64::from(peak) / 2.0 - 1.0 + 0.1 * rng.sample::<f64, _>(StandardNormal)
+                        }
+                        _ => rng.sample(StandardNormal),
+                    },
                 });
             }
         }

@@ -63,8 +63,13 @@ pub fn cluster<'a>(
                 .named(&table)?
         }
         (None, None) => {
-            hcluster::linkage_with(distances(&table, input, metric, control)?, method, control)
-                .named(&table)?
+            let lent = kept.as_ref().map(|kept| Ok(kept.into()));
+            hcluster::linkage_with(
+                lent.unwrap_or_else(|| distances(&table, input, metric, control))?,
+                method,
+                control,
+            )
+            .named(&table)?
         }
     };
     if let Some(distances) = with_matrix(options.order == LeafOrder::Optimal) {
@@ -89,6 +94,9 @@ pub fn cluster<'a>(
         .map(|(distances, clusters)| hcluster::silhouettes_with(distances, clusters, control));
     let cophenetic =
         with_matrix(options.cophenetic).map(|distances| tree.cophenetic_correlation(distances));
+    let (silhouettes, cophenetic_correlation) =
+        (silhouettes.transpose().named(&table)?, cophenetic.transpose().named(&table)?);
+    drop(kept);
     Ok(ClusterReport {
         format_version: FormatVersion,
         input,
@@ -98,8 +106,8 @@ pub fn cluster<'a>(
         labels: table.labels_or_numbers(),
         linkage: tree.merges().to_vec(),
         order: tree.order(),
-        silhouettes: silhouettes.transpose().named(&table)?,
-        cophenetic_correlation: cophenetic.transpose().named(&table)?,
+        silhouettes,
+        cophenetic_correlation,
         clusters,
         suggestion,
         warnings: warnings(&table, metric, &tree),
@@ -108,19 +116,18 @@ pub fn cluster<'a>(
     })
 }
 
-fn distances(
-    table: &Table,
+fn distances<'t>(
+    table: &'t Table,
     input: ClusterInput,
     metric: Option<Metric>,
     control: &Control,
-) -> Result<Distances<'static>> {
-    let points = input::points(table)?;
+) -> Result<Distances<'t>> {
     match (metric, input) {
-        (Some(metric), _) => Distances::from_points_with(&points, metric, control),
+        (Some(metric), _) => Distances::from_points_with(&input::points(table)?, metric, control),
         (_, ClusterInput::Correlations) => {
-            Correlations::new(&points).and_then(|rho| rho.distances())
+            Correlations::new(&input::points(table)?).and_then(|rho| rho.distances())
         }
-        _ => Distances::from_square(&points),
+        _ => return input::distances(table),
     }
     .named(table)
 }

@@ -1,61 +1,38 @@
 //! The options of `cairnstat cluster`.
 
-use std::path::PathBuf;
 use std::str::FromStr;
 
 use cairnstat::hcluster::Method;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use crate::{ColumnOptions, DistanceOptions};
+use crate::{ColumnOptions, DistanceOptions, SideTable};
 
-/// What a table to be clustered holds.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum ClusterInput {
-    /// A row for each object, and a column for each variable.
-    Points,
-    /// A matrix of distances.
-    Distances,
-    /// A matrix of correlations, which become `sqrt((1 - rho) / 2)`.
-    Correlations,
+cairnstat_linalg_core::choice! {
+    /// What a table to be clustered holds.
+    pub enum ClusterInput {
+        /// A row for each object, and a column for each variable.
+        Points,
+        /// A matrix of distances.
+        Distances,
+        /// A matrix of correlations, which become `sqrt((1 - rho) / 2)`.
+        Correlations,
+    }
 }
 
-/// The order of a tree's leaves.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum LeafOrder {
-    /// As the merges left them.
-    #[default]
-    Tree,
-    /// With the least sum of distances between neighbours.
-    Optimal,
+cairnstat_linalg_core::choice! {
+    /// The order of a tree's leaves.
+    #[derive(Default)]
+    pub enum LeafOrder {
+        /// As the merges left them.
+        #[default]
+        Tree,
+        /// With the least sum of distances between neighbours.
+        Optimal,
+    }
 }
 
 /// How many clusters to cut a tree into.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Cut {
     /// The number with the highest mean silhouette.
@@ -78,7 +55,7 @@ impl FromStr for Cut {
 }
 
 /// Options of [`cluster`](crate::cluster).
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 #[non_exhaustive]
@@ -95,7 +72,8 @@ pub struct ClusterOptions {
     pub method: Option<Method>,
     /// Use this tree: a result saved with --json, or SciPy's linkage matrix as a table
     #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
-    pub tree: Option<PathBuf>,
+    #[serde(skip)]
+    pub tree: Option<SideTable>,
     /// The order of the leaves: as the merges left them, or with neighbours as close as can be
     #[cfg_attr(feature = "clap", arg(long, default_value = "tree", value_parser = crate::one_of::<LeafOrder>()))]
     pub order: LeafOrder,

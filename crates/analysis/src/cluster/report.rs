@@ -52,6 +52,11 @@ pub struct ClusterReport<'a> {
 }
 
 impl ClusterReport<'_> {
+    /// The same report with its own copy of the table, which the figure needs.
+    pub fn into_owned(self) -> ClusterReport<'static> {
+        ClusterReport { table: self.table.into_owned(), ..self }
+    }
+
     /// The tree in Newick format.
     pub fn newick(&self) -> Result<String> {
         self.tree.to_newick(&self.labels).named(&self.table)
@@ -60,7 +65,7 @@ impl ClusterReport<'_> {
     /// As CSV in quasi-diagonal order, the matrix that was given, or the distances between the points.
     pub fn ordered_matrix(&self, control: &Control) -> Result<Vec<u8>> {
         if self.metric.is_none() {
-            return self.ordered(|i, j| self.table.values[i * self.labels.len() + j]);
+            return self.ordered(input::entry(&self.table));
         }
         let distances = super::distances(&self.table, self.input, self.metric, control)?;
         self.ordered(|i, j| distances.get(i, j))

@@ -1,14 +1,12 @@
 //! Reading a tree that was made earlier, here or by SciPy.
 
-use std::path::Path;
-
 use cairnstat::hcluster::Tree;
-use cairnstat_table::{ReadOptions, Sheet, Table};
+use cairnstat_table::Table;
 use serde::Deserialize;
 
 use crate::error::Named;
-use crate::input::{self, Plan};
-use crate::{ColumnOptions, Error, Result};
+use crate::input;
+use crate::{Error, Result, SideTable};
 
 #[derive(Deserialize)]
 struct Stored {
@@ -17,11 +15,14 @@ struct Stored {
     labels: Option<Vec<String>>,
 }
 
-/// The tree in the file at `path`, whose leaves must be the rows of `table`.
-pub(super) fn read_tree(path: &Path, table: &Table) -> Result<Tree> {
-    let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-    let Stored { tree, labels } = if is_json { input::stored(path) } else { linkage_matrix(path) }
-        .map_err(|error| error.within("--tree"))?;
+/// The tree in `source`, whose leaves must be the rows of `table`.
+pub(super) fn read_tree(source: &SideTable, table: &Table) -> Result<Tree> {
+    let is_json = |extension: &std::ffi::OsStr| extension.eq_ignore_ascii_case("json");
+    let Stored { tree, labels } = match source {
+        SideTable::File(path) if path.extension().is_some_and(is_json) => input::stored(path),
+        _ => linkage_matrix(source),
+    }
+    .map_err(|error| error.within("--tree"))?;
     if tree.n() != table.n() || labels.is_some_and(|labels| labels != table.labels_or_numbers()) {
         let (leaves, rows) = (tree.n(), table.n());
         return Err(Error::new(format!(
@@ -31,13 +32,8 @@ pub(super) fn read_tree(path: &Path, table: &Table) -> Result<Tree> {
     Ok(tree)
 }
 
-fn linkage_matrix(path: &Path) -> Result<Stored> {
-    let table = Plan::new(
-        Sheet::open(path, &ReadOptions::default())?,
-        &ColumnOptions::default(),
-        Vec::new(),
-    )?
-    .read()?;
+fn linkage_matrix(source: &SideTable) -> Result<Stored> {
+    let table = source.plan()?.read()?;
     if table.columns.len() != 4 {
         return Err(Error::new(format!(
             "it has {} columns; give a linkage matrix of 4: a, b, height and size",

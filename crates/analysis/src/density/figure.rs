@@ -54,7 +54,7 @@ pub(super) fn draw(report: &DensityReport) -> cairnstat::Result<Figure> {
         logarithmic: report.options.log_axis,
         ..DensityChart::default()
     };
-    if let Source::Values(sample) = &report.source {
+    if let Some(Source::Values(sample)) = &report.source {
         let mut sorted: Vec<f64> =
             sample.values().iter().copied().filter(|value| (from..=to).contains(value)).collect();
         sorted.sort_unstable_by(f64::total_cmp);

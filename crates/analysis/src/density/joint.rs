@@ -20,6 +20,7 @@ const MOST_DOTS: usize = 2000;
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
 enum Evaluated {
+    Nowhere {},
     Points { x: Points<'static>, density: Vec<f64> },
     Grid { x: Vec<f64>, y: Vec<f64>, density: Vec<Vec<f64>>, shares: Vec<f64>, levels: Vec<f64> },
 }
@@ -38,6 +39,8 @@ pub struct JointReport {
     warnings: Vec<String>,
     #[serde(skip)]
     dots: Vec<[f64; 2]>,
+    #[serde(skip)]
+    estimate: multivariate::Estimate,
 }
 
 pub(super) fn estimate(
@@ -51,20 +54,24 @@ pub(super) fn estimate(
     let smoothing = smoothing(options.bandwidth.as_deref())?;
     let is_given = !matches!(smoothing, Smoothing::Diagonal | Smoothing::Full);
     let kind = options.weights.as_ref().map(|_| options.kind_of_weights(is_given)).transpose()?;
-    let variables = values::variables(&mut table, options, kind)?;
-    let (n, dims) = (variables[0].sample.values().len(), variables.len());
-    let rows: Vec<f64> = (0..n)
-        .flat_map(|i| variables.iter().map(move |variable| variable.sample.values()[i]))
-        .collect();
-    let points = Points::new(rows, dims).named(&table)?;
     let mut settings =
         DensityOptions::default().bandwidth(smoothing).adjust(options.adjust.unwrap_or(1.0));
-    settings.weights = variables[0].sample.weights().map(<[f64]>::to_vec).zip(kind);
+    let (names, points) = if kind.is_some() || options.log_returns || options.standardize {
+        let variables = values::variables(&mut table, options, kind)?;
+        let row = |i: usize| variables.iter().map(move |variable| variable.sample.values()[i]);
+        let rows: Vec<f64> = (0..variables[0].sample.values().len()).flat_map(row).collect();
+        settings.weights = variables[0].sample.weights().map(<[f64]>::to_vec).zip(kind);
+        let points = Points::new(rows, variables.len()).named(&table)?;
+        (variables.into_iter().map(|variable| variable.name).collect(), points)
+    } else {
+        (table.columns.clone(), values::require_finite(&table)?)
+    };
+    let (n, dims) = (points.n(), points.dims());
     let estimate = multivariate::density_with(&points, &settings).named(&table)?;
 
     let mut warnings = table.notes.clone();
-    let evaluated = if dims == 2 && options.at.is_empty() {
-        let window = window(&options.window, &points, estimate.bandwidths(), &mut warnings)?;
+    let evaluated = if dims == 2 && options.at.is_empty() && !options.fit_only {
+        let window = window(&options.window, &points, &estimate, &mut warnings)?;
         on_grid(
             estimate
                 .grid_with([options.points.unwrap_or(128); 2], window, control)
@@ -86,18 +93,23 @@ pub(super) fn estimate(
                 ))
             })
         };
-        let x = if options.at.is_empty() { points.clone() } else { given()? };
-        Evaluated::Points { density: estimate.pdf_with(&x, control).named(&table)?, x }
+        if options.fit_only {
+            Evaluated::Nowhere {}
+        } else {
+            let x = if options.at.is_empty() { points.clone().into_owned() } else { given()? };
+            Evaluated::Points { density: estimate.pdf_with(&x, control).named(&table)?, x }
+        }
     };
     Ok(JointReport {
         format_version: FormatVersion,
-        variables: variables.into_iter().map(|variable| variable.name).collect(),
+        variables: names,
         n,
         bandwidth: estimate.bandwidths().to_vec(),
         kernel_correlations: estimate.correlations().chunks(dims).map(<[f64]>::to_vec).collect(),
         evaluated,
         warnings,
         dots: points.rows().step_by(n.div_ceil(MOST_DOTS)).map(|row| [row[0], row[1]]).collect(),
+        estimate,
     })
 }
 
@@ -122,7 +134,7 @@ fn smoothing(text: Option<&str>) -> Result<Smoothing> {
 fn window(
     given: &[f64],
     points: &Points,
-    bandwidths: &[f64],
+    estimate: &multivariate::Estimate,
     warnings: &mut Vec<String>,
 ) -> Result<Option<[(f64, f64); 2]>> {
     match *given {
@@ -136,10 +148,11 @@ fn window(
     }
     let mut is_cut = false;
     let sides = [0, 1].map(|j| {
-        let mut values: Vec<f64> = points.column(j).collect();
-        let (last, h) = (values.len() - 1, bandwidths[j]);
-        let mut at = |rank: usize| *values.select_nth_unstable_by(rank, f64::total_cmp).1;
-        let (least, middle, greatest) = (at(0), at(last / 2), at(last));
+        // A sample is enough for the middle.
+        let mut values: Vec<f64> = points.column(j).step_by(points.n().div_ceil(10_000)).collect();
+        let (last, h) = (values.len() - 1, estimate.bandwidths()[j]);
+        let middle = *values.select_nth_unstable_by(last / 2, f64::total_cmp).1;
+        let (least, greatest) = estimate.ranges()[j];
         // 128 points then lie at most about 1.5 bandwidths apart.
         let reach = if greatest - least > 180.0 * h { 90.0 * h } else { f64::INFINITY };
         is_cut |= reach.is_finite();
@@ -155,21 +168,31 @@ fn on_grid(
     warnings: &mut Vec<String>,
 ) -> cairnstat::Result<Evaluated> {
     warnings.extend(grid.warnings.iter().map(ToString::to_string));
-    let shares = if options.levels.is_empty() {
-        SHARES.into_iter().filter(|&share| grid.levels(&[share]).is_ok()).collect()
-    } else {
-        options.levels.clone()
+    let mut shares = if options.levels.is_empty() { SHARES.into() } else { options.levels.clone() };
+    // The default shares stop at the most that the grid resolves.
+    let levels = loop {
+        match grid.levels(&shares) {
+            Err(_) if options.levels.is_empty() => shares.truncate(shares.len() - 1),
+            levels => break levels?,
+        }
     };
-    Ok(Evaluated::Grid {
-        levels: grid.levels(&shares)?,
-        shares,
-        x: grid.x,
-        y: grid.y,
-        density: grid.density,
-    })
+    Ok(Evaluated::Grid { levels, shares, x: grid.x, y: grid.y, density: grid.density })
 }
 
 impl JointReport {
+    /// The estimate, for the density at other points.
+    pub fn estimate(&self) -> &multivariate::Estimate {
+        &self.estimate
+    }
+
+    /// On a grid, for each point along the first column, the density at each along the second.
+    pub fn grid(&self) -> Option<&[Vec<f64>]> {
+        match &self.evaluated {
+            Evaluated::Grid { density, .. } => Some(density),
+            _ => None,
+        }
+    }
+
     fn method_line(&self) -> String {
         let is_diagonal =
             self.kernel_correlations.iter().flatten().filter(|&&rho| rho != 0.0).count()
@@ -189,7 +212,7 @@ impl Report for JointReport {
 
     fn summary(&self) -> Summary {
         let table = match &self.evaluated {
-            Evaluated::Points { .. } => ("Density".into(), self.rows()),
+            Evaluated::Points { .. } | Evaluated::Nowhere {} => ("Density".into(), self.rows()),
             Evaluated::Grid { shares, levels, .. } => {
                 let shares = Columns::default()
                     .texts("share enclosed", shares.iter().map(|&share| significant(share, 12)));
@@ -207,6 +230,7 @@ impl Report for JointReport {
 
     fn rows(&self) -> Rows {
         match &self.evaluated {
+            Evaluated::Nowhere {} => Rows::default(),
             Evaluated::Points { x, density } => {
                 let coordinates = self
                     .variables
@@ -231,7 +255,7 @@ impl Report for JointReport {
     fn figure(&self) -> Result<Figure> {
         let Evaluated::Grid { x, y, density, shares, levels } = &self.evaluated else {
             return Err(Error::new(
-                "--plot: only a grid of two columns can be drawn; choose two, and leave out --at",
+                "only a grid of two columns can be drawn; choose two, and give no other points",
             ));
         };
         let chart = ContourChart {

@@ -7,7 +7,8 @@ mod single;
 mod values;
 
 use cairnstat::Control;
-use cairnstat_table::Sheet;
+use cairnstat::kde::Summary;
+use cairnstat_table::{Sheet, Table};
 
 pub use self::joint::JointReport;
 pub use self::options::KdeOptions;
@@ -38,4 +39,16 @@ pub fn kde<'a>(sheet: Sheet<'a>, options: &KdeOptions, control: &Control) -> Res
     refuse_unused(!options.levels.is_empty(), "--levels", "there is only one column")?;
     refuse_unused(!options.window.is_empty(), "--window", "there is only one column")?;
     Ok(KdeReport::Single(single::estimate(table, summary, options, control)?.into()))
+}
+
+/// Estimates the density of the values that `summary` has seen, which are called `variable`.
+pub fn kde_of_summary(
+    summary: Summary,
+    variable: &str,
+    options: &KdeOptions,
+) -> Result<DensityReport<'static>> {
+    options.refuse_needing_values()?;
+    let mut table = Table::default();
+    table.columns.push(variable.into());
+    single::estimate(table, Some(summary), options, &Control::default())
 }

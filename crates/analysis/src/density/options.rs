@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use cairnstat::kde::{Boundary, Bounds, DensityOptions, Family, Kernel, Rule, WeightKind};
 use cairnstat_table::Table;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use crate::error::Named;
+use crate::error::{Named, refuse_unused};
 use crate::{Error, Result};
 
 /// Options of [`kde`](crate::kde).
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 #[non_exhaustive]
@@ -45,6 +45,7 @@ pub struct KdeOptions {
     pub drop_missing: bool,
     /// Where the density ends: `data` for the least and greatest value, or two numbers, such as 0,inf
     #[cfg_attr(feature = "clap", arg(long, value_name = "data|LO,HI", allow_hyphen_values = true))]
+    #[serde(deserialize_with = "crate::input::parsed")]
     pub bounds: Option<Bounds>,
     /// How the density is kept within its bounds; `transform` takes logarithms or logits
     #[cfg_attr(feature = "clap", arg(long, default_value_t, value_parser = crate::one_of::<Boundary>()))]
@@ -102,6 +103,9 @@ pub struct KdeOptions {
         )
     )]
     pub window: Vec<f64>,
+    /// Several columns: only fit the estimate, for a program to evaluate.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub fit_only: bool,
     /// Keep only a summary of the values, as is done anyway when they outgrow memory
     #[cfg_attr(feature = "clap", arg(long))]
     pub summarize: bool,
@@ -144,6 +148,12 @@ impl KdeOptions {
             (self.boundary == Boundary::Transform, "--boundary"),
             (self.compare.contains(&Family::StudentT), "--compare"),
         ])
+    }
+
+    pub(super) fn refuse_needing_values(&self) -> Result<()> {
+        self.needing_values().map_or(Ok(()), |option| {
+            refuse_unused(true, option, "a summary does not keep the values")
+        })
     }
 
     /// The first option given that is for one column only.

@@ -26,9 +26,9 @@ pub(super) struct Reference {
 
 /// What the estimate was made from.
 #[derive(Debug)]
-pub(super) enum Source {
+pub(super) enum Source<'a> {
     /// The values, for the figure's rug and histogram.
-    Values(Sample<'static>),
+    Values(Sample<'a>),
     Summary(kde::Summary),
 }
 
@@ -74,7 +74,10 @@ pub struct DensityReport<'a> {
     pub(super) fits: Vec<Reference>,
     warnings: Vec<String>,
     #[serde(skip)]
-    pub(super) source: Source,
+    pub(super) source: Option<Source<'a>>,
+    /// The number of rows, if they have weights.
+    #[serde(skip)]
+    weighted_rows: Option<usize>,
     #[serde(skip)]
     pub(super) estimate: Estimate<'a>,
     #[serde(skip)]
@@ -101,11 +104,7 @@ pub(super) fn estimate<'a>(
                 .transpose()?;
             let Variable { name, sample } =
                 values::variables(&mut table, options, kind)?.swap_remove(0);
-            (
-                name,
-                Source::Values(sample.clone().into_owned()),
-                kde::density_with(sample, &settings, control),
-            )
+            (name, Source::Values(sample.clone()), kde::density_with(sample, &settings, control))
         }
     };
     estimate
@@ -115,7 +114,7 @@ pub(super) fn estimate<'a>(
 
 fn report<'a>(
     variable: String,
-    source: Source,
+    source: Source<'a>,
     estimate: Estimate<'a>,
     options: &KdeOptions,
     notes: &[String],
@@ -144,14 +143,16 @@ fn report<'a>(
             .collect::<cairnstat::Result<_>>()?;
         Ok(Reference { density: x.iter().map(|&x| fit.pdf(x)).collect(), quantiles, fit })
     };
+    let (n, weighted_rows) = match &source {
+        Source::Values(sample) => (sample.size(), sample.weights().map(<[f64]>::len)),
+        Source::Summary(summary) => (summary.count() as f64, None),
+    };
     let (chosen, (lower, upper)) = (estimate.bandwidth(), estimate.bounds());
     Ok(DensityReport {
         format_version: FormatVersion,
         variable,
-        n: match &source {
-            Source::Values(sample) => sample.size(),
-            Source::Summary(summary) => summary.count() as f64,
-        },
+        n,
+        weighted_rows,
         kernel: options.kernel,
         bandwidth: chosen.value,
         bandwidth_rule: chosen.rule,
@@ -175,7 +176,7 @@ fn report<'a>(
         probabilities,
         x,
         density,
-        source,
+        source: Some(source),
         estimate,
         options: options.clone(),
     })
@@ -187,9 +188,14 @@ impl<'a> DensityReport<'a> {
         &self.estimate
     }
 
+    /// The same report without its values. It then has no log density, and its figure no histogram.
+    pub fn without_values(self) -> DensityReport<'static> {
+        DensityReport { source: None, estimate: self.estimate.without_values(), ..self }
+    }
+
     /// The summary of the values, if only that was kept.
     pub fn kept_summary(&self) -> Option<&kde::Summary> {
-        if let Source::Summary(summary) = &self.source { Some(summary) } else { None }
+        if let Some(Source::Summary(summary)) = &self.source { Some(summary) } else { None }
     }
 
     pub(super) fn method_line(&self) -> String {
@@ -215,12 +221,10 @@ impl<'a> DensityReport<'a> {
                 if bounds.len() == 1 { "logarithmic" } else { "logit" }
             ),
         };
-        let values = match &self.source {
-            Source::Values(sample) if sample.weights().is_some() => {
-                format!("{}, weighing as {}", counted(sample.values().len(), "row"), number(self.n))
-            }
-            Source::Values(_) => counted(self.n as usize, "value"),
-            Source::Summary(_) => format!("A summary of {}", counted(self.n as usize, "value")),
+        let values = match (self.weighted_rows, self.kept_summary()) {
+            (Some(rows), _) => format!("{}, weighing as {}", counted(rows, "row"), number(self.n)),
+            (None, None) => counted(self.n as usize, "value"),
+            (None, Some(_)) => format!("A summary of {}", counted(self.n as usize, "value")),
         };
         format!(
             "{values}; {} kernel of bandwidth {}, {rule}{adjusted}{boundary}.",

@@ -1,5 +1,8 @@
 //! Reading the values for a density: whole, or into a summary once they outgrow memory.
 
+use std::borrow::Cow;
+
+use cairnstat::Points;
 use cairnstat::kde::{Sample, Summary, WeightKind};
 use cairnstat_linalg_core::ensure_memory;
 use cairnstat_table::{Sheet, Table};
@@ -22,8 +25,10 @@ pub(super) fn read<'a>(
         (plan(sheet, options)?, options.summarize || !options.merge.is_empty());
     let (mut table, mut summary, mut dropped) =
         (Table::default(), must_summarize.then(Summary::default), 0);
-    if let Some(option) = options.needing_values() {
-        refuse_unused(must_summarize, option, "a summary does not keep the values")?;
+    if must_summarize {
+        options.refuse_needing_values()?;
+    }
+    if options.needing_values().is_some() {
         table = if options.log_returns { plan.read_series()? } else { plan.read()? };
         dropped = drop_missing(&mut table, options);
     } else {
@@ -94,8 +99,18 @@ fn drop_missing(table: &mut Table, options: &KdeOptions) -> usize {
     let (n, rows) = (table.n(), table.values.chunks_exact(table.columns.len()).enumerate());
     let complete: Vec<usize> =
         rows.filter(|(_, row)| !row.iter().any(|value| value.is_nan())).map(|(i, _)| i).collect();
-    table.take_rows(&complete);
+    if complete.len() < n {
+        table.take_rows(&complete);
+    }
     n - complete.len()
+}
+
+/// Fails, naming the cell, if one is missing or infinite.
+pub(super) fn require_finite<'t>(table: &'t Table) -> Result<Points<'t>> {
+    input::points(table).map_err(|error| match table.values.iter().any(|value| value.is_nan()) {
+        true => error.adding("--drop-missing leaves such rows out"),
+        false => error,
+    })
 }
 
 /// One column, transformed as asked.
@@ -111,21 +126,18 @@ pub(super) fn variables<'a>(
     kind: Option<WeightKind>,
 ) -> Result<Vec<Variable<'a>>> {
     let count = table.columns.len() - usize::from(kind.is_some());
-    input::points(table).map_err(|error| {
-        match table.values.iter().any(|value| value.is_nan()) {
-            true => error.adding("--drop-missing leaves such rows out"),
-            false => error,
-        }
-    })?;
-    let samples: cairnstat::Result<Vec<Sample>> = match kind {
-        Some(kind) => (0..count)
+    let samples: cairnstat::Result<Vec<Sample>> = match (kind, &table.values) {
+        (Some(kind), _) => (0..count)
             .map(|j| Sample::weighted(&table.column(j), &table.column(count), kind))
             .collect(),
-        None if count == 1 => {
-            Sample::new(std::mem::take(&mut table.values)).map(|sample| vec![sample])
+        (None, &Cow::Borrowed(values)) if count == 1 => {
+            Sample::new(values).map(|sample| vec![sample])
         }
-        None => (0..count).map(|j| Sample::new(table.column(j).into_owned())).collect(),
+        (None, _) => (0..count).map(|j| Sample::new(table.column(j).into_owned())).collect(),
     };
+    if samples.is_err() {
+        require_finite(table)?;
+    }
     let transform = |(mut sample, mut name): (Sample<'a>, String)| {
         if options.log_returns {
             (sample, name) = (sample.log_returns()?, format!("log return of {name}"));
@@ -135,6 +147,7 @@ pub(super) fn variables<'a>(
         }
         Ok(Variable { name, sample })
     };
+    table.values = Cow::Borrowed(&[]);
     let variables = samples
         .and_then(|samples| samples.into_iter().zip(table.columns.clone()).map(transform).collect())
         .named(table)?;

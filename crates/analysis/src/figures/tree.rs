@@ -43,7 +43,7 @@ pub(crate) fn fill_from_table(
 ) -> Result<String> {
     let (n, width, order) = (table.n(), table.columns.len(), chart.order.clone());
     let Some(metric) = metric else {
-        fill(chart, &order, |i, j| table.values[i * n + j]);
+        fill(chart, &order, crate::input::entry(table));
         return Ok(String::new());
     };
     let size = n.min(MOST_POINTS);

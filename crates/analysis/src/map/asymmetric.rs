@@ -4,7 +4,7 @@ use cairnstat::Control;
 use cairnstat::mds::{self, Directed, Mean, Method};
 use cairnstat_plot::Palette;
 use cairnstat_table::Sheet;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::edges::{self, Network};
 use super::report::{AxisWeights, Skew};
@@ -18,58 +18,36 @@ const MOST_LINKED: usize = 300;
 /// Planes of the skew half that are reported.
 const PLANES: usize = 3;
 
-/// What a directed table holds.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum AsymmetricInput {
-    /// Distances from the row's object to the column's.
-    #[default]
-    Distances,
-    /// Counts from the row's object to the column's, which become `1 / (1 + count)`.
-    Counts,
-    /// A row for each one-way link: from, to, and perhaps its length. Distances are the shortest paths.
-    Edges,
+cairnstat_linalg_core::choice! {
+    /// What a directed table holds.
+    #[derive(Default)]
+    pub enum AsymmetricInput {
+        /// Distances from the row's object to the column's.
+        #[default]
+        Distances,
+        /// Counts from the row's object to the column's, which become `1 / (1 + count)`.
+        Counts,
+        /// A row for each one-way link: from, to, and perhaps its length. Distances are the shortest paths.
+        Edges,
+    }
 }
 
-/// How the difference between the two directions is shown.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
-pub enum Asymmetry {
-    /// As altitudes (Huh and Lee).
-    #[default]
-    Altitudes,
-    /// In planes where a triangle's area is the asymmetry.
-    ConstantineGower,
-    /// As each object's own weights on the axes (Young).
-    Asymscal,
+cairnstat_linalg_core::choice! {
+    /// How the difference between the two directions is shown.
+    #[derive(Default)]
+    pub enum Asymmetry {
+        /// As altitudes (Huh and Lee).
+        #[default]
+        Altitudes,
+        /// In planes where a triangle's area is the asymmetry.
+        ConstantineGower,
+        /// As each object's own weights on the axes (Young).
+        Asymscal,
+    }
 }
 
 /// Options of [`asymmetric`].
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 #[non_exhaustive]

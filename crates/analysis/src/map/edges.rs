@@ -1,6 +1,6 @@
 //! A list of one-way links, as the lengths of the shortest paths along them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use cairnstat::mds::Directed;
 use cairnstat_table::{Selection, Sheet, Table};
@@ -46,13 +46,19 @@ pub(super) fn read(sheet: Sheet) -> Result<Network> {
         rows.insert(0, [&header[0], &header[1]]);
         lengths.push(1.0);
     }
-    let (mut numbers, mut labels) = (HashMap::new(), Vec::new());
-    let mut number = |name: &String| {
-        *numbers.entry(name.clone()).or_insert_with(|| {
-            labels.push(name.clone());
-            labels.len() - 1
-        })
-    };
+    let mut seen = HashSet::new();
+    let mut labels: Vec<String> = rows
+        .iter()
+        .flatten()
+        .filter(|&&name| seen.insert(name))
+        .map(|&name| name.clone())
+        .collect();
+    // Numbered objects keep their own order.
+    if labels.iter().all(|label| label.parse::<u64>().is_ok()) {
+        labels.sort_by_cached_key(|label| label.parse::<u64>().ok());
+    }
+    let numbers: HashMap<String, usize> = labels.iter().cloned().zip(0..).collect();
+    let number = |name: &String| numbers[name];
     let edges: Vec<(usize, usize, f64)> = rows
         .into_iter()
         .zip(lengths)

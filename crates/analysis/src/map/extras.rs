@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use cairnstat::mds::{self, Fit, Map, Method, Overlay, PseudoMethod, PseudoPoint};
+use cairnstat::mds::{self, Map, Overlay, PseudoMethod, PseudoPoint};
 use cairnstat::{Control, Metric, Points};
-use cairnstat_linalg_core::stored::FormatVersion;
-use cairnstat_table::{ReadOptions, Selection, Sheet, Table};
+
+use cairnstat_table::{Selection, Sheet, Table};
 use serde::{Deserialize, Serialize};
 
 use super::MapReport;
+use super::stored::Stored;
 use crate::error::Named;
-use crate::{Error, Result, input};
+use crate::{Error, Result, SideTable, input};
 
 /// How a variable is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +54,7 @@ pub(crate) struct Aligned {
     pub(crate) disparity: f64,
     pub(crate) scale: f64,
     /// The fit is that of these, so they are what a later `--map` reads.
-    unaligned_coordinates: Points<'static>,
+    pub(super) unaligned_coordinates: Points<'static>,
 }
 
 /// The pseudo-points of one column, with its name. A `line` is drawn through those of a quantity.
@@ -122,45 +123,6 @@ impl MapReport {
         Ok(())
     }
 
-    /// Places the rows of the file at `path`: points with the columns of `table`, or without a
-    /// `metric`, distances to its objects.
-    pub(super) fn add_new_objects(
-        &mut self,
-        map: &Map,
-        table: &Table,
-        metric: Option<Metric>,
-        path: &Path,
-        control: &Control,
-    ) -> Result<()> {
-        let sheet = Sheet::open(path, &ReadOptions::default())?;
-        let columns = table
-            .columns
-            .iter()
-            .map(|name| sheet.find(name))
-            .collect::<cairnstat_table::Result<Vec<_>>>()?;
-        let (numbers, categories) = columns.split_at(columns.len() - table.categories.len());
-        let labels = sheet.label_column(None)?.filter(|column| !columns.contains(column));
-        let mut new = sheet.read(&Selection {
-            numbers: numbers.into(),
-            categories: categories.into(),
-            labels,
-            ..Selection::default()
-        })?;
-        new.recode_as(table);
-        let rows = input::points(&new)?;
-        let coordinates = match metric {
-            Some(metric) => map.place_points(&input::points(table)?, metric, &rows, control),
-            None => rows
-                .rows()
-                .map(|distances| map.place(distances))
-                .collect::<cairnstat::Result<Vec<_>>>()
-                .and_then(|rows| Points::from_rows(&rows)),
-        };
-        self.placed =
-            Some(Placed { labels: new.labels_or_numbers(), coordinates: coordinates.named(&new)? });
-        Ok(())
-    }
-
     /// Lays the map, with all that is on it, on the one stored at `path`.
     pub(super) fn align(&mut self, table: &Table, path: &Path) -> Result<()> {
         let other: Stored = input::stored(path)?;
@@ -193,46 +155,6 @@ impl MapReport {
     }
 }
 
-/// What is read back from a saved report.
-#[derive(Deserialize)]
-struct Stored {
-    #[serde(rename = "format_version")]
-    _format_version: FormatVersion<1>,
-    method: Method,
-    metric: Option<Metric>,
-    labels: Vec<String>,
-    coordinates: Points<'static>,
-    alignment: Option<Aligned>,
-    #[serde(flatten)]
-    fit: serde_json::Value,
-}
-
-/// The map stored at `path`, whose objects must be the rows of `table`, with its method and metric.
-pub(super) fn stored_map(path: &Path, table: &Table) -> Result<(Map, Method, Option<Metric>)> {
-    let Stored { method, metric, labels, coordinates, alignment, fit, .. } = input::stored(path)?;
-    if labels != table.labels_or_numbers() || coordinates.n() != labels.len() {
-        return Err(Error::new(
-            "its objects are not the table's rows, in their order; give the table that it was made from",
-        ));
-    }
-    let fit = if method == Method::Classical {
-        serde_json::from_value(fit).map(Fit::Spectrum)
-    } else {
-        serde_json::from_value(fit).map(Fit::Stress)
-    };
-    let fit = fit.map_err(|error| Error::new(format!("it is not a whole map: {error}")))?;
-    Ok((
-        Map::new(
-            alignment.map_or(coordinates, |aligned| aligned.unaligned_coordinates),
-            fit,
-            Vec::new(),
-        )
-        .named(table)?,
-        method,
-        metric,
-    ))
-}
-
 /// For each row of `table`, the position of its label among `labels`. A table without labels goes by order.
 pub(super) fn matching_rows(table: &Table, labels: &[String]) -> Result<Vec<usize>> {
     let own = table.labels_or_numbers();
@@ -249,4 +171,50 @@ pub(super) fn matching_rows(table: &Table, labels: &[String]) -> Result<Vec<usiz
         })
     };
     own.iter().enumerate().map(find).collect()
+}
+
+/// Places the rows of `sheet`: points with the columns of `table`, or without a
+/// `metric`, distances to its objects.
+pub(super) fn place(
+    map: &Map,
+    table: &Table,
+    metric: Option<Metric>,
+    sheet: Sheet,
+    control: &Control,
+) -> Result<Placed> {
+    let columns = table
+        .columns
+        .iter()
+        .map(|name| sheet.find(name))
+        .collect::<cairnstat_table::Result<Vec<_>>>()?;
+    let (numbers, categories) = columns.split_at(columns.len() - table.categories.len());
+    let labels = sheet.label_column(None)?.filter(|column| !columns.contains(column));
+    let mut new = sheet.read(&Selection {
+        numbers: numbers.into(),
+        categories: categories.into(),
+        labels,
+        ..Selection::default()
+    })?;
+    new.recode_as(table);
+    let rows = input::points(&new)?;
+    let coordinates = match metric {
+        Some(metric) => map.place_points(&input::points(table)?, metric, &rows, control),
+        None => rows
+            .rows()
+            .map(|distances| map.place(distances))
+            .collect::<cairnstat::Result<Vec<_>>>()
+            .and_then(|rows| Points::from_rows(&rows)),
+    };
+    Ok(Placed { labels: new.labels_or_numbers(), coordinates: coordinates.named(&new)? })
+}
+
+/// The table `source`, with its text as categories, and its rows in the order of those of `table`.
+pub(super) fn outside_variables<'s>(source: &'s SideTable, table: &Table) -> Result<Table<'s>> {
+    let mut plan = source.plan()?;
+    plan.keep_categories(&[])?;
+    let mut outside = plan.read()?;
+    if outside.labels.is_some() {
+        outside.take_rows(&matching_rows(table, &outside.labels_or_numbers())?);
+    }
+    Ok(outside)
 }

@@ -4,18 +4,20 @@ mod asymmetric;
 mod edges;
 mod extras;
 mod report;
+mod stored;
 mod symmetric;
 
 use cairnstat::mds::{Correction, MapOptions, Method, Model, Ties};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 pub use self::asymmetric::{AsymmetricInput, AsymmetricOptions, Asymmetry, asymmetric};
 pub(crate) use self::extras::{NamedPseudoPoint, Variety};
 pub use self::report::MapReport;
+pub use self::stored::SavedMap;
 pub use self::symmetric::{MapInput, MdsOptions, mds};
 
 /// How a map is fitted.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 #[non_exhaustive]
@@ -44,6 +46,9 @@ pub struct ScalingOptions {
     /// Metric and nonmetric: the most iterations of a run; by default 1000
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub max_iterations: Option<usize>,
+    /// Metric and nonmetric: a run ends when its stress falls by less than this share; by default 1e-6
+    #[cfg_attr(feature = "clap", arg(long, value_name = "SHARE"))]
+    pub tolerance: Option<f64>,
     /// Draw a scree plot or a Shepard diagram under the map
     #[cfg_attr(feature = "clap", arg(long))]
     pub diagnostics: bool,
@@ -62,6 +67,7 @@ impl ScalingOptions {
             .seed(self.seed);
         settings.dims = self.dims.unwrap_or(settings.dims);
         settings.max_iterations = self.max_iterations.unwrap_or(settings.max_iterations);
+        settings.tolerance = self.tolerance.unwrap_or(settings.tolerance);
         (settings.starts, settings.correction) = (self.starts, self.correction);
         settings
     }

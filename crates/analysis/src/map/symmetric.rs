@@ -1,43 +1,33 @@
 //! Maps of points or of a distance matrix.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use cairnstat::mds::{self, Map, Method, PseudoMethod, Weighted};
-use cairnstat::{Control, Distances, Metric};
+use cairnstat::{Control, Distances, ErrorKind, Metric};
 use cairnstat_linalg_core::triangle;
-use cairnstat_table::{ReadOptions, Sheet, Table};
-use serde::{Deserialize, Serialize};
+use cairnstat_table::{Sheet, Table};
+use serde::Deserialize;
 
+use super::stored::Stored;
 use super::{MapReport, ScalingOptions, extras};
 use crate::distance::{self, DistanceOptions};
 use crate::error::{Named, refuse_unused};
 use crate::input::{self, ColumnOptions, Plan};
 use crate::report::counted;
-use crate::{Error, Result};
+use crate::{Error, Result, SideTable};
 
-/// What a table to be mapped holds.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum MapInput {
-    /// A row for each object, and a column for each variable.
-    Points,
-    /// A matrix of distances. A metric or nonmetric map can do without some.
-    Distances,
+cairnstat_linalg_core::choice! {
+    /// What a table to be mapped holds.
+    pub enum MapInput {
+        /// A row for each object, and a column for each variable.
+        Points,
+        /// A matrix of distances. A metric or nonmetric map can do without some.
+        Distances,
+    }
 }
 
 /// Options of [`mds`].
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 #[non_exhaustive]
@@ -58,7 +48,8 @@ pub struct MdsOptions {
     pub landmarks: Option<usize>,
     /// Metric and nonmetric: a matrix with a weight for each pair
     #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
-    pub weights: Option<PathBuf>,
+    #[serde(skip)]
+    pub weights: Option<SideTable>,
     /// The column that colours the objects. It takes no part in the distances
     #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
     pub group: Option<String>,
@@ -68,13 +59,18 @@ pub struct MdsOptions {
     /// Columns to show on the map, with their fit, that take no part in the distances
     #[cfg_attr(feature = "clap", arg(long, value_name = "A,B", value_delimiter = ','))]
     pub overlay: Vec<String>,
+    /// A table of such columns, with a row for each object
+    #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
+    #[serde(skip)]
+    pub overlay_table: Option<SideTable>,
     /// Use the map of this table that was saved with --json, in place of fitting one
     #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
     pub map: Option<PathBuf>,
     /// Place the rows of this file on the map: new points, or distances to the mapped objects.
     /// --output then writes those
     #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
-    pub place: Option<PathBuf>,
+    #[serde(skip)]
+    pub place: Option<SideTable>,
     /// Turn, move and resize the map to lie on one that was saved with --json
     #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
     pub align: Option<PathBuf>,
@@ -84,8 +80,11 @@ pub struct MdsOptions {
     pub columns: ColumnOptions,
 }
 
-/// Maps the objects of a sheet.
-pub fn mds(sheet: Sheet, options: &MdsOptions, control: &Control) -> Result<MapReport> {
+/// The table of objects, its metric if it holds points, and the name of its column of groups.
+pub(super) fn read<'a>(
+    sheet: Sheet<'a>,
+    options: &MdsOptions,
+) -> Result<(Table<'a>, Option<Metric>, Option<String>)> {
     let group = options.group.as_ref().map(|name| sheet.find(name)).transpose()?;
     let group_name = group.map(|column| sheet.columns()[column].name.clone());
     let outside = options
@@ -95,24 +94,30 @@ pub fn mds(sheet: Sheet, options: &MdsOptions, control: &Control) -> Result<MapR
         .collect::<cairnstat_table::Result<Vec<_>>>()?;
     let mut plan = Plan::new(sheet, &options.columns, group.into_iter().collect())?;
     plan.set_aside(&outside);
-    let mut metric =
-        options.distance.resolve(options.input != Some(MapInput::Distances), &mut plan)?;
+    let metric = options.distance.resolve(options.input != Some(MapInput::Distances), &mut plan)?;
     refuse_unused(
         options.pseudo_points.is_some() && metric.is_none(),
         "--pseudo-points",
         "a distance matrix has no variables",
     )?;
-    let mut table = if metric.is_some() {
+    let table = if metric.is_some() {
         plan.read_points(options.input.is_some(), "--input distances")?
     } else {
         plan.read_symmetric(0.0)?
     };
 
+    Ok((table, metric, group_name))
+}
+
+/// Maps the objects of a sheet.
+pub fn mds(sheet: Sheet, options: &MdsOptions, control: &Control) -> Result<MapReport> {
+    let (mut table, mut metric, group_name) = read(sheet, options)?;
     let (map, method);
     if let Some(path) = &options.map {
         let stored_metric;
-        (map, method, stored_metric) =
-            extras::stored_map(path, &table).map_err(|error| error.within("--map"))?;
+        (map, method, stored_metric) = input::stored(path)
+            .and_then(|stored: Stored| stored.into_map(&table))
+            .map_err(|error| error.within("--map"))?;
         if stored_metric.is_some() != metric.is_some()
             || (options.distance.metric.is_some() && stored_metric != metric)
         {
@@ -146,10 +151,15 @@ pub fn mds(sheet: Sheet, options: &MdsOptions, control: &Control) -> Result<MapR
     if let Some(outside) = &table.aside {
         report.add_overlays(&map, outside)?;
     }
-    if let Some(path) = &options.place {
-        report
-            .add_new_objects(&map, &table, metric, path, control)
-            .map_err(|error| error.within("--place"))?;
+    if let Some(source) = &options.overlay_table {
+        let outside = extras::outside_variables(source, &table);
+        outside
+            .and_then(|outside| report.add_overlays(&map, &outside))
+            .map_err(|error| error.within("--overlay-table"))?;
+    }
+    if let Some(new) = &options.place {
+        let placed = new.open().and_then(|new| extras::place(&map, &table, metric, new, control));
+        report.placed = Some(placed.map_err(|error| error.within("--place"))?);
     }
     if let Some(path) = &options.align {
         report.align(&table, path).map_err(|error| error.within("--align"))?;
@@ -170,11 +180,17 @@ fn fit(
         .as_ref()
         .map(|path| pair_weights(path, table).map_err(|error| error.within("--weights")))
         .transpose()?;
-    let is_missing = |&(i, j): &(usize, usize)| {
-        table.values[i * n + j].is_nan() && table.values[j * n + i].is_nan()
-    };
-    let missing: Vec<(usize, usize)> =
-        if metric.is_none() { triangle::pairs(n).filter(is_missing).collect() } else { Vec::new() };
+    if weights.is_none() {
+        if let Some(metric) = metric {
+            return mds::map_points_with(&input::points(table)?, metric, &settings, control)
+                .named(table);
+        }
+        match input::distances(table) {
+            Err(error) if error.kind() == ErrorKind::NotFinite => {}
+            distances => return mds::map_with(&distances?, &settings, control).named(table),
+        }
+    }
+    let missing = if metric.is_none() { missing_pairs(table) } else { Vec::new() };
     if let Some(&(i, j)) = missing.first() {
         if settings.method == Method::Classical {
             let (a, b) = (table.row_name(i), table.row_name(j));
@@ -187,33 +203,30 @@ fn fit(
             counted(missing.len(), "pair")
         ));
     }
-    let weighted = match metric {
-        Some(metric) if weights.is_none() => {
-            return mds::map_points_with(&input::points(table)?, metric, &settings, control)
-                .named(table);
-        }
-        None if weights.is_none() && missing.is_empty() => {
-            return mds::map_with(&input::distances(table)?, &settings, control).named(table);
-        }
-        Some(metric) => Distances::from_points_with(&input::points(table)?, metric, control)
+    let weighted = match (metric, &table.triangle) {
+        (Some(metric), _) => Distances::from_points_with(&input::points(table)?, metric, control)
             .and_then(|distances| Weighted::new(distances.values(), weights.as_ref())),
-        None => Weighted::from_square(&table.values, n, weights.as_ref()),
+        (None, Some(condensed)) => Weighted::new(condensed, weights.as_ref()),
+        (None, None) => Weighted::from_square(&table.values, n, weights.as_ref()),
     };
     weighted.and_then(|weighted| mds::map_weighted_with(&weighted, &settings, control)).named(table)
 }
 
-/// The weights in the matrix at `path`, in the order of the rows of `table`. Its diagonal is not used.
-fn pair_weights(path: &Path, table: &Table) -> Result<Distances<'static>> {
-    let mut matrix = Plan::new(
-        Sheet::open(path, &ReadOptions::default())?,
-        &ColumnOptions::default(),
-        Vec::new(),
-    )?
-    .read_symmetric(0.0)?;
+fn missing_pairs(table: &Table) -> Vec<(usize, usize)> {
+    let entry = input::entry(table);
+    triangle::pairs(table.n())
+        .filter(|&(i, j)| entry(i, j).is_nan() && entry(j, i).is_nan())
+        .collect()
+}
+
+/// The weights in the matrix `source`, in the order of the rows of `table`. Its diagonal is not used.
+fn pair_weights(source: &SideTable, table: &Table) -> Result<Distances<'static>> {
+    let mut matrix = source.plan()?.read_symmetric(0.0)?;
     let (n, labels) = (matrix.n(), matrix.labels_or_numbers());
     matrix.values.to_mut().iter_mut().step_by(n + 1).for_each(|own| *own = 0.0);
-    let is_numbered =
-        n == table.n() && labels.iter().zip(1..).all(|(label, number)| label.parse() == Ok(number));
+    let first = usize::from(!matrix.counts_from_zero);
+    let is_numbered = n == table.n()
+        && labels.iter().zip(first..).all(|(label, number)| label.parse() == Ok(number));
     let rows = extras::matching_rows(table, &labels)
         .or_else(|error| if is_numbered { Ok((0..n).collect()) } else { Err(error) })?;
     let weights = input::distances(&matrix)?;

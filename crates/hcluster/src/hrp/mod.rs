@@ -17,51 +17,27 @@ pub use self::limits::Limit;
 pub use self::returns::{CovarianceOptions, Estimated, Missing, Returns, Shrinkage};
 use crate::{Method, Tree, linkage_with};
 
-/// Another implementation to reproduce. Both let the order of the columns change the weights.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
-pub enum Like {
-    /// PyPortfolioOpt: a pair of assets stays in column order.
-    Pypfopt,
-    /// López de Prado's listing: as PyPortfolioOpt, but it clusters on the Euclidean distances
-    /// between the columns of the correlation distance matrix.
-    LopezDePrado,
+cairnstat_linalg_core::choice! {
+    /// Another implementation to reproduce. Both let the order of the columns change the weights.
+    pub enum Like {
+        /// PyPortfolioOpt: a pair of assets stays in column order.
+        Pypfopt,
+        /// López de Prado's listing: as PyPortfolioOpt, but it clusters on the Euclidean distances
+        /// between the columns of the correlation distance matrix.
+        LopezDePrado,
+    }
 }
 
-/// Where the ordered assets are divided.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Split {
-    /// In the middle, as López de Prado does. That can part assets that the tree keeps together.
-    #[default]
-    Halves,
-    /// Where the tree divides them.
-    Tree,
+cairnstat_linalg_core::choice! {
+    /// Where the ordered assets are divided.
+    #[derive(Default)]
+    pub enum Split {
+        /// In the middle, as López de Prado does. That can part assets that the tree keeps together.
+        #[default]
+        Halves,
+        /// Where the tree divides them.
+        Tree,
+    }
 }
 
 /// Settings of [`hrp_with`].

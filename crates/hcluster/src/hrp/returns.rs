@@ -8,47 +8,23 @@ use serde::{Deserialize, Serialize};
 
 use super::{pairwise, shrinkage};
 
-/// What to do about missing returns.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Missing {
-    /// Use only the rows in which every asset has a return.
-    Complete,
-    /// Take each variance from all of an asset's rows, and each correlation from the rows that the
-    /// two assets share.
-    Pairwise,
+cairnstat_linalg_core::choice! {
+    /// What to do about missing returns.
+    pub enum Missing {
+        /// Use only the rows in which every asset has a return.
+        Complete,
+        /// Take each variance from all of an asset's rows, and each correlation from the rows that the
+        /// two assets share.
+        Pairwise,
+    }
 }
 
-/// How to steady a covariance that has few rows for its assets.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
-pub enum Shrinkage {
-    /// Ledoit and Wolf's (2004), towards equal variances and no correlation, as in scikit-learn.
-    LedoitWolf,
+cairnstat_linalg_core::choice! {
+    /// How to steady a covariance that has few rows for its assets.
+    pub enum Shrinkage {
+        /// Ledoit and Wolf's (2004), towards equal variances and no correlation, as in scikit-learn.
+        LedoitWolf,
+    }
 }
 
 /// Settings of [`Returns::covariance_with`].

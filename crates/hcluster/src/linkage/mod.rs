@@ -13,46 +13,33 @@ use cairnstat_linalg_core::{
     Control, Distances, Error, ErrorKind, Metric, Points, Result, parallel,
 };
 use rayon::slice::ParallelSliceMut;
-use serde::{Deserialize, Serialize};
 
 use self::matrix::ClusterMatrix;
 use crate::Tree;
 
-/// How the distance between two clusters follows from the distances between their objects.
-///
-/// Heights are in the units of the distances for every method. Ward, centroid and median take the
-/// distances to be Euclidean.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Method {
-    /// The closest pair of objects.
-    Single,
-    /// The farthest pair of objects.
-    Complete,
-    /// The mean over all pairs of objects (UPGMA).
-    #[default]
-    Average,
-    /// The mean of the distances of a cluster's two parts, whatever their sizes (WPGMA).
-    Weighted,
-    /// The root of twice the growth in the sum of squares. R calls it `ward.D2`.
-    Ward,
-    /// The distance between centroids (UPGMC). A merge can be lower than the one before it.
-    Centroid,
-    /// As centroid, with a cluster placed midway between its two parts (WPGMC).
-    Median,
+cairnstat_linalg_core::choice! {
+    /// How the distance between two clusters follows from the distances between their objects.
+    ///
+    /// Heights are in the units of the distances for every method. Ward, centroid and median take the
+    /// distances to be Euclidean.
+    #[derive(Default)]
+    pub enum Method {
+        /// The closest pair of objects.
+        Single,
+        /// The farthest pair of objects.
+        Complete,
+        /// The mean over all pairs of objects (UPGMA).
+        #[default]
+        Average,
+        /// The mean of the distances of a cluster's two parts, whatever their sizes (WPGMA).
+        Weighted,
+        /// The root of twice the growth in the sum of squares. R calls it `ward.D2`.
+        Ward,
+        /// The distance between centroids (UPGMC). A merge can be lower than the one before it.
+        Centroid,
+        /// As centroid, with a cluster placed midway between its two parts (WPGMC).
+        Median,
+    }
 }
 
 impl Method {

@@ -7,31 +7,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::sample::require_variation;
 
-/// How a density is kept within its bounds.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Boundary {
-    /// Mirror the mass back. The density is then flat at the bound, which biases one that slopes there.
-    #[default]
-    Reflect,
-    /// A linear boundary kernel, which follows a slope. It is never negative, and is renormalised.
-    Linear,
-    /// Estimate on the logarithm of the distance from one bound, or on the logit between two.
-    #[strum(to_string = "transform", serialize = "log", serialize = "logit")]
-    Transform,
+cairnstat_linalg_core::choice! {
+    /// How a density is kept within its bounds.
+    #[derive(Default)]
+    pub enum Boundary {
+        /// Mirror the mass back. The density is then flat at the bound, which biases one that slopes there.
+        #[default]
+        Reflect,
+        /// A linear boundary kernel, which follows a slope. It is never negative, and is renormalised.
+        Linear,
+        /// Estimate on the logarithm of the distance from one bound, or on the logit between two.
+        #[strum(to_string = "transform", serialize = "log", serialize = "logit")]
+        Transform,
+    }
 }
 
 /// Where the density must be 0. As text it is `none`, `data`, or `LO,HI`, where an end may be infinite.

@@ -215,6 +215,11 @@ impl Estimate<'_> {
         (self.bounds.lower, self.bounds.upper)
     }
 
+    /// The same estimate without its sample, which only [`log_pdf`](Self::log_pdf) needs.
+    pub fn without_values(self) -> Estimate<'static> {
+        Estimate { sample: None, sorted: OnceLock::new(), ..self }
+    }
+
     /// The density at each of `points`, which may be in any order.
     pub fn pdf(&self, points: &[f64]) -> Result<Vec<f64>> {
         self.pdf_with(points, &Control::default())

@@ -19,6 +19,11 @@ impl Estimate<'_> {
     /// The point below which each of `shares` of the mass lies. A share is between 0 and 1, and the
     /// CDF at its quantile is within about 1e-11 of it.
     pub fn quantiles(&self, shares: &[f64]) -> Result<Vec<f64>> {
+        self.quantiles_with(shares, &Control::default())
+    }
+
+    /// [`quantiles`](Self::quantiles) with cancellation.
+    pub fn quantiles_with(&self, shares: &[f64], control: &Control) -> Result<Vec<f64>> {
         shares.iter().try_for_each(|&share| require_share(share))?;
         let (start, end) = self.extent();
         let grid: Vec<f64> = [start]
@@ -46,10 +51,8 @@ impl Estimate<'_> {
         // Newton's method within a bracket, for all shares at once. After a few steps it only bisects.
         for step in 0..80 {
             let guesses: Vec<f64> = searches.iter().map(|search| search.guess).collect();
-            let mut values = self
-                .inner_cdf(&guesses)?
-                .into_iter()
-                .zip(self.inner_pdf(&guesses, &Control::default())?);
+            let mut values =
+                self.inner_cdf(&guesses)?.into_iter().zip(self.inner_pdf(&guesses, control)?);
             searches.retain_mut(|Search { at, low, high, guess }| {
                 let (mass, density) = values.next().unwrap_or_default();
                 let excess = mass - shares[*at];
@@ -72,8 +75,16 @@ impl Estimate<'_> {
 
     /// `count` random draws from the density. The same seed gives the same draws.
     pub fn draw(&self, count: usize, seed: u64) -> Result<Vec<f64>> {
+        self.draw_with(count, seed, &Control::default())
+    }
+
+    /// [`draw`](Self::draw) with cancellation.
+    pub fn draw_with(&self, count: usize, seed: u64, control: &Control) -> Result<Vec<f64>> {
         ensure_memory(96 * count as u128, "the draws")?;
         let mut rng = Pcg64::seed_from_u64(seed);
-        self.quantiles(&(0..count).map(|_| rng.sample(rand::distr::Open01)).collect::<Vec<_>>())
+        self.quantiles_with(
+            &(0..count).map(|_| rng.sample(rand::distr::Open01)).collect::<Vec<_>>(),
+            control,
+        )
     }
 }

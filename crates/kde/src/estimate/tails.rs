@@ -25,6 +25,11 @@ impl Estimate<'_> {
     /// The logarithm of the density at each of `points`, right however far into the tails they lie.
     /// It is minus infinity where the density is exactly 0. An estimate from a summary has none.
     pub fn log_pdf(&self, points: &[f64]) -> Result<Vec<f64>> {
+        self.log_pdf_with(points, &Control::default())
+    }
+
+    /// [`log_pdf`](Self::log_pdf) with progress and cancellation.
+    pub fn log_pdf_with(&self, points: &[f64], control: &Control) -> Result<Vec<f64>> {
         let Some(sample) = &self.sample else {
             return Err(Error::setting(
                 "log_density",
@@ -34,7 +39,7 @@ impl Estimate<'_> {
         };
         require_targets(points)?;
         let inner = self.transformation.forward_all(points);
-        let fast = self.inner_pdf(&inner, &Control::default())?;
+        let fast = self.inner_pdf(&inner, control)?;
         let is_small = |density: f64| {
             self.kernel == Kernel::Gaussian && density * self.bandwidth.value < TRUSTED
         };
@@ -51,9 +56,13 @@ impl Estimate<'_> {
                 .map_or(fast[i].ln(), |sorted| self.direct_log_pdf(sorted, inner[i]));
             log + self.transformation.density(1.0, points[i]).ln()
         };
-        Ok(parallel::map(64 * points.len(), parallel::ranges(points.len(), 1024), |piece| {
-            piece.map(log_at).collect::<Vec<_>>()
-        })
+        Ok(parallel::map_stage(
+            control,
+            "the tails",
+            64 * points.len(),
+            parallel::ranges(points.len(), 1024),
+            |piece| piece.map(log_at).collect::<Vec<_>>(),
+        )?
         .concat())
     }
 

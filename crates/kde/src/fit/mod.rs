@@ -4,7 +4,7 @@ mod student;
 
 use std::f64::consts::{PI, SQRT_2};
 
-use cairnstat_linalg_core::{Error, Result};
+use cairnstat_linalg_core::{Control, Error, Result};
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
@@ -12,31 +12,18 @@ use crate::Sample;
 use crate::gauss::series::PEAK;
 use crate::sample::require_variation;
 
-/// A family of distributions.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-#[non_exhaustive]
-pub enum Family {
-    /// The normal distribution with the sample's mean and variance.
-    Normal,
-    /// The Laplace distribution with the sample's mean and variance.
-    Laplace,
-    /// Student's t, by maximum likelihood, with 0.5 to 1,000 degrees of freedom.
-    #[serde(rename = "student-t")]
-    #[strum(to_string = "student-t", serialize = "student", serialize = "t")]
-    StudentT,
+cairnstat_linalg_core::choice! {
+    /// A family of distributions.
+    #[non_exhaustive]
+    pub enum Family {
+        /// The normal distribution with the sample's mean and variance.
+        Normal,
+        /// The Laplace distribution with the sample's mean and variance.
+        Laplace,
+        /// Student's t, by maximum likelihood, with 0.5 to 1,000 degrees of freedom.
+        #[strum(to_string = "student-t", serialize = "student", serialize = "t")]
+        StudentT,
+    }
 }
 
 /// One member of a [`Family`].
@@ -59,12 +46,17 @@ const CONSEQUENCE: &str = "no distribution can be fitted";
 impl Fit {
     /// Fits `family` to `sample`.
     pub fn new(sample: &Sample, family: Family) -> Result<Self> {
+        Self::with(sample, family, &Control::default())
+    }
+
+    /// [`new`](Self::new) with cancellation.
+    pub fn with(sample: &Sample, family: Family, control: &Control) -> Result<Self> {
         if family != Family::StudentT {
             let (mean, deviation) = sample.mean_and_deviation();
             return Self::from_moments(family, sample.range(), mean, deviation);
         }
         require_variation(sample.range(), CONSEQUENCE)?;
-        student::fit(sample).map(|(location, scale, freedom)| Self {
+        student::fit(sample, control).map(|(location, scale, freedom)| Self {
             family,
             location,
             scale,

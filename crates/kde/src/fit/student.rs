@@ -1,6 +1,6 @@
 //! Student's t by maximum likelihood.
 
-use cairnstat_linalg_core::{Error, ErrorKind, Place, Result};
+use cairnstat_linalg_core::{Control, Error, ErrorKind, Place, Result};
 use statrs::function::gamma::digamma;
 
 use crate::bandwidth::Source;
@@ -10,7 +10,7 @@ use crate::{Sample, root};
 const FREEDOM: [f64; 2] = [0.5, 1000.0];
 
 /// The location, scale and degrees of freedom.
-pub(super) fn fit(sample: &Sample) -> Result<(f64, f64, f64)> {
+pub(super) fn fit(sample: &Sample, control: &Control) -> Result<(f64, f64, f64)> {
     let (n, unit) = (sample.size(), sample.spread().robust(1.349));
     let origin = sample.quartiles()[0].0;
     let standard = sample.mapped(|x| ((x - origin) / unit).clamp(-1e150, 1e150))?;
@@ -47,7 +47,9 @@ pub(super) fn fit(sample: &Sample) -> Result<(f64, f64, f64)> {
             "compare with another family",
         )
     };
-    let mut slope = |log_freedom| slope(log_freedom).ok_or_else(tied);
+    let mut slope = |log_freedom| {
+        control.step("the fit", 0, 1).and_then(|()| slope(log_freedom).ok_or_else(tied))
+    };
     // From the nearly normal end, down to the first maximum.
     let mut above = (FREEDOM[1].ln(), slope(FREEDOM[1].ln())?.0);
     while above.1 < 0.0 && above.0 > FREEDOM[0].ln() {

@@ -5,42 +5,29 @@ mod compact;
 use std::sync::OnceLock;
 
 use cairnstat_linalg_core::{Control, Result};
-use serde::{Deserialize, Serialize};
 
 pub(crate) use self::compact::CompactSums;
 use crate::GaussTransform;
 use crate::gauss::cells::Cells;
 use crate::gauss::series::{self, PEAK};
 
-/// The shape put on each value. Each is scaled so that its standard deviation is the bandwidth, so
-/// one bandwidth smooths about equally under all.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Kernel {
-    /// The normal density.
-    #[default]
-    Gaussian,
-    /// `1 - v^2`, out to `sqrt(5)` bandwidths.
-    Epanechnikov,
-    /// `(1 - v^2)^2`, out to `sqrt(7)` bandwidths.
-    Biweight,
-    /// `1 - |v|`, out to `sqrt(6)` bandwidths.
-    Triangular,
-    /// Flat, out to `sqrt(3)` bandwidths.
-    Uniform,
+cairnstat_linalg_core::choice! {
+    /// The shape put on each value. Each is scaled so that its standard deviation is the bandwidth, so
+    /// one bandwidth smooths about equally under all.
+    #[derive(Default)]
+    pub enum Kernel {
+        /// The normal density.
+        #[default]
+        Gaussian,
+        /// `1 - v^2`, out to `sqrt(5)` bandwidths.
+        Epanechnikov,
+        /// `(1 - v^2)^2`, out to `sqrt(7)` bandwidths.
+        Biweight,
+        /// `1 - |v|`, out to `sqrt(6)` bandwidths.
+        Triangular,
+        /// Flat, out to `sqrt(3)` bandwidths.
+        Uniform,
+    }
 }
 
 impl Kernel {

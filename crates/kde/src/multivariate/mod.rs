@@ -15,9 +15,13 @@ mod smoothing;
 
 pub use cairnstat_linalg_core::Points;
 use cairnstat_linalg_core::simd::*;
-use cairnstat_linalg_core::{Control, Error, Measure, Metric, Result, parallel};
+use cairnstat_linalg_core::{Control, Error, Measure, Metric, Result, ensure_memory, parallel};
 use derive_setters::Setters;
+use rand::distr::Open01;
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64;
 use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, Normal};
 
 pub use self::grid::Grid;
 pub use self::smoothing::Smoothing;
@@ -106,6 +110,11 @@ impl Estimate {
         &self.whitening.correlations
     }
 
+    /// Each column's least and greatest value.
+    pub fn ranges(&self) -> &[(f64, f64)] {
+        &self.ranges
+    }
+
     /// The density at each row of `points`, by direct sums: each costs a pass over the sample.
     pub fn pdf(&self, points: &Points) -> Result<Vec<f64>> {
         self.pdf_with(points, &Control::default())
@@ -113,6 +122,50 @@ impl Estimate {
 
     /// [`pdf`](Self::pdf) with progress and cancellation.
     pub fn pdf_with(&self, points: &Points, control: &Control) -> Result<Vec<f64>> {
+        let sums =
+            self.sums(points, control)?.into_iter().map(|(least, sum)| sum * (-0.5 * least).exp());
+        self.normalised(sums.collect(), PEAK.powi(points.dims() as i32))
+    }
+
+    /// The logarithm of the density at each row of `points`, right however far into the tails they lie.
+    pub fn log_pdf(&self, points: &Points, control: &Control) -> Result<Vec<f64>> {
+        let constant =
+            points.dims() as f64 * PEAK.ln() - self.size.ln() - self.whitening.log_volume;
+        Ok(self
+            .sums(points, control)?
+            .into_iter()
+            .map(|(least, sum)| sum.ln() - 0.5 * least + constant)
+            .collect())
+    }
+
+    /// `count` random rows from the density. The same seed gives the same rows.
+    pub fn draw(&self, count: usize, seed: u64) -> Result<Points<'static>> {
+        let (n, dims, mut rng) =
+            (self.whitened.n(), self.whitened.dims(), Pcg64::seed_from_u64(seed));
+        ensure_memory(8 * count as u128 * dims as u128, "the draws")?;
+        let mut total = 0.0;
+        let through: Vec<f64> = (0..n)
+            .map(|i| {
+                total += self.weights.as_ref().map_or(1.0, |weights| weights[i]);
+                total
+            })
+            .collect();
+        let mut rows = Vec::with_capacity(count * dims);
+        for _ in 0..count {
+            let (share, start) = (rng.random::<f64>(), rows.len());
+            let centre =
+                self.whitened.row(through.partition_point(|&sum| sum <= share * total).min(n - 1));
+            rows.extend(
+                centre.iter().map(|x| x + Normal::standard().inverse_cdf(rng.sample(Open01))),
+            );
+            self.whitening.restore(&mut rows[start..]);
+        }
+        Points::new(rows, dims)
+    }
+
+    /// For each row of `points`, its least squared distance to the sample, and the sum of the
+    /// kernels relative to one at that distance. No sum then underflows.
+    fn sums(&self, points: &Points, control: &Control) -> Result<Vec<(f64, f64)>> {
         let (dims, n) = (self.whitened.dims(), self.whitened.n());
         if points.dims() != dims {
             return Err(Error::setting(
@@ -130,15 +183,14 @@ impl Estimate {
             n * targets.n(),
             targets.values().chunks(64 * dims),
             |rows| {
-                let mut sums = vec![0.0; rows.len() / dims];
+                let mut sums = vec![(f64::MAX, 0.0); rows.len() / dims];
                 measure.visit_from(&Points::new(rows, dims)?, control, |i, j, squares| {
-                sums[i] += dispatch!(control.level(), simd => gaussian_sum(simd, squares, &weights[j..]));
-            })?;
+                    dispatch!(control.level(), simd => add_gaussians(simd, squares, &weights[j..], &mut sums[i]));
+                })?;
                 Ok(sums)
             },
         )?;
-        let sums = bands.into_iter().collect::<Result<Vec<_>>>()?.concat();
-        self.normalised(sums, PEAK.powi(dims as i32))
+        Ok(bands.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// Densities from sums over the whitened rows, each term of which still lacks the factor `peak`.
@@ -152,15 +204,26 @@ impl Estimate {
     }
 }
 
-/// `sum weight * exp(-square / 2)`.
+/// Adds `weight * exp((least - square) / 2)` to `total`, having lowered `least` to the least square.
 #[inline(always)]
-fn gaussian_sum<S: Simd>(simd: S, squares: &[f64], weights: &[f64]) -> f64 {
-    let mut sum = f64x8::splat(simd, 0.0);
+fn add_gaussians<S: Simd>(
+    simd: S,
+    squares: &[f64],
+    weights: &[f64],
+    (least, total): &mut (f64, f64),
+) {
+    let (mut low, mut sum) = (f64x8::splat(simd, *least), f64x8::splat(simd, 0.0));
+    for squares in squares.chunks(8) {
+        low = low.min(load_padded(simd, squares, f64::INFINITY));
+    }
+    if low.reduce_min() < *least {
+        (*total, *least) = (*total * (0.5 * (low.reduce_min() - *least)).exp(), low.reduce_min());
+    }
     for (squares, weights) in squares.chunks(8).zip(weights.chunks(8)) {
-        sum = exp_of_negative(load_padded(simd, squares, f64::INFINITY) * -0.5)
+        sum = exp_of_negative((load_padded(simd, squares, f64::INFINITY) - *least) * -0.5)
             .mul_add(load_padded(simd, weights, 0.0), sum);
     }
-    sum.reduce_sum()
+    *total += sum.reduce_sum();
 }
 
 /// `exp(x)` for `x <= 0`, within 4e-16 of itself, and 0 where it would be under 1e-307.

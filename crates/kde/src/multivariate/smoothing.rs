@@ -105,6 +105,14 @@ impl Whitening {
         }
     }
 
+    /// Undoes [`whiten`](Self::whiten).
+    pub(super) fn restore(&self, row: &mut [f64]) {
+        for j in (0..row.len()).rev() {
+            let standard: f64 = (0..=j).map(|k| self.factor[(j, k)] * row[k]).sum();
+            row[j] = self.origin[j] + self.deviations[j] * standard;
+        }
+    }
+
     pub(super) fn apply(&self, points: &Points) -> Result<Points<'static>> {
         let (mut values, dims) = (points.values().to_vec(), points.dims());
         parallel::map(values.len(), values.chunks_mut(dims << 14), |rows| {

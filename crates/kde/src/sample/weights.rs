@@ -1,28 +1,15 @@
 //! Weights, scaled so that the formulas for repeated rows hold for both kinds.
 
 use cairnstat_linalg_core::{Error, ErrorKind, Place, Result, stats};
-use serde::{Deserialize, Serialize};
 
-/// What weights mean. It decides the size of the sample, and so an automatic bandwidth.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum WeightKind {
-    /// Each row was observed this many times. The size is their sum.
-    Counts,
-    /// Only their ratios matter. The size is Kish's, `(sum w)^2 / sum w^2`.
-    Relative,
+cairnstat_linalg_core::choice! {
+    /// What weights mean. It decides the size of the sample, and so an automatic bandwidth.
+    pub enum WeightKind {
+        /// Each row was observed this many times. The size is their sum.
+        Counts,
+        /// Only their ratios matter. The size is Kish's, `(sum w)^2 / sum w^2`.
+        Relative,
+    }
 }
 
 /// The positive weights of some rows.
@@ -67,7 +54,7 @@ impl Weights {
         if rows.is_empty() {
             return Err(Error::setting(
                 "weights",
-                "they sum to 0",
+                "they sum to 0, since every weight is zero",
                 "give some row a positive weight",
             ));
         }

@@ -27,6 +27,7 @@ use crate::{Control, Distances, Points, Result, parallel, triangle};
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[strum(parse_err_ty = crate::Error, parse_err_fn = unknown)]
 #[non_exhaustive]
 pub enum Metric {
     /// `sqrt(sum (u - v)^2)`.
@@ -68,6 +69,11 @@ pub enum Metric {
     /// Gower's, for mixed tables: the mean over the columns of `|u - v|` over the column's range, or
     /// for [categories](Points::with_categories), of 1 where they differ.
     Gower,
+}
+
+fn unknown(text: &str) -> crate::Error {
+    crate::choice::unknown(text, <Metric as strum::VariantNames>::VARIANTS)
+        .at(crate::Place::Setting("metric"))
 }
 
 fn two() -> f64 {

@@ -3,32 +3,19 @@
 use cairnstat_linalg_core::{
     Distances, Error, ErrorKind, Place, Points, Result, ensure_memory, parallel,
 };
-use serde::{Deserialize, Serialize};
 
 use crate::paths;
 
-/// How the two directions of a pair make one distance.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Mean {
-    /// Nearer the shorter, as in Huh and Lee's paper.
-    #[default]
-    Harmonic,
-    /// Midway.
-    Arithmetic,
+cairnstat_linalg_core::choice! {
+    /// How the two directions of a pair make one distance.
+    #[derive(Default)]
+    pub enum Mean {
+        /// Nearer the shorter, as in Huh and Lee's paper.
+        #[default]
+        Harmonic,
+        /// Midway.
+        Arithmetic,
+    }
 }
 
 /// A square matrix of finite, non-negative distances, from the row's object to the column's.

@@ -47,7 +47,7 @@ pub fn constantine_gower(
     let symmetric = distances.symmetrised(Mean::Arithmetic)?;
     let skew = Mat::from_fn(n, n, |i, j| (distances.get(i, j) - distances.get(j, i)) / 2.0 * scale);
     let (total, (squares, vectors)) =
-        (skew.squared_norm_l2(), dense::eigenpairs(dense::gram(skew.as_ref()).as_ref())?);
+        (skew.squared_norm_l2(), dense::eigenpairs_with(dense::gram(skew.as_ref()), control)?);
     let (mut used, mut found): (Vec<Vec<f64>>, _) = (Vec::new(), Vec::new());
     for k in (0..n).take_while(|&k| {
         squares[k] > 1e-12 * squares[0] && !stats::is_rounding_noise(squares[k].sqrt(), n as f64)

@@ -102,7 +102,7 @@ fn solve(matrix: &Torgerson, dims: usize, residual: f64, control: &Control) -> R
     if krylov::suits(matrix.n(), dims) {
         return krylov::leading(matrix, dims, residual, control);
     }
-    let (values, vectors) = dense::eigenpairs(matrix.dense()?.as_ref())?;
+    let (values, vectors) = dense::eigenpairs_with(matrix.dense()?, control)?;
     Ok(Solution::direct(values, vectors))
 }
 
@@ -128,7 +128,7 @@ fn uncorrected(distances: &Distances, options: &MapOptions, control: &Control) -
     let mut solution = solve(&matrix, options.dims, RESIDUAL, control)?;
     if !solution.complete && (options.full_spectrum || distances.n() <= FULL_SPECTRUM) {
         (solution.values, solution.complete) =
-            (dense::eigenvalues(matrix.dense()?.as_ref())?, true);
+            (dense::eigenvalues_with(matrix.dense()?, control)?, true);
     }
     solution.into_map(options.dims, matrix.unit(), matrix.mean_squares())
 }

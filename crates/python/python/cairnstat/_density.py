@@ -1,0 +1,185 @@
+"""Fitted densities."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cairnstat import _native
+from cairnstat._arrays import Floats, floats, is_frame, is_numbered, like
+from cairnstat._calls import analyse, encoded
+from cairnstat._result import Key, Result, View, reals
+from cairnstat._tables import Table, spelled
+
+
+def _each(function: Callable[[Floats], Floats], points: Any, name: str) -> Any:
+    """Applies `function` to every entry, and keeps their shape and any index."""
+    values = floats(points, "t")
+    found = function(values.reshape(-1)).reshape(values.shape)
+    return like(found, points, name) if values.ndim == 1 else found[()]
+
+
+def _require_counts(**counts: int) -> None:
+    for name, count in counts.items():
+        if not 0 <= count < 2**63:
+            raise ValueError(f"`{name}`: {count} is out of range; give a whole number from 0")
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A normal, Laplace or Student's t distribution. A Laplace's `scale` is its `b`."""
+
+    family: str
+    location: float
+    scale: float
+    degrees_of_freedom: float | None = None
+
+    def pdf(self, t: ArrayLike) -> Any:
+        """The density at each of `t`."""
+        return _each(lambda values: _native.fit_pdf(encoded(asdict(self)), values), t, "density")
+
+    def quantiles(self, shares: ArrayLike) -> Any:
+        """The point below which each of `shares` of the mass lies."""
+        return _each(
+            lambda values: _native.fit_quantiles(encoded(asdict(self)), values), shares, "quantiles"
+        )
+
+
+def _fits(stored: list[dict[str, Any]]) -> list[Fit]:
+    return [
+        Fit(fit["family"], fit["location"], fit["scale"], fit.get("degrees_of_freedom"))
+        for fit in stored
+    ]
+
+
+class _Estimated(Result):
+    """A density. Its pickle holds its data, and is fitted again when first evaluated."""
+
+    def __init__(
+        self, report: _native.Report, table: Table | None, options: dict[str, Any]
+    ) -> None:
+        self._table, self._options = table, options
+        self.__dict__["_estimate"] = report
+        super().__init__(report)
+
+    def _refitted(self) -> _native.Report:
+        assert self._table
+        return analyse("kde", self._table, encoded(self._options))
+
+    def _extras(self) -> dict[str, Any]:
+        return {"_table": self._table, "_options": self._options}
+
+    @cached_property
+    def _estimate(self) -> _native.Report:
+        return self._refitted()
+
+    def draw(self, count: int, seed: int = 0) -> Floats:
+        """`count` random draws. The same seed gives the same draws."""
+        _require_counts(count=count, seed=seed)
+        return self._estimate.draw(count, seed)
+
+
+class Density(_Estimated):
+    """The estimated density of one variable."""
+
+    bandwidth = Key[float]("The kernel's standard deviation.")
+    bandwidth_rule = Key[str]("The rule that gave it.")
+    x = Key[Floats]("The points of the curve, ascending.", reals)
+    density = Key[Floats]("The density at each.", reals)
+    n = Key[float]("The number of values; with weights, the sum of counts or the effective size.")
+    kernel = Key[str]("The shape put on each value.")
+    bounds = Key[list[float | None]]("The lower and upper bound, where there are any.")
+    fits = Key[list[Fit]]("The distributions that were fitted for `compare`.", _fits)
+
+    #: Whether the values are still the caller's own array, which the report does not keep.
+    _is_borrowed = False
+    #: In a pickle of a summary's density, the summary as JSON.
+    _summary: str | None = None
+
+    def pdf(self, t: ArrayLike) -> Any:
+        """The density at each of `t`, in any order or shape."""
+        return _each(lambda values: self._estimate.evaluate("pdf", values), t, "density")
+
+    def log_pdf(self, t: ArrayLike) -> Any:
+        """The logarithm of the density, right however far into the tails."""
+        self._drawn()
+        return _each(lambda values: self._estimate.evaluate("log_pdf", values), t, "log_density")
+
+    def cdf(self, t: ArrayLike) -> Any:
+        """The share of the mass at or below each of `t`."""
+        return _each(lambda values: self._estimate.evaluate("cdf", values), t, "cdf")
+
+    def quantiles(self, shares: ArrayLike) -> Any:
+        """The point below which each of `shares` of the mass lies."""
+        return _each(
+            lambda values: self._estimate.evaluate("quantiles", values), shares, "quantiles"
+        )
+
+    def modes(self) -> Floats:
+        """A row `[x, density]` for each peak, highest first."""
+        return self._estimate.modes()
+
+    def _drawn(self) -> View:
+        if self._is_borrowed and self._table:
+            table = self._table._replace(values=self._table.values.copy())
+            try:
+                whole = analyse("kde", table, encoded(self._options))
+            except ValueError:
+                whole = None
+            if whole is None or whole.json() != self._view.json():
+                raise ValueError("the array has changed since the fit; fit it again, or fit a copy")
+            self._view = self._estimate = whole
+            self._table, self._is_borrowed = table, False
+        return self._view
+
+    def _refitted(self) -> _native.Report:
+        options = encoded(
+            self._options | {"bandwidth": repr(self.bandwidth), "adjust": None, "compare": None}
+        )
+        if self._table:
+            return analyse("kde", self._table, options)
+        return _native.Summary(self._summary).density("", options)
+
+    def _extras(self) -> dict[str, Any]:
+        summary = None if self._table else self._summary or self._report.kept_summary()
+        return super()._extras() | {"_summary": summary}
+
+
+class JointDensity(_Estimated):
+    """The estimated density of several variables."""
+
+    variables = Key[list[str]]("The columns' names.")
+    bandwidth = Key[Floats]("The kernel's standard deviation along each column.", reals)
+    kernel_correlations = Key[Floats]("The kernel's correlations.", reals)
+    x = Key[Floats | None]("The grid's points along the first column.", reals)
+    y = Key[Floats | None]("Those along the second.", reals)
+    density = Key[Floats | None]("For each `x`, the density at each `y`.", reals)
+    shares = Key[Floats | None]("The shares of the mass that the contours enclose.", reals)
+    levels = Key[Floats | None]("The density along each contour.", reals)
+
+    def pdf(self, points: ArrayLike) -> Any:
+        """The density at each row of `points`. Each costs a pass over the sample."""
+        return like(self._estimate.evaluate("pdf", self._rows(points)), points, "density")
+
+    def log_pdf(self, points: ArrayLike) -> Any:
+        """The logarithm of the density, right however far into the tails."""
+        return like(self._estimate.evaluate("log_pdf", self._rows(points)), points, "log_density")
+
+    def _rows(self, points: Any) -> Floats:
+        if is_frame(points) and not is_numbered(points.columns):
+            positions = {name: j for j, name in enumerate(spelled(points.columns))}
+            if positions.keys() >= set(self.variables):
+                points = points.iloc[:, [positions[name] for name in self.variables]]
+            elif not self.variables[0].isdigit() and not (
+                self._options["standardize"] or self._options["log_returns"]
+            ):
+                raise ValueError(
+                    f"`points`: it lacks some of the columns {self.variables}; give them all"
+                )
+        values = np.atleast_2d(floats(points, "points"))
+        if values.ndim != 2:
+            raise ValueError(f"`points`: its shape is {values.shape}; give rows and columns")
+        return values

@@ -1,0 +1,98 @@
+"""A fitted map."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cairnstat import _native, _tables
+from cairnstat._arrays import Floats, column, is_frame, is_numbered, is_pandas, like
+from cairnstat._calls import python_terms
+from cairnstat._result import Key, LabelledResult, reals, wholes
+from cairnstat._tables import Origin, Table
+
+
+class Map(LabelledResult):
+    """Objects placed in a few dimensions. An attribute of another kind of map is `None`."""
+
+    method = Key[str]("The kind of scaling.")
+    coordinates = Key[Any]("A row for each object.", reals, labelled=True)
+    scale = Key[float | None]("Squared quantities are in units of this squared. It is usually 1.")
+
+    eigenvalues = Key[Floats | None]("Classical: each axis's eigenvalue.", reals)
+    explained = Key[Floats | None](
+        "Classical: each axis's share of the positive eigenvalues. "
+        "From over 1,000 objects' distances it needs `full_spectrum`.",
+        reals,
+    )
+    explained_of_trace = Key[Floats | None](
+        "Classical: each axis's share of all eigenvalues.", reals
+    )
+    rank = Key[int | None]("Classical: the number of positive eigenvalues, if all are known.")
+    positive_eigenvalues = Key[Floats | None]("Classical: those, if all are known.", reals)
+    negative_eigenvalues = Key[Floats | None]("Classical: the negative ones, likewise.", reals)
+    correction = Key[list[Any] | None]("Classical: the correction applied, and its constant.")
+    landmarks = Key[Any]("Classical: the positions of the rows that were mapped first.", wholes)
+
+    stress = Key[float | None]("Kruskal's stress-1, as a fraction.")
+    raw_stress = Key[float | None]("The sum of the squared misfits.")
+    stress_per_point = Key[Any]("Each object's share of that.", reals, labelled=True)
+    shepard = Key[Floats | None]("Rows of given distance, map distance and disparity.", reals)
+    iterations = Key[int | None]("The iterations of the best run, or of the eigensolver.")
+    converged = Key[bool | None]("Whether that run stopped improving before its limit.")
+    starts = Key[int | None]("The runs made.")
+
+    groups = Key[list[str] | None]("Each object's group.")
+    pseudo_points = Key[list[dict[str, Any]]]("Each has a `variable`, a `value` and `coordinates`.")
+    overlays = Key[list[dict[str, Any]] | None]("Each has a `variable`, its `fit` and `direction`.")
+
+    altitudes = Key[Any]("Asymmetric: each object's altitude.", reals, labelled=True)
+    altitude_fit = Key[float | None]("Asymmetric: the altitudes' correlation with the asymmetry.")
+    skew = Key[dict[str, Any] | None]("Constantine-Gower: the `planes`, and the sums of squares.")
+    axis_weights = Key[Any]("ASYMSCAL: each object's weight on each axis.", reals, labelled=True)
+
+    def __init__(
+        self, report: _native.Report, origin: Origin, made_from: tuple[Table, str] | None = None
+    ) -> None:
+        self._made_from = made_from
+        super().__init__(report, origin)
+
+    def place(self, new: ArrayLike) -> Any:
+        """Where the rows of `new` fall on the map, which does not move.
+
+        They are points like those mapped or, on a map of distances, their distances to each mapped
+        object. A frame's columns are matched by name, and an array's by position.
+        """
+        if self.altitudes is not None or self.skew is not None or self.axis_weights is not None:
+            raise ValueError("an asymmetric map cannot place new objects; map them with the others")
+        frame: Any = new
+        is_named = is_frame(frame) and not is_numbered(frame.columns)
+        if is_pandas(frame) and frame.ndim == 1:
+            frame, is_named = frame.to_frame().T, not is_numbered(frame.index)
+        table, _ = _tables.read(frame, "new")
+        table = table._replace(values=np.atleast_2d(table.values))
+        if self._made_from:
+            mapped = self._made_from[0]
+            columns = mapped.names or _tables.spelled(range(mapped.values.shape[1]))
+            is_named &= mapped.names is not None
+        else:
+            columns = _tables.spelled(self._labels)
+            is_named &= not isinstance(self._labels, range)
+        if not is_named:
+            if table.values.shape[1] != len(columns):
+                raise ValueError(
+                    f"`new`: it has {table.values.shape[1]} columns; give {len(columns)}"
+                )
+            table = table._replace(names=columns)
+        with python_terms():
+            return like(_native.place(self.to_json(), self._made_from, table), frame, "coordinates")
+
+    def trajectory(self, variable: Any, values: ArrayLike) -> Floats:
+        """For each of `values`, the objects' centroid, had each of them that value."""
+        with python_terms():
+            return _native.trajectory(
+                self.to_json(), self._made_from, str(variable), column(values, "values")
+            )
+
+    def _extras(self) -> dict[str, Any]:
+        return {"_made_from": self._made_from}

@@ -1,0 +1,250 @@
+"""Hierarchical clustering, quasi-diagonalisation and Hierarchical Risk Parity.
+
+`pdist`, `squareform`, `linkage`, `fcluster`, `cut_tree`, `leaves_list`, `cophenet` and
+`optimal_leaf_ordering` stand in for SciPy's. `cluster` and `hrp` add labels and figures.
+"""
+
+import sys
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cairnstat import _native, _tables
+from cairnstat._arrays import Floats, Integers, aligned, floats, is_frame, like, rows
+from cairnstat._calls import analyse, encoded, names
+from cairnstat._result import Key, LabelledResult, merges, reals, wholes
+from cairnstat._scipy import (
+    Input,
+    Metric,
+    condensed,
+    cophenet,
+    cut_tree,
+    fcluster,
+    leaves_list,
+    linkage,
+    optimal_leaf_ordering,
+    pdist,
+    squareform,
+)
+
+__all__ = [
+    "Clustering",
+    "Portfolio",
+    "cluster",
+    "cophenet",
+    "covariance",
+    "cut_tree",
+    "fcluster",
+    "hrp",
+    "inversions",
+    "leaves_list",
+    "linkage",
+    "optimal_leaf_ordering",
+    "pdist",
+    "reorder",
+    "silhouettes",
+    "squareform",
+    "to_newick",
+]
+
+Limit = float | Mapping[Any, float] | Iterable[float]
+Missing = Literal["complete", "pairwise"]
+
+
+class Clustering(LabelledResult):
+    """A tree over labelled objects."""
+
+    method = Key[str | None]("The distance between clusters, unless the tree was given.")
+    linkage = Key[Floats]("SciPy's linkage matrix.", merges)
+    order = Key[Integers]("The objects' positions, in quasi-diagonal order.", wholes)
+    clusters = Key[Any]("Each object's cluster from 0, if the tree was cut.", wholes, labelled=True)
+    silhouettes = Key[Any]("Each object's silhouette, if asked for.", reals, labelled=True)
+    suggestion = Key[dict[str, Any] | None](
+        'With cut="auto", `k` and the `mean_silhouettes` from 2.'
+    )
+    cophenetic_correlation = Key[float | None]("If asked for, and defined.")
+
+    def to_newick(self) -> str:
+        """The tree in Newick format."""
+        return to_newick(self.linkage, self.labels)
+
+
+def cluster(
+    data: ArrayLike,
+    method: str | None = None,
+    metric: str | None = None,
+    *,
+    input: Literal["points", "distances", "correlations"] | None = None,
+    order: Literal["tree", "optimal"] = "tree",
+    cut: int | Literal["auto"] | None = None,
+    cut_height: float | None = None,
+    silhouettes: bool = False,
+    cophenetic: bool = False,
+    tree: ArrayLike | None = None,
+    power: float | None = None,
+    categories: Iterable[Hashable] | None = None,
+    labels: str | Iterable[Any] | None = None,
+    columns: Iterable[Hashable] | None = None,
+    exclude: Iterable[Hashable] | None = None,
+) -> Clustering:
+    """Clusters the rows of `data`, by default by average linkage on Euclidean distances.
+
+    Flat `data` are condensed distances, and a square matrix needs `input`. `cut` gives exactly that
+    many clusters, or with "auto" the number up to 20 with the best silhouette. `tree` is a linkage
+    matrix to use in place of clustering. `power` is for minkowski, and `categories` names
+    the columns of codes for gower and hamming. `labels` is a frame's column, or a list.
+
+    The result keeps a copy of `data` for its figure. `linkage` makes none.
+    """
+    table, origin = _tables.read(data, "data", labels, is_matrix=input not in (None, "points"))
+    if table.values.ndim == 1 and input == "points":
+        table = table._replace(values=table.values.reshape(-1, 1))
+    options = {
+        "input": input or ("distances" if table.values.ndim == 1 else None),
+        "method": method,
+        "metric": metric,
+        "order": order,
+        "cut": cut,
+        "cut_height": cut_height,
+        "silhouettes": silhouettes,
+        "cophenetic": cophenetic,
+        "power": power,
+        "categories": names(categories),
+        "columns": names(columns),
+        "exclude": names(exclude),
+    }
+    given = None if tree is None else _tables.Table(rows(tree, "tree"))
+    return Clustering(analyse("cluster", table, encoded(options), (given, None)), origin)
+
+
+class Portfolio(LabelledResult):
+    """Hierarchical Risk Parity weights."""
+
+    weights = Key[Any]("Each asset's weight, in column order.", reals, labelled=True)
+    risk_contributions = Key[Any]("Each asset's share of the variance.", reals, labelled=True)
+    volatility = Key[float]("The standard deviation of the portfolio's return over one period.")
+    order = Key[Integers]("The assets' positions, in quasi-diagonal order.", wholes)
+    linkage = Key[Floats]("SciPy's linkage matrix.", merges)
+    variant = Key[str]('"default", or the implementation reproduced.')
+    rows_used = Key[int | None]("The rows of returns behind the covariance.")
+    fewest_rows = Key[int | None]("The fewest rows behind any one entry of it.")
+    shrinkage = Key[float | None]("The weight of the shrinkage target.")
+
+
+def hrp(
+    returns: ArrayLike,
+    like: Literal["pypfopt", "lopez-de-prado"] | None = None,
+    *,
+    input: Literal["returns", "prices", "covariance"] = "returns",
+    method: str = "single",
+    split: Literal["halves", "tree"] = "halves",
+    min_weight: Limit | None = None,
+    max_weight: Limit | None = None,
+    missing: Missing | None = None,
+    shrinkage: Literal["ledoit-wolf"] | None = None,
+    labels: str | Iterable[Any] | None = None,
+    columns: Iterable[Hashable] | None = None,
+    exclude: Iterable[Hashable] | None = None,
+) -> Portfolio:
+    """Weights the columns of `returns`, or of prices or a covariance if `input` says so.
+
+    By default the order of the columns does not matter; `like` reproduces another implementation,
+    where it does. Prices are put in the order of their dates. A limit on the weights is one share
+    for all, one for each asset, or a mapping from some assets' names. Missing history is an error,
+    unless `missing` says to use "complete" rows or "pairwise" ones.
+    """
+    table, origin = _tables.read(returns, "returns", labels, is_matrix=input == "covariance")
+    if table.values.ndim == 1:
+        table = table._replace(values=table.values.reshape(-1, 1))
+    assets = table.names or list(map(str, range(table.values.shape[1])))
+    options = {
+        "input": input,
+        "like": like,
+        "method": method,
+        "split": split,
+        "missing": missing,
+        "shrinkage": shrinkage,
+        "min_weight": _limits(min_weight, assets, "min_weight"),
+        "max_weight": _limits(max_weight, assets, "max_weight"),
+        "columns": names(columns),
+        "exclude": names(exclude),
+    }
+    if input != "covariance":
+        origin = origin._replace(rows=None)
+    return Portfolio(analyse("hrp", table, encoded(options)), origin)
+
+
+def _limits(limit: Any, assets: list[str], name: str) -> list[str] | None:
+    if limit is None:
+        return None
+    if not hasattr(limit, "items"):
+        shares = floats(limit, name)
+        if shares.ndim == 0:
+            return [repr(float(shares))]
+        if shares.shape != (len(assets),):
+            raise ValueError(
+                f"`{name}`: there are {shares.size} for {len(assets)} assets; give each one"
+            )
+        limit = dict(zip(assets, shares, strict=True))
+    return [f"{asset}={float(share)!r}" for asset, share in limit.items()]
+
+
+def covariance(
+    returns: ArrayLike,
+    *,
+    input: Literal["returns", "prices"] = "returns",
+    missing: Missing | None = None,
+    shrinkage: Literal["ledoit-wolf"] | None = None,
+) -> Any:
+    """The covariance that `hrp` uses. Prices without dates are taken as oldest first."""
+    if input not in ("returns", "prices"):
+        raise ValueError(f'`input`: "{input}" is not a known choice; use returns, prices')
+    frame: Any = returns
+    if input == "prices" and is_frame(frame) and frame.index.dtype.kind == "M":
+        frame = frame.sort_index()
+    options = encoded({"missing": missing, "shrinkage": shrinkage})
+    matrix = _native.covariance(rows(frame, "returns"), input == "prices", options, frame)
+    return (
+        sys.modules["pandas"].DataFrame(matrix, frame.columns, frame.columns)
+        if is_frame(frame)
+        else matrix
+    )
+
+
+def silhouettes(
+    y: ArrayLike, clusters: ArrayLike, metric: Metric = "euclidean", *, input: Input | None = None
+) -> Any:
+    """Each object's silhouette, from -1 to 1. `y`, `metric` and `input` are as for `linkage`."""
+    _, codes = np.unique(
+        np.ravel(aligned(clusters, y, "clusters") if is_frame(y) else clusters), return_inverse=True
+    )
+    found = _native.silhouettes(condensed(y, metric, input), codes.astype(np.uintp))
+    return like(found, y if is_frame(y) else None, "silhouettes")
+
+
+def reorder(matrix: ArrayLike, order: ArrayLike) -> Any:
+    """A square matrix with its rows and columns both in `order`, such as that of `leaves_list`."""
+    square: Any = matrix if is_frame(matrix) else np.asarray(matrix)
+    positions = np.asarray(order)
+    if square.shape != positions.shape * 2 or (np.sort(positions) != np.arange(len(square))).any():
+        raise ValueError("`order`: it must list each row of a square matrix once")
+    return (
+        square.iloc[positions, positions]
+        if is_frame(square)
+        else square[np.ix_(positions, positions)]
+    )
+
+
+def inversions(Z: ArrayLike) -> Integers:
+    """The rows of `Z` that are lower than a merge beneath them, as centroid and median allow."""
+    return _native.inversions(floats(Z, "Z"))
+
+
+def to_newick(Z: ArrayLike, labels: Iterable[Any] | None = None) -> str:
+    """The tree in Newick format. By default the leaves are numbered from 0."""
+    tree = floats(Z, "Z")
+    return _native.newick(
+        tree, _tables.spelled(range(tree.size // 4 + 1) if labels is None else labels)
+    )

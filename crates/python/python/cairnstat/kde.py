@@ -1,0 +1,307 @@
+"""Kernel density estimation. A bandwidth is always the kernel's standard deviation."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, Literal, Self, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cairnstat import _native
+from cairnstat._arrays import Floats, aligned, column, floats, is_frame, is_pandas, rows
+from cairnstat._calls import analyse, encoded, names, python_terms, require_known, warn
+from cairnstat._density import Density, Fit, JointDensity
+from cairnstat._tables import Table, spelled, unused_name
+
+__all__ = [
+    "Density",
+    "DensityOptions",
+    "Fit",
+    "JointDensity",
+    "Summary",
+    "bandwidth",
+    "density",
+    "fit",
+    "gauss_transform",
+    "joint_density",
+]
+
+WeightKind = Literal["counts", "relative"]
+#: Up to this many values, a density keeps its own copy of them.
+_MOST_COPIED = 1 << 17
+
+
+class DensityOptions(TypedDict, total=False):
+    """The options of a density of one variable."""
+
+    adjust: float
+    """What to multiply the bandwidth by."""
+    kernel: Literal["gaussian", "epanechnikov", "biweight", "triangular", "uniform"]
+    bounds: Literal["data"] | tuple[float | None, float | None] | None
+    """Where the density ends. An end may be `None` or infinite."""
+    boundary: Literal["reflect", "linear", "transform"]
+    """How the density is kept within its bounds."""
+    compare: str | Iterable[str]
+    """Distributions to fit and draw beside it: normal, laplace or student-t."""
+    quantiles: Iterable[float]
+    """Shares whose quantiles the figure marks."""
+    log_axis: bool
+    """Whether the figure has a logarithmic axis, which shows the tails."""
+
+
+def _rule(bandwidth: str | float) -> str:
+    return bandwidth if isinstance(bandwidth, str) else repr(float(bandwidth))
+
+
+def _settings(
+    function: str, bandwidth: str | float, points: int | None, options: DensityOptions
+) -> dict[str, Any]:
+    settings: dict[str, Any] = {"bandwidth": _rule(bandwidth), "points": points}
+    if options:
+        require_known(options, DensityOptions.__annotations__, function)
+        settings |= {**options, "compare": names(options.get("compare"))}
+        if (bounds := options.get("bounds")) is not None and not isinstance(bounds, str):
+            lower, upper = bounds
+            ends = (-np.inf if lower is None else lower, np.inf if upper is None else upper)
+            settings["bounds"] = ",".join(repr(float(end)) for end in ends)
+    return settings
+
+
+def _weights(weights: Any, kind: WeightKind | None, x: Any) -> tuple[Floats, str] | None:
+    if (weights is None) != (kind is None):
+        raise ValueError(
+            '`weights`: they and `weight_kind`, "counts" or "relative", go together; give both'
+        )
+    return None if kind is None else (column(aligned(weights, x, "weights"), "weights"), kind)
+
+
+def bandwidth(
+    x: ArrayLike,
+    rule: str = "auto",
+    *,
+    weights: ArrayLike | None = None,
+    weight_kind: WeightKind | None = None,
+) -> float:
+    """The bandwidth of `x` by `rule`: auto, silverman, scott, sj, sj-direct, isj or lscv.
+
+    "auto" is the smaller of Sheather-Jones and Silverman. A rule with no usable solution falls back
+    on Silverman's, with a warning. `weights` need a `weight_kind`: "counts" are as repeated rows,
+    and of "relative" ones only the ratios matter.
+    """
+    value, messages = _native.bandwidth(column(x, "x"), _weights(weights, weight_kind, x), rule, x)
+    warn(messages)
+    return value
+
+
+def _estimate(
+    x: Any, table: Table, settings: dict[str, Any], weights: Any, keep: bool
+) -> tuple[_native.Report, Table]:
+    """Adds the weights to the table, and runs the analysis."""
+    if weights is not None:
+        given = column(aligned(weights, x, "weights"), "weights")
+        if len(given) != len(table.values):
+            raise ValueError(
+                f"`weights`: there are {len(given)} for {len(table.values)} rows; give each row one"
+            )
+        settings["weights"] = unused_name("weights", table)
+        table = Table(
+            np.column_stack([table.values, given]), [*(table.names or ()), settings["weights"]]
+        )
+    options = encoded(settings)
+    # Spelling out a long index costs more than the density, so it waits until it is needed.
+    if is_pandas(x) and settings.get("log_returns"):
+        table = table._replace(labels=spelled(x.index))
+    try:
+        return analyse("kde", table, options, keep=keep), table
+    except ValueError as error:
+        if not is_pandas(x) or table.labels or not str(error).startswith("row "):
+            raise
+    return analyse("kde", table._replace(labels=spelled(x.index)), options), table
+
+
+def density(
+    x: ArrayLike,
+    bandwidth: str | float = "auto",
+    points: int | None = None,
+    *,
+    weights: ArrayLike | None = None,
+    weight_kind: WeightKind | None = None,
+    drop_missing: bool = False,
+    log_returns: bool = False,
+    standardize: bool = False,
+    **options: Unpack[DensityOptions],
+) -> Density:
+    """The density of the values `x`, at a `bandwidth` that is a number or a rule.
+
+    The curve has `points` even points, or by default as many as give an area within 1e-3 of 1.
+    `log_returns` takes `x` as prices, in the order of their dates. The other `options` are adjust,
+    kernel, bounds, boundary, compare, quantiles and log_axis: see `DensityOptions`.
+
+    Over 131,072 values are not copied. If you change them, the figure, `log_pdf` and pickling
+    raise an error, and the rest stays right.
+    """
+    values = column(x, "x")[:, None]
+    settings = _settings("density", bandwidth, points, options)
+    if weight_kind or drop_missing or log_returns or standardize:
+        settings.update(
+            weight_kind=weight_kind,
+            drop_missing=drop_missing,
+            log_returns=log_returns,
+            standardize=standardize,
+        )
+    name = (x.columns[0] if is_frame(x) else x.name) if is_pandas(x) else None  # type: ignore[union-attr]
+    keep = len(values) <= _MOST_COPIED
+    table = Table(values.copy() if keep else values, ["x" if name is None else str(name)])
+    result = Density(*_estimate(x, table, settings, weights, keep), settings)
+    result._is_borrowed = not keep
+    return result
+
+
+def joint_density(
+    X: ArrayLike,
+    bandwidth: Literal["diagonal", "full"] | ArrayLike = "diagonal",
+    points: int | None = None,
+    *,
+    grid: bool = True,
+    window: ArrayLike | None = None,
+    levels: Iterable[float] | None = None,
+    adjust: float | None = None,
+    weights: ArrayLike | None = None,
+    weight_kind: WeightKind | None = None,
+    drop_missing: bool = False,
+    log_returns: bool = False,
+    standardize: bool = False,
+) -> JointDensity:
+    """The Gaussian density of the 2 to 32 columns of `X`.
+
+    `bandwidth` is Scott's factor on each column's robust spread ("diagonal") or on the covariance
+    ("full", as in SciPy), or a standard deviation for all columns or for each, or a covariance.
+
+    Two columns get a `grid` with `points` along each side, by default 128, over a `window` of each
+    column's two ends. Its contours enclose the shares `levels`. Without a grid, use `pdf`.
+    """
+    values = rows(X, "X")
+    dims = values.shape[1]
+    if dims < 2:
+        raise ValueError("`X`: it has under 2 columns; use `density` for one")
+    if not isinstance(bandwidth, str):
+        widths = floats(bandwidth, "bandwidth")
+        widths = np.atleast_2d(np.full(dims, widths) if widths.ndim == 0 else widths)
+        bandwidth = ";".join(",".join(map(repr, row)) for row in widths.tolist())
+    columns = spelled(X.columns if is_frame(X) else range(dims))  # type: ignore[union-attr]
+    settings = {
+        "column": columns,
+        "bandwidth": bandwidth,
+        "points": points,
+        "levels": levels,
+        "adjust": adjust,
+        "window": None if window is None else np.ravel(window),
+        "fit_only": not grid or dims > 2,
+        "weight_kind": weight_kind,
+        "drop_missing": drop_missing,
+        "log_returns": log_returns,
+        "standardize": standardize,
+    }
+    return JointDensity(
+        *_estimate(X, Table(values.copy(), columns), settings, weights, False), settings
+    )
+
+
+def fit(
+    x: ArrayLike,
+    family: Literal["normal", "laplace", "student-t"],
+    *,
+    weights: ArrayLike | None = None,
+    weight_kind: WeightKind | None = None,
+) -> Fit:
+    """A normal or Laplace distribution of equal mean and variance, or the likeliest Student's t."""
+    return Fit(
+        **json.loads(_native.fit(column(x, "x"), _weights(weights, weight_kind, x), family, x))
+    )
+
+
+def gauss_transform(
+    sources: ArrayLike,
+    targets: ArrayLike,
+    bandwidth: float,
+    *,
+    weights: ArrayLike | None = None,
+    derivative: int = 0,
+    tolerance: float | None = None,
+) -> tuple[Floats, float]:
+    """The sums `sum(w * phi((t - x) / bandwidth))` at each target `t`, and a bound on their error.
+
+    `phi` is that `derivative`, from 0 to 16, of the standard normal density. `weights` may have any
+    sign. The bound is at most `tolerance`, by default 1e-11, for each unit of weight.
+    """
+    given = None if weights is None else column(aligned(weights, sources, "weights"), "weights")
+    options = encoded({"derivative": derivative, "tolerance": tolerance})
+    return _native.gauss_transform(
+        column(sources, "sources"), given, column(targets, "targets"), bandwidth, options
+    )
+
+
+class Summary:
+    """Takes values in chunks, merges with other summaries, and gives their density without them.
+
+    It holds at most 27 MB. Use one from one thread at a time.
+    """
+
+    def __init__(self, values: ArrayLike | None = None) -> None:
+        self._summary = _native.Summary(None)
+        if values is not None:
+            self.add(values)
+
+    @property
+    def count(self) -> int:
+        """The number of values seen."""
+        return self._summary.count()
+
+    def add(self, values: ArrayLike) -> Self:
+        """Takes in more values. If one is not finite, none is taken."""
+        self._summary.add(column(values, "values"), values)
+        return self
+
+    def merge(self, other: "Summary") -> Self:
+        """Takes in all that `other` has seen."""
+        self._summary.merge(_native.Summary(self.to_json()) if other is self else other._summary)
+        return self
+
+    def bandwidth(self, rule: str = "auto") -> float:
+        """The bandwidth by `rule`."""
+        value, messages = self._summary.bandwidth(rule)
+        warn(messages)
+        return value
+
+    def density(
+        self,
+        bandwidth: str | float = "auto",
+        points: int | None = None,
+        *,
+        name: str = "x",
+        **options: Unpack[DensityOptions],
+    ) -> Density:
+        """As `density`, for the variable `name`, with a Gaussian kernel and no `log_pdf`."""
+        settings = _settings("density", bandwidth, points, options)
+        with python_terms():
+            return Density(self._summary.density(name, encoded(settings)), None, settings)
+
+    def to_json(self) -> str:
+        """The summary as the command line's `--summary-output` writes it."""
+        return self._summary.json()
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        """Reads a stored summary, and checks it."""
+        summary = cls()
+        summary.__setstate__(text)
+        return summary
+
+    def __getstate__(self) -> str:
+        return self.to_json()
+
+    def __setstate__(self, text: str) -> None:
+        self._summary = _native.Summary(text)
+
+    def __repr__(self) -> str:
+        return f"<Summary of {self.count} values>"

@@ -1,0 +1,234 @@
+"""Multidimensional scaling, with pseudo-points and asymmetric distances."""
+
+import json
+from collections.abc import Hashable, Iterable
+from typing import Any, Literal, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cairnstat import _native, _tables
+from cairnstat._arrays import Floats, aligned, floats, is_frame, is_pandas, like, rows
+from cairnstat._calls import analyse, encoded, names, require_known
+from cairnstat._map import Map
+from cairnstat._tables import Origin, Table
+
+__all__ = [
+    "Alignment",
+    "Map",
+    "MapOptions",
+    "ScalingOptions",
+    "asymmetric",
+    "classical",
+    "metric",
+    "nonmetric",
+    "procrustes",
+]
+
+
+class ScalingOptions(TypedDict, total=False):
+    """The options of every map."""
+
+    labels: str | Iterable[Any] | None
+    """A frame's column of labels, or a list of them. By default a frame's index."""
+    full_spectrum: bool
+    """Classical: find every eigenvalue above 1,000 objects too, in cubic time."""
+    correction: Literal["lingoes", "cailliez"] | None
+    """Classical: make the distances Euclidean first."""
+    model: Literal["absolute", "ratio", "interval", "sammon"]
+    """Metric: what the map's distances are fitted to."""
+    ties: Literal["weak", "strong"]
+    """Nonmetric: whether equal distances may differ on the map."""
+    starts: int | None
+    """Runs to take the best of. By default as many as are cheap."""
+    seed: int
+    max_iterations: int
+    tolerance: float
+    """A run ends when its stress falls by less than this share."""
+    diagnostics: bool
+    """Draw a scree plot or a Shepard diagram under the map."""
+
+
+class MapOptions(ScalingOptions, total=False):
+    """The options of a map of points or symmetric distances."""
+
+    input: Literal["distances", "points"]
+    """What the data are: distances, unless there is a `metric`."""
+    metric: str | None
+    power: float
+    """For the minkowski metric."""
+    categories: Iterable[Hashable]
+    """For gower and hamming: columns of numbers that are codes."""
+    columns: Iterable[Hashable]
+    exclude: Iterable[Hashable]
+    landmarks: int | None
+    """Classical, from points: map this many rows, and place the rest, in linear time."""
+    weights: ArrayLike | None
+    """Metric and nonmetric: a weight for each pair, condensed or square."""
+    group: str | Iterable[Any]
+    """The column that colours the objects, or a group for each."""
+    pseudo_points: Literal["partition", "replacement"]
+    """Show the variables on a map of points."""
+    overlay: Iterable[Hashable]
+    """Columns to show, with their fit, that take no part in the distances."""
+    overlay_table: ArrayLike
+    """A table of such columns, with a row for each object."""
+
+
+def classical(d: ArrayLike, dims: int = 2, **options: Unpack[MapOptions]) -> Map:
+    """Classical scaling (principal coordinates) of condensed or square distances.
+
+    With `input="points"` or a `metric`, `d` is a table of points. See `MapOptions` for the rest.
+    """
+    return _scale("classical", d, dims, options)
+
+
+def metric(d: ArrayLike, dims: int = 2, **options: Unpack[MapOptions]) -> Map:
+    """The map whose distances differ least, in squares, from those given. NaN is a missing pair.
+
+    `d` and `options` are as for `classical`.
+    """
+    return _scale("metric", d, dims, options)
+
+
+def nonmetric(d: ArrayLike, dims: int = 2, **options: Unpack[MapOptions]) -> Map:
+    """The map whose distances best keep the order of those given. NaN is a missing pair.
+
+    `d` and `options` are as for `classical`.
+    """
+    return _scale("nonmetric", d, dims, options)
+
+
+def _scale(method: str, data: Any, dims: int, options: MapOptions) -> Map:
+    require_known(options, MapOptions.__annotations__, method)
+    settings: dict[str, Any] = {**options, "method": method, "dims": dims}
+    if settings.get("metric") is None:
+        settings.setdefault("input", "distances")
+    is_matrix = settings.get("input") == "distances"
+    table, origin = _tables.read(data, "d", settings.pop("labels", None), is_matrix=is_matrix)
+    if not is_matrix:
+        # The map keeps its points, to place new ones.
+        table = table._replace(values=table.values.reshape(len(table.values), -1).copy())
+    for name in ("categories", "columns", "exclude", "overlay"):
+        settings[name] = names(settings.get(name))
+    if (group := settings.get("group")) is not None and not isinstance(group, str):
+        settings["group"] = _tables.unused_name(str(getattr(group, "name", None) or "group"), table)
+        texts = _tables.text_column(aligned(group, data, "group"))
+        table = table._replace(texts=[*table.texts, (settings["group"], texts)])
+    objects = table.labels or (table.names if is_matrix else None)
+    sides = (
+        _weights(settings.pop("weights", None), objects),
+        _outside(settings.pop("overlay_table", None)),
+    )
+    text = encoded(settings)
+    return Map(analyse("mds", table, text, sides), origin, None if is_matrix else (table, text))
+
+
+def _weights(weights: Any, objects: list[str] | None) -> Table | None:
+    if weights is None:
+        return None
+    return _tables.read(weights, "weights", None if is_frame(weights) else objects, is_matrix=True)[
+        0
+    ]
+
+
+def _outside(variables: Any) -> Table | None:
+    if variables is None:
+        return None
+    if np.ndim(variables) == 1:
+        variables = variables.to_frame() if is_pandas(variables) else np.reshape(variables, (-1, 1))
+    return _tables.read(variables, "overlay_table")[0]
+
+
+def asymmetric(
+    d: Any,
+    dims: int = 2,
+    *,
+    input: Literal["distances", "counts", "edges"] = "distances",
+    transpose: bool = False,
+    method: Literal["classical", "metric", "nonmetric"] = "classical",
+    asymmetry: Literal["altitudes", "constantine-gower", "asymscal"] = "altitudes",
+    mean: Literal["harmonic", "arithmetic"] | None = None,
+    palette: Literal["viridis", "rainbow"] = "viridis",
+    **options: Unpack[ScalingOptions],
+) -> Map:
+    """A map of distances that differ by direction, by default with altitudes for the difference.
+
+    `d` is square, from each row's object to each column's, or the other way with `transpose`.
+    Counts become `1 / (1 + count)`. Edges are rows of from, to and perhaps a length, and give the
+    shortest paths. See `ScalingOptions` for the rest.
+    """
+    require_known(options, ScalingOptions.__annotations__, "asymmetric")
+    settings: dict[str, Any] = {
+        **options,
+        "dims": dims,
+        "input": input,
+        "transpose": transpose,
+        "method": method,
+        "asymmetry": asymmetry,
+        "mean": mean,
+        "palette": palette,
+    }
+    labels = settings.pop("labels", None)
+    if input == "edges" and labels is not None:
+        raise ValueError("`labels`: the edges name their objects; leave it out")
+    table, origin = _edges(d) if input == "edges" else _tables.read(d, "d", labels, is_matrix=True)
+    return Map(analyse("asymmetric", table, encoded(settings)), origin)
+
+
+def _edges(edges: Any) -> tuple[Table, Origin]:
+    cells = edges.to_numpy(object) if is_frame(edges) else np.array(edges, dtype=object)
+    if cells.shape[1:] not in ((2,), (3,)):
+        raise ValueError(
+            f"`d`: its shape is {cells.shape}; give rows of from, to and perhaps a length"
+        )
+    # An array with lengths makes floats of the objects' numbers.
+    ends = [
+        [int(end) if isinstance(end, float) and end.is_integer() else end for end in cells[:, j]]
+        for j in (0, 1)
+    ]
+    texts = [
+        (name, _tables.text_column(column))
+        for name, column in zip(("from", "to"), ends, strict=True)
+    ]
+    table = Table(floats(cells[:, 2:], "d"), ["length"] * (cells.shape[1] - 2), texts)
+    return table, Origin(list(dict.fromkeys(ends[0] + ends[1])), None, is_frame(edges))
+
+
+class Alignment:
+    """One map laid on another."""
+
+    coordinates: Any
+    """The moved map."""
+    rotation: Floats
+    """The orthogonal matrix that its centred rows were multiplied by."""
+    scale: float
+    """What it was enlarged by."""
+    disparity: float
+    """The squared misfit left, as a share of the target's sum of squares."""
+
+    def __init__(self, coordinates: Any, stored: str) -> None:
+        parts = json.loads(stored)
+        self.coordinates, self._stored = coordinates, stored
+        self.rotation, self.scale, self.disparity = (
+            np.array(parts["rotation"]),
+            parts["scale"],
+            parts["disparity"],
+        )
+
+    def apply(self, positions: ArrayLike) -> Any:
+        """Where other rows of positions on the map go, such as pseudo-points."""
+        return like(
+            _native.align(self._stored, rows(positions, "positions")), positions, "coordinates"
+        )
+
+    def __repr__(self) -> str:
+        return f"<Alignment: resized by {self.scale:.6g}, to a disparity of {self.disparity:.4g}>"
+
+
+def procrustes(target: Map | ArrayLike, map: Map | ArrayLike, resize: bool = True) -> Alignment:
+    """Moves, turns, mirrors and resizes `map` to lie on `target`. Frames are matched by label."""
+    fixed, moving = (each.coordinates if isinstance(each, Map) else each for each in (target, map))
+    fixed = aligned(fixed, moving, "target")
+    moved, stored = _native.procrustes(rows(fixed, "target"), rows(moving, "map"), resize)
+    return Alignment(like(moved, moving, "coordinates"), stored)

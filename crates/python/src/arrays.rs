@@ -1,0 +1,96 @@
+//! NumPy arrays in and out. The Python part has made each input aligned `float64` in C order.
+
+use cairnstat::{Distances, Points};
+use cairnstat_linalg_core::{Buffer, Storage};
+use cairnstat_table::Frame;
+use numpy::ndarray::ArrayViewMut1;
+use numpy::{
+    Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods,
+};
+use pyo3::prelude::*;
+
+use crate::errors::invalid;
+
+pub type Floats<'py> = PyReadonlyArrayDyn<'py, f64>;
+pub type Array<'py> = Bound<'py, PyAny>;
+
+/// The values, row after row.
+pub fn values<'a>(array: &'a Floats) -> PyResult<&'a [f64]> {
+    // `as_slice` alone would also accept Fortran order.
+    array
+        .as_slice()
+        .ok()
+        .filter(|_| array.is_c_contiguous())
+        .ok_or_else(|| invalid("the array is not in C order"))
+}
+
+/// The values, and the number of columns, which is 1 for a flat array.
+pub fn rows<'a>(array: &'a Floats) -> PyResult<(&'a [f64], usize)> {
+    Ok((values(array)?, array.shape().get(1).copied().unwrap_or(1)))
+}
+
+pub fn flat<T: Element>(py: Python, values: impl IntoIterator<Item = T>) -> Array {
+    Vec::from_iter(values).into_pyarray(py).into_any()
+}
+
+pub fn indices(py: Python, values: impl IntoIterator<Item = usize>) -> Array {
+    flat(py, values.into_iter().map(|index| index as i64))
+}
+
+pub fn matrix<T: Element>(py: Python, values: Vec<T>, columns: usize) -> PyResult<Array> {
+    let shape = [values.len() / columns.max(1), columns];
+    Ok(values.into_pyarray(py).reshape(shape)?.into_any())
+}
+
+pub fn of_points<'py>(py: Python<'py>, points: &Points) -> PyResult<Array<'py>> {
+    matrix(py, points.values().to_vec(), points.dims())
+}
+
+/// Keeps a buffer alive for the array that views it.
+#[pyclass]
+struct Owner(Buffer);
+
+/// Hands `buffer` to NumPy without a copy.
+pub fn of_buffer(py: Python, buffer: Buffer) -> PyResult<Array> {
+    let owner = Bound::new(py, Owner(buffer))?;
+    let mut values = owner.borrow_mut();
+    #[allow(unsafe_code)]
+    // SAFETY: the array holds a reference to `owner`, whose buffer is never resized or used again.
+    let array = unsafe {
+        PyArray1::borrow_from_array(&ArrayViewMut1::from(&mut *values.0), owner.clone().into_any())
+    };
+    Ok(array.into_any())
+}
+
+pub fn of_distances<'py>(py: Python<'py>, distances: Distances) -> PyResult<Array<'py>> {
+    match distances.into_storage() {
+        Storage::Owned(buffer) => of_buffer(py, buffer),
+        Storage::Borrowed(values) => Ok(flat(py, values.iter().copied())),
+    }
+}
+
+type Texts = Vec<String>;
+
+/// The Python part's `Table`: numbers, their columns' names, named columns of text, and labels.
+/// Flat numbers are condensed distances.
+#[derive(FromPyObject)]
+pub struct Table<'py>(Floats<'py>, Option<Texts>, Vec<(String, Texts)>, Option<Texts>);
+
+impl Table<'_> {
+    pub fn frame(&mut self) -> PyResult<Frame<'_>> {
+        let Self(numbers, names, texts, labels) = self;
+        let width = numbers.shape().get(1).copied().unwrap_or(0);
+        let names = names.take().unwrap_or_else(|| (0..width).map(|j| j.to_string()).collect());
+        Ok(Frame {
+            values: values(numbers)?.into(),
+            names,
+            texts: std::mem::take(texts),
+            labels: labels.take(),
+        })
+    }
+}
+
+pub fn owned(frame: Frame) -> Frame<'static> {
+    let Frame { values, names, texts, labels } = frame;
+    Frame { values: values.into_owned().into(), names, texts, labels }
+}

@@ -1,0 +1,103 @@
+import cairnstat as cs
+import numpy as np
+import pandas as pd
+import pytest
+from cairnstat import mds
+from cairnstat.hcluster import pdist, squareform
+from numpy.testing import assert_allclose
+from scipy import spatial
+from sklearn import manifold
+
+
+@pytest.mark.filterwarnings("ignore:the distances are not Euclidean")
+def test_classical_matches_scikit_learn_from_any_form(rng):
+    X = rng.random((150, 6))
+    d = pdist(X, "braycurtis")
+    theirs = manifold.ClassicalMDS(3, metric="precomputed").fit(squareform(d))
+    for found in (
+        mds.classical(d, 3),
+        mds.classical(squareform(d), 3),
+        mds.classical(X, 3, metric="braycurtis"),
+    ):
+        assert_allclose(found.eigenvalues, theirs.eigenvalues_)
+        assert_allclose(pdist(found.coordinates), pdist(theirs.embedding_), atol=1e-7)
+        assert found.stress is None
+
+
+def test_stress_is_the_best_known(table):
+    d = pdist(table("m_cloud").select_dtypes("number"))
+    assert mds.metric(d).raw_stress == pytest.approx(69.9424, abs=1e-3)
+    assert mds.nonmetric(d).stress == pytest.approx(0.054399, abs=1e-5)
+    theirs = manifold.MDS(metric="precomputed", init="classical_mds", n_init=1).fit(squareform(d))
+    assert mds.metric(d).raw_stress <= theirs.stress_
+
+
+def test_missing_pairs_and_weights(table):
+    square = table("m_missing", index_col=0)
+    flat = squareform(square, checks=False)
+    with pytest.raises(ValueError, match='row "a".*method="metric"'):
+        mds.classical(square)
+    with pytest.warns(cs.CairnstatWarning, match="4 pairs"):
+        maps = [mds.metric(square), mds.metric(flat)]
+    known = np.isfinite(flat)
+    maps += [
+        mds.metric(np.where(known, flat, 1), weights=w, labels=range(len(square))[::-1])
+        for w in (known, squareform(known))
+    ]
+    for found in maps:
+        assert squareform(pdist(found.coordinates))[0, 7] == pytest.approx(27.5862, abs=1e-3)
+
+
+def test_the_banks_have_their_pseudo_points(table):
+    banks = table("banks", index_col=0)
+    found = mds.classical(banks, input="points", group="status", pseudo_points="partition")
+    assert found.coordinates.index.equals(banks.index)
+    assert found.explained.sum() == pytest.approx(0.682, abs=1e-3)
+    point = next(p for p in found.pseudo_points if (p["variable"], p["value"]) == ("bis_ratio", 1))
+    assert_allclose(point["coordinates"], [1.0698, -0.5273], atol=1e-4)
+    assert_allclose(found.trajectory("bis_ratio", [1]), [[0.2771, -0.2755]], atol=1e-4)
+    d = pdist(banks.drop(columns="status"))
+    outside = mds.classical(
+        d, labels=banks.index, group=banks.status, overlay_table=banks.status[::-1]
+    )
+    assert outside.groups == found.groups
+    inside = mds.classical(banks, input="points", overlay=["status"])
+    assert outside.overlays[0]["fit"] == pytest.approx(inside.overlays[0]["fit"])
+
+
+def test_placing_goes_by_name_or_by_position(rng):
+    X = pd.DataFrame(rng.normal(size=(40, 3)), columns=list("abc")).rename("r{}".format)
+    square = pd.DataFrame(squareform(pdist(X)), X.index, X.index)
+    for data, options in [(X, {"input": "points"}), (square, {})]:
+        found = mds.classical(data, **options)
+        for new in (data[:5], data.iloc[:5, ::-1], data[:5].to_numpy()):
+            assert_allclose(found.place(new), found.coordinates[:5], atol=1e-9)
+        assert_allclose(found.place(data.iloc[2]), found.coordinates[2:3], atol=1e-9)
+        with pytest.raises(ValueError, match="columns"):
+            found.place(np.ones((2, 4)))
+
+
+def test_procrustes_matches_scipy(rng):
+    target, other = (pd.DataFrame(rng.normal(size=(20, 2))) for _ in range(2))
+    found = mds.procrustes(target[::-1], other)
+    assert found.disparity == pytest.approx(spatial.procrustes(target, other)[2])
+    assert_allclose(found.apply(other), found.coordinates)
+
+
+@pytest.mark.filterwarnings("ignore:the distances are not Euclidean")
+def test_asymmetric_maps(table):
+    journals = table("journals", index_col=0)
+    found = mds.asymmetric(journals, input="counts", transpose=True)
+    assert found.altitude_fit == pytest.approx(0.6458, abs=1e-4)
+    assert found.altitudes.idxmax() == "JCP"
+    hiking = table("hiking", index_col=0)
+    assert (
+        mds.asymmetric(hiking, 1, asymmetry="constantine-gower").skew["planes"][0]["share"] > 0.99
+    )
+    assert mds.asymmetric(hiking, asymmetry="asymscal").axis_weights.shape == (5, 2)
+    edges = [(2, 0, 1.0), (0, 1, 2.0), (1, 2, 4.0), (1, 0, 1.0)]
+    expected = mds.asymmetric([[0, 2, 6], [1, 0, 4], [1, 3, 0]], 1).altitudes
+    for given in (edges, np.array(edges), pd.DataFrame(edges)):
+        found = mds.asymmetric(given, 1, input="edges")
+        assert found.labels == [0, 1, 2]
+        assert_allclose(found.altitudes, expected)
