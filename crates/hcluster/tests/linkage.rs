@@ -6,7 +6,7 @@ use cairnstat_hcluster::{Control, Distances, ErrorKind, Method, linkage, linkage
 use cairnstat_linalg_core::simd;
 use cairnstat_testkit::generate::Shape;
 use cairnstat_testkit::reference::{distance, linkage::assert_replays};
-use cairnstat_testkit::{assert_same_on_any_threads, seeded};
+use cairnstat_testkit::{assert_relative, assert_same_on_any_threads, seeded};
 use proptest::prelude::*;
 
 fn check(condensed: &[f64], method: Method, control: &Control) {
@@ -21,7 +21,7 @@ proptest! {
     #![proptest_config(seeded(150))]
 
     #[test]
-    fn arbitrary_tied_distances_replay(n in 1..40usize, values in prop::collection::vec(0..4u8, 780)) {
+    fn arbitrary_tied_distances_replay(n in 1..40usize, values in prop::collection::vec(0..4u8, 1080)) {
         let condensed: Vec<f64> = values[..n * (n - 1) / 2].iter().map(|&value| value.into()).collect();
         Method::ALL.into_iter().for_each(|method| check(&condensed, method, &Control::default()));
     }
@@ -29,8 +29,10 @@ proptest! {
 
 #[test]
 fn every_shape_replays_at_every_level() {
-    // Single linkage starts its rounds above 200 objects.
-    for (shape, n) in Shape::ALL.into_iter().flat_map(|shape| [(shape, 65), (shape, 203)]) {
+    // Up to 180 objects go in a square matrix. Single linkage starts its rounds above 200.
+    for (shape, n) in
+        Shape::ALL.into_iter().flat_map(|shape| [65, 180, 181, 203].map(|n| (shape, n)))
+    {
         let condensed = distance::condensed("euclidean", &shape.points(n, 3, 1), 3);
         for level in simd::levels() {
             Method::ALL
@@ -80,5 +82,52 @@ fn a_cancelled_call_stops() {
         let error =
             linkage_with(&distances, method, &Control::default().cancel_on(&stop)).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Cancelled);
+    }
+}
+
+const REDUCIBLE: [Method; 4] = [Method::Complete, Method::Average, Method::Weighted, Method::Ward];
+
+#[test]
+fn contraction_gives_the_chains_tree_at_every_level() {
+    // Borrowed distances are contracted from 1,200 objects, unless neighbours are seldom mutual.
+    // Owned ones never are.
+    for (k, shape) in Shape::ALL.into_iter().enumerate() {
+        let (n, dims) = [(1203, 7), (1200, 2), (1199, 5), (1200, 90), (1201, 4)][k % 5];
+        let condensed = distance::condensed("euclidean", &shape.points(n, dims, 1), dims);
+        for (m, method) in REDUCIBLE.into_iter().enumerate() {
+            let control =
+                Control::default().at_level(simd::levels()[(k + m) % simd::levels().len()]);
+            let tree =
+                linkage_with(Distances::condensed(&condensed).unwrap(), method, &control).unwrap();
+            if matches!(shape, Shape::Tied | Shape::Counts) {
+                assert_replays(&method.to_string(), &condensed, &tree.to_matrix());
+            } else {
+                let chained =
+                    linkage(Distances::condensed(condensed.clone()).unwrap(), method).unwrap();
+                assert_relative(
+                    tree.cophenetic().unwrap().values(),
+                    chained.cophenetic().unwrap().values(),
+                    1e-11,
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn contraction_keeps_equal_distances_equal_in_any_units() {
+    for unit in [1.0, 1e-200, 1e200] {
+        let (near, far) = (0.1 * unit, 0.7 * unit);
+        let distances =
+            Distances::from_fn(1260, |i, j| if i % 180 == j % 180 { near } else { far }).unwrap();
+        for method in REDUCIBLE {
+            let tree = linkage(&distances, method).unwrap();
+            assert!(tree.merges()[..1080].iter().all(|merge| merge.height == near), "{method}");
+            assert!(
+                method == Method::Ward
+                    || tree.merges()[1080..].iter().all(|merge| merge.height == far),
+                "{method}"
+            );
+        }
     }
 }

@@ -103,6 +103,11 @@ impl<'a> Distances<'a> {
         self.greatest
     }
 
+    /// Whether the values are only lent.
+    pub fn is_borrowed(&self) -> bool {
+        matches!(self.values, Storage::Borrowed(_))
+    }
+
     /// Gives up the values.
     pub fn into_storage(self) -> Storage<'a> {
         self.values

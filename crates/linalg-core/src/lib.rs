@@ -27,6 +27,7 @@ mod square;
 #[cfg(feature = "faer")]
 pub mod triangle;
 
+pub use control::tick;
 #[cfg(feature = "faer")]
 pub use {
     distances::{Distances, Storage},

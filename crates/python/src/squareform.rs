@@ -57,22 +57,7 @@ pub fn expand<'py>(py: Python<'py>, condensed: Floats<'py>) -> PyResult<Array<'p
         parallel::map(
             n * n / 2,
             square.chunks_mut(TILE * n).zip(parallel::ranges(n, TILE)),
-            |(band, rows)| {
-                // Eight columns at a time fill whole cache lines of the lower triangle.
-                for columns in parallel::ranges(rows.end, 8) {
-                    let starts: [usize; 8] = std::array::from_fn(|k| {
-                        triangle::row_start(n, (columns.start + k).min(n - 1))
-                    });
-                    for (i, row) in rows.clone().zip(band.chunks_exact_mut(n)) {
-                        for (j, start) in (columns.start..columns.end.min(i)).zip(starts) {
-                            row[j] = upper[start + i - j - 1];
-                        }
-                    }
-                }
-                for (i, row) in rows.zip(band.chunks_exact_mut(n)) {
-                    row[i + 1..].copy_from_slice(&upper[triangle::row(n, i)]);
-                }
-            },
+            |(band, rows)| triangle::unfold(n, upper, rows, band, n),
         );
         Ok(square)
     })?;

@@ -7,7 +7,7 @@
 //! A merge writes only the new cluster's row. The distance between two pooled clusters is always
 //! right in the row of the one made later, and the other copies it from there when next used.
 
-use cairnstat_linalg_core::simd::Level;
+use cairnstat_linalg_core::simd::{Level, dispatch};
 use cairnstat_linalg_core::{
     Buffer, Control, Distances, Result, Storage, parallel, stats, triangle,
 };
@@ -110,6 +110,12 @@ impl<'a> ClusterMatrix<'a> {
         })
     }
 
+    /// The same matrix between clusters of these sizes, in place of single objects.
+    pub(super) fn with_sizes(mut self, sizes: impl Iterator<Item = f64>) -> Self {
+        self.sizes.iter_mut().zip(sizes).for_each(|(slot, size)| *slot = size);
+        self
+    }
+
     pub(super) fn n(&self) -> usize {
         self.n
     }
@@ -154,7 +160,7 @@ impl<'a> ClusterMatrix<'a> {
         let rows = [kept.start, absorbed.start].map(|start| start..start + self.width());
         let [kept_row, absorbed_row] =
             self.pool.get_disjoint_mut(rows).expect("two rows of the pool");
-        update::merge_rows(self.level, self.method, pair, kept_row, absorbed_row, &self.sizes);
+        dispatch!(self.level, simd => update::merge_rows(simd, self.method, pair, kept_row, absorbed_row, &self.sizes));
 
         self.merges += 1;
         (self.unmerged[a], self.unmerged[b]) = (CLOSED, CLOSED);

@@ -3,10 +3,12 @@
 mod chain;
 mod closest_pair;
 mod column;
+mod contraction;
 mod matrix;
 mod points;
 mod scan;
 mod single;
+mod square;
 mod update;
 
 use cairnstat_linalg_core::{
@@ -104,13 +106,29 @@ pub fn linkage_with<'a>(
     method: Method,
     control: &Control,
 ) -> Result<Tree> {
-    link_distances(distances.into(), method, control)
+    let distances = distances.into();
+    let may_copy = distances.is_borrowed();
+    link_distances(distances, may_copy, method, control)
 }
 
-fn link_distances(distances: Distances, method: Method, control: &Control) -> Result<Tree> {
-    let links = parallel::inside_pool(distances.n() >= column::SHARED_FROM, || match method {
-        Method::Single => single::links(distances.n(), single::Source::Matrix(&distances), control),
+/// Only if it `may_copy` does it take more than linear memory for owned distances.
+fn link_distances(
+    distances: Distances,
+    may_copy: bool,
+    method: Method,
+    control: &Control,
+) -> Result<Tree> {
+    let n = distances.n();
+    let links = parallel::inside_pool(n >= contraction::FEWEST, || match method {
+        _ if n <= square::MOST => square::links(&distances, method, control),
+        Method::Single => single::links(n, single::Source::Matrix(&distances), control),
         _ if method.is_reducible() => {
+            if may_copy
+                && n >= contraction::FEWEST
+                && let Some(links) = contraction::links(&distances, method, control)?
+            {
+                return Ok(links);
+            }
             chain::links(ClusterMatrix::new(distances, method, control)?, control)
         }
         _ => closest_pair::links(ClusterMatrix::new(distances, method, control)?, control),
@@ -150,7 +168,7 @@ pub fn linkage_from_points_with(
         ErrorKind::TooLarge => error.with_remedy("use single linkage, or ward, centroid or median with the euclidean metric, which need no matrix"),
         _ => error,
     });
-    link_distances(distances?, method, control)
+    link_distances(distances?, true, method, control)
 }
 
 fn assemble(mut links: Vec<Link>, method: Method) -> Result<Tree> {

@@ -45,19 +45,51 @@ fn least_in_blocks<S: Simd>(
     if low < best {
         (best, best_block) = (low, blocks.len());
     }
-    let is_best = |&k: &usize| row[k] == best && mask[k] == OPEN;
+    let start = best_block * BLOCK;
     if best < limit {
-        (best_block * BLOCK..row.len()).find(is_best).map(|at| (at, best))
+        Some((start + position(simd, &row[start..], &mask[start..], best), best))
     } else {
         None
     }
 }
 
+/// [`least`] for a short row, within a kernel.
+#[inline(always)]
+pub(super) fn least_at<S: Simd>(simd: S, row: &[f64], mask: &[f64]) -> (usize, f64) {
+    let best = masked_minima(simd, row, mask).reduce_min();
+    (position(simd, row, mask, best), best)
+}
+
+#[inline(always)]
+fn position<S: Simd>(simd: S, values: &[f64], mask: &[f64], wanted: f64) -> usize {
+    let ((blocks, rest), (masks, mask_rest)) =
+        (values.as_chunks::<8>(), mask[..values.len()].as_chunks::<8>());
+    for (k, (values, mask)) in blocks.iter().zip(masks).enumerate() {
+        let lanes = f64x8::load_array_ref(simd, values)
+            .max(f64x8::load_array_ref(simd, mask))
+            .simd_eq(wanted)
+            .to_bitmask();
+        if lanes != 0 {
+            return 8 * k + lanes.trailing_zeros() as usize;
+        }
+    }
+    8 * blocks.len()
+        + rest
+            .iter()
+            .zip(mask_rest)
+            .position(|(&value, &mask)| value == wanted && mask == OPEN)
+            .unwrap_or(0)
+}
+
 #[inline(always)]
 fn masked_minima<S: Simd>(simd: S, values: &[f64], mask: &[f64]) -> f64x8<S> {
+    let ((blocks, rest), (masks, mask_rest)) = (values.as_chunks::<8>(), mask.as_chunks::<8>());
     let mut low = f64x8::splat(simd, CLOSED);
-    for (values, mask) in values.chunks(8).zip(mask.chunks(8)) {
-        low = low.min(load_padded(simd, values, CLOSED).max(load_padded(simd, mask, CLOSED)));
+    for (values, mask) in blocks.iter().zip(masks) {
+        low = low.min(f64x8::load_array_ref(simd, values).max(f64x8::load_array_ref(simd, mask)));
+    }
+    if !rest.is_empty() {
+        low = low.min(load_padded(simd, rest, CLOSED).max(load_padded(simd, mask_rest, CLOSED)));
     }
     low
 }

@@ -36,6 +36,7 @@ pub(super) fn links(n: usize, source: Source, control: &Control) -> Result<Vec<L
         if groups.count().pow(2) <= MATRIX_ENTRIES_PER_OBJECT * n {
             prim(
                 &matrix_between(source, &groups, control)?,
+                groups.count(),
                 &groups.cores,
                 control.level(),
                 &mut links,
@@ -149,7 +150,10 @@ fn reach(
         }
         Source::Rows(measure) => {
             // Short runs of groups, so that little is computed below the diagonal.
-            for start in piece.clone().step_by(64) {
+            // The caller sees a cancellation too, and drops what was found.
+            for start in
+                piece.clone().step_by(64).take_while(|_| control.quiet().step(STAGE, 0, 0).is_ok())
+            {
                 let rows = groups.starts[start]..groups.starts[(start + 64).min(piece.end)];
                 measure.visit_within(
                     rows,
@@ -188,7 +192,6 @@ fn nearest_groups(source: Source, groups: &Groups, control: &Control) -> Result<
     // A few pieces at a time, which bounds their scratch rows and lets a long pass be cancelled.
     let pieces = groups.pieces();
     for (done, batch) in pieces.chunks(32).enumerate() {
-        control.step(STAGE, 32 * done, pieces.len())?;
         let found = parallel::map_stage(
             &control.quiet(),
             STAGE,
@@ -198,7 +201,7 @@ fn nearest_groups(source: Source, groups: &Groups, control: &Control) -> Result<
                 let (mut gaps, mut sources, mut outgoing) =
                     (vec![CLOSED; n], vec![0; n], vec![(CLOSED, 0); piece.len()]);
                 reach(source, groups, piece.clone(), control, |group, first, row| {
-                    dispatch!(level, simd => lower_columns(simd, row, group, &mut gaps[first..], &mut sources[first..]));
+                    dispatch!(level, simd => lower_columns::<_, true>(simd, row, group, &mut gaps[first..], &mut sources[first..]));
                     let best = &mut outgoing[group - piece.start];
                     if let Some((at, gap)) = scan::least_below(level, row, &open, best.0) {
                         *best = (gap, groups.group_of[first + at]);
@@ -207,6 +210,7 @@ fn nearest_groups(source: Source, groups: &Groups, control: &Control) -> Result<
                 (piece.zip(outgoing), gaps, sources)
             },
         )?;
+        control.step(STAGE, 32 * done, pieces.len())?;
         for (outgoing, gaps, sources) in found {
             let incoming = (0..n)
                 .map(|object| (groups.group_of[object], (gaps[object], sources[object] as usize)));
@@ -220,9 +224,9 @@ fn nearest_groups(source: Source, groups: &Groups, control: &Control) -> Result<
     Ok(nearest)
 }
 
-/// Lowers `gaps` to `row` where that is less, noting `source` there.
+/// Lowers `gaps` to `row` where that is less, noting `source` there. If that is `SELDOM`, it tests first.
 #[inline(always)]
-fn lower_columns<S: Simd>(
+fn lower_columns<S: Simd, const SELDOM: bool>(
     simd: S,
     row: &[f64],
     source: usize,
@@ -234,7 +238,7 @@ fn lower_columns<S: Simd>(
     let columns = gaps.as_chunks_mut::<8>().0.iter_mut().zip(sources.as_chunks_mut::<8>().0);
     for (lanes, (gaps, sources)) in row.as_chunks::<8>().0.iter().zip(columns) {
         let (new, old) = (f64x8::load_array_ref(simd, lanes), f64x8::load_array_ref(simd, gaps));
-        if new.simd_lt(old).any_true() {
+        if !SELDOM || new.simd_lt(old).any_true() {
             new.simd_lt(old)
                 .select(source, u64x8::load_array_ref(simd, sources))
                 .store_array(sources);
@@ -262,6 +266,7 @@ fn matrix_between(source: Source, groups: &Groups, control: &Control) -> Result<
             }
         });
     })?;
+    control.step(STAGE, count, count)?;
     for rows in parallel::ranges(count, TILE) {
         for j in 0..rows.end {
             for i in rows.start.max(j + 1)..rows.end {
@@ -274,17 +279,21 @@ fn matrix_between(source: Source, groups: &Groups, control: &Control) -> Result<
 }
 
 /// Grows one tree, always by the group nearest to it.
-fn prim(matrix: &[f64], cores: &[usize], level: Level, links: &mut Vec<Link>) {
-    let count = cores.len();
+pub(super) fn prim(
+    matrix: &[f64],
+    stride: usize,
+    cores: &[usize],
+    level: Level,
+    links: &mut Vec<Link>,
+) {
     let (mut gaps, mut sources, mut outside) =
-        (vec![CLOSED; count], vec![0; count], vec![OPEN; count]);
+        (vec![CLOSED; stride], vec![0; stride], vec![OPEN; stride]);
     let mut newest = 0;
-    for _ in 1..count {
+    dispatch!(level, simd => for _ in 1..cores.len() {
         outside[newest] = CLOSED;
-        let row = &matrix[newest * count..][..count];
-        dispatch!(level, simd => lower_columns(simd, row, newest, &mut gaps, &mut sources));
+        lower_columns::<_, false>(simd, &matrix[newest * stride..][..stride], newest, &mut gaps, &mut sources);
         let height;
-        (newest, height) = scan::least(level, &gaps, &outside);
+        (newest, height) = scan::least_at(simd, &gaps, &outside);
         links.push(Link { a: cores[sources[newest] as usize], b: cores[newest], height });
-    }
+    });
 }

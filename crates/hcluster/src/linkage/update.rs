@@ -13,22 +13,27 @@ pub(super) struct Pair {
 }
 
 /// Turns the `kept` cluster's row into the merged cluster's. Lengths are multiples of eight.
-pub(super) fn merge_rows(
-    level: Level,
+#[inline(always)]
+pub(super) fn merge_rows<S: Simd>(
+    simd: S,
     method: Method,
     pair: Pair,
     kept: &mut [f64],
     absorbed: &[f64],
     sizes: &[f64],
 ) {
-    dispatch!(level, simd => match method {
+    match method {
         // A constant method in each arm lets the compiler drop the match from the loop.
         Method::Single => sweep(simd, Method::Single, pair, kept, absorbed, sizes),
         Method::Complete => sweep(simd, Method::Complete, pair, kept, absorbed, sizes),
-        Method::Average | Method::Weighted => sweep(simd, Method::Average, pair.for_method(method), kept, absorbed, sizes),
+        Method::Average | Method::Weighted => {
+            sweep(simd, Method::Average, pair.for_method(method), kept, absorbed, sizes)
+        }
         Method::Ward => sweep(simd, Method::Ward, pair, kept, absorbed, sizes),
-        Method::Centroid | Method::Median => sweep(simd, Method::Centroid, pair.for_method(method), kept, absorbed, sizes),
-    });
+        Method::Centroid | Method::Median => {
+            sweep(simd, Method::Centroid, pair.for_method(method), kept, absorbed, sizes)
+        }
+    }
 }
 
 impl Pair {

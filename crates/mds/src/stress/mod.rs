@@ -1,5 +1,6 @@
 //! Metric and nonmetric scaling: the best of several descents of the stress.
 
+mod anneal;
 mod diagnosis;
 mod monotone;
 mod objective;

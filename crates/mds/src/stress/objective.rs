@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use cairnstat_linalg_core::simd::Level;
 use cairnstat_linalg_core::{Control, Distances, Result, parallel, stats, triangle};
 
+use super::anneal::Pivots;
 use super::monotone::Monotone;
 use super::pass::{self, Layout, Targets};
 use crate::descent::Function;
@@ -113,6 +114,11 @@ impl<'a> Objective<'a> {
             weight_scale: 1.0,
             given_sums: self.given_sums,
         }
+    }
+
+    /// The rows of these `objects`, for annealing a problem whose disparities are given.
+    pub(super) fn pivots(&self, objects: Vec<usize>) -> Pivots {
+        Pivots::new(self.level, self.layout, objects, self.given, self.weights.as_deref())
     }
 
     /// The sum of the squared distances of the map `x`. Writes half its gradient.

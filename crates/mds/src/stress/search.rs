@@ -1,12 +1,14 @@
 //! Where descents start. Stress has many local minima, and the classical map often leads to a poor one.
 //!
-//! Small problems are restarted at random. A larger one is first solved on a quarter of its objects,
-//! in the same way, and the best of those maps race the classical one.
+//! Small problems are restarted at random. In a larger one, the best of some annealed maps race the
+//! classical one. The largest are solved so on a sample, whose best maps are extended to all objects.
 
 use cairnstat_linalg_core::{Control, Distances, Result, parallel};
+use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
+use super::anneal::{HOT, WARM};
 use super::objective::{Disparities, Given, Objective};
 use super::subsample::Subsample;
 use crate::descent::{Function, Run, descend};
@@ -14,6 +16,13 @@ use crate::{MapOptions, classical};
 
 /// Up to this many objects, restarts are random.
 const SMALL: usize = 48;
+/// Above this many, a sample of `SAMPLE` is solved first.
+const LARGE: usize = 400;
+const SAMPLE: usize = 256;
+/// The most disparities that annealing copies, which take 17 MB. Every one of 2,048 objects is a pivot.
+const MOST_COPIED: usize = 1 << 22;
+/// Annealed maps tried for each run that starts from one.
+const TRIES: usize = 8;
 /// Runs that only compete need no more than this.
 const ROUGH_TOLERANCE: f64 = 5e-5;
 /// From this many objects, a monotone regression costs many passes, and is done sparingly.
@@ -21,7 +30,7 @@ const DEAR_REGRESSION: usize = 100;
 
 /// The runs made by default: as many as are cheap, by the number of objects alone.
 pub(super) fn default_starts(n: usize) -> usize {
-    (1800 / n).clamp(2, 100)
+    if n <= SMALL { (1800 / n).min(100) } else { 2 }
 }
 
 /// The best of the runs, converged.
@@ -36,12 +45,10 @@ pub(super) fn best(
     }
     let rough = options.clone().tolerance(options.tolerance.max(ROUGH_TOLERANCE));
     let winner = minima(given, objective, &rough, control)?.swap_remove(0);
-    let run = descend(
-        objective,
-        winner.x,
-        &options.clone().max_iterations(options.max_iterations - winner.iterations),
-        control,
-    )?;
+    let rest = options.clone().max_iterations(options.max_iterations - winner.iterations);
+    let run = run(objective, winner.x, &rest, control)?;
+    cairnstat_linalg_core::tick(&format!("{} polished", run.iterations));
+    cairnstat_linalg_core::tick("end");
     Ok(Run { iterations: winner.iterations + run.iterations, ..run })
 }
 
@@ -54,23 +61,33 @@ fn minima(
 ) -> Result<Vec<Run>> {
     let layout = objective.layout;
     let count = options.starts.unwrap_or_else(|| default_starts(layout.n));
-    let mut starts = vec![classical_start(given.distances, objective, control)?];
-    if layout.n > SMALL.max(4 * layout.dims) && count > 1 {
-        starts.extend(proposals(given, objective, options, control)?);
+    let mut starts = Vec::new();
+    if layout.n > LARGE.max(4 * layout.dims) && count > 1 {
+        starts = extended(given, objective, options, control)?;
     }
+    // Annealing on every object beats the classical start. On a few, or with weights, it may not.
+    if starts.is_empty() || layout.n.pow(2) > MOST_COPIED || given.weights.is_some() {
+        starts.truncate(count - 1);
+        starts.insert(0, classical_start(given.distances, objective, control)?);
+    }
+    cairnstat_linalg_core::tick("started");
+    if (SMALL + 1..=LARGE).contains(&layout.n) && count > 1 {
+        starts.extend(annealed(objective, &starts[0], count - 1, options.seed, control)?);
+    }
+    cairnstat_linalg_core::tick("annealed");
     let mut rng = Pcg64::seed_from_u64(options.seed);
-    starts.resize_with(count, || {
-        let mut x = vec![0.0; layout.len()];
-        layout.axes_mut(&mut x).for_each(|axis| axis.fill_with(|| rng.random_range(-1.0..1.0)));
-        objective.rescale(&mut x);
-        x
-    });
+    starts.resize_with(count, || random(objective, &mut rng));
+
     let inner = if count > 2 { control.quiet() } else { *control };
-    let work = (count - 1) * layout.n * layout.n * 100;
+    let work = (starts.len() - 1) * layout.n * layout.n * 100;
     let runs = parallel::map_stage(control, "the starts", work, starts, |x| {
-        run(objective.clone(), x, options, &inner)
+        run(&mut objective.clone(), x, options, &inner)
     })?;
     let mut runs = runs.into_iter().collect::<Result<Vec<_>>>()?;
+    cairnstat_linalg_core::tick(&format!(
+        "{:?} ran",
+        runs.iter().map(|r| (r.iterations, r.value as f32)).collect::<Vec<_>>()
+    ));
     // Among perfect fits the classical one stays first, as the least likely to be degenerate.
     runs.sort_by(|a, b| {
         a.value.max(objective.perfect()).total_cmp(&b.value.max(objective.perfect()))
@@ -80,7 +97,7 @@ fn minima(
 }
 
 fn run(
-    mut objective: Objective,
+    objective: &mut Objective,
     mut x: Vec<f64>,
     options: &MapOptions,
     control: &Control,
@@ -88,7 +105,7 @@ fn run(
     let is_dear =
         matches!(&objective.disparities, Disparities::Monotone(monotone) if !monotone.is_loose());
     if !is_dear || objective.layout.n < DEAR_REGRESSION {
-        return descend(&mut objective, x, options, control);
+        return descend(objective, x, options, control);
     }
     // Disparities change slowly, so several steps are taken between regressions. With the disparities
     // held and the map rescaled, a lower raw stress still means a lower stress-1.
@@ -100,39 +117,96 @@ fn run(
         let stage = descend(&mut objective.frozen(&x), x, &steps, control)?;
         let value = stage.value / objective.squared_distances(&stage.x).max(1e-9 * squares);
         (x, iterations) = (stage.x, iterations + stage.iterations);
-        if value > before * (1.0 - 30.0 * options.tolerance) || stage.iterations == 0 {
-            return Ok(Run { x, value, iterations, converged: false });
+        if value > before * (1.0 - 12.0 * options.tolerance) || stage.iterations == 0 {
+            return Ok(Run {
+                x,
+                value,
+                iterations,
+                converged: iterations < options.max_iterations,
+            });
         }
         before = value;
     }
 }
 
-/// The minima of a subsample, extended to all objects. None if it fits perfectly, since the
-/// classical map is then hard to beat.
-fn proposals(
+fn random(objective: &Objective, rng: &mut Pcg64) -> Vec<f64> {
+    let mut x = vec![0.0; objective.layout.len()];
+    objective
+        .layout
+        .axes_mut(&mut x)
+        .for_each(|axis| axis.fill_with(|| rng.random_range(-1.0..1.0)));
+    objective.rescale(&mut x);
+    x
+}
+
+/// The best `count` of some annealed maps of the disparities that fit `guide`.
+fn annealed(
+    objective: &Objective,
+    guide: &[f64],
+    count: usize,
+    seed: u64,
+    control: &Control,
+) -> Result<Vec<Vec<f64>>> {
+    let (n, mut fitted, mut guide) = (objective.layout.n, objective.clone(), guide.to_vec());
+    objective.rescale(&mut guide);
+    let frozen = fitted.frozen(&guide);
+    let pivots = frozen.pivots((0..n).collect());
+    let tries = count + TRIES - 1;
+    let mut maps =
+        parallel::map_stage(control, "the starts", 10 * tries * n * n, 0..tries as u64, |k| {
+            let seed = Pcg64::seed_from_u64(seed).random::<u64>() ^ k;
+            let mut x = random(objective, &mut Pcg64::seed_from_u64(seed));
+            pivots.anneal(&mut x, HOT, seed);
+            let brief = MapOptions::default().max_iterations(3);
+            descend(&mut frozen.clone(), x, &brief, &control.quiet())
+        })?
+        .into_iter()
+        .collect::<Result<Vec<_>>>()?;
+    maps.sort_by(|a, b| a.value.total_cmp(&b.value));
+    Ok(maps.into_iter().take(count).map(|map| map.x).collect())
+}
+
+/// The best map of a sample, extended to all objects and annealed, a little and much. None if it fits perfectly, since the classical
+/// map is then hard to beat.
+fn extended(
     given: Given,
     objective: &Objective,
     options: &MapOptions,
     control: &Control,
 ) -> Result<Vec<Vec<f64>>> {
-    let subsample = Subsample::new(given.distances, (given.distances.n() / 4).max(SMALL * 2 / 3))?;
+    let sample = Subsample::new(given.distances, SAMPLE)?;
+    cairnstat_linalg_core::tick("sampled");
     let rough = MapOptions {
         starts: None,
         tolerance: 2.0 * ROUGH_TOLERANCE,
         dims: objective.layout.dims,
         ..options.clone()
     };
-    // Without its weights: a subsample of sparse ones would fall apart.
-    let given = Given { distances: &subsample.distances, weights: None };
+    // Without its weights: a sample of sparse ones would fall apart.
+    let given = Given { distances: &sample.distances, weights: None };
     let small = Objective::new(given, &rough, control)?;
-    let mut runs = minima(given, &small, &rough, &control.quiet())?;
+    let runs = minima(given, &small, &rough, &control.quiet())?;
     if runs[0].value <= small.perfect() {
-        runs.clear();
+        return Ok(Vec::new());
     }
-    Ok(runs
-        .iter()
-        .map(|run| subsample.extend(&run.x, small.unit() / objective.unit(), objective.layout))
-        .collect())
+    let (n, mut x) = (
+        objective.layout.n,
+        sample.extend(&runs[0].x, small.unit() / objective.unit(), objective.layout),
+    );
+    if !matches!(objective.disparities, Disparities::Given) {
+        objective.rescale(&mut x);
+    }
+    let mut objects = Vec::from_iter(0..n);
+    objects.shuffle(&mut Pcg64::seed_from_u64(options.seed));
+    objects.truncate((MOST_COPIED / n).max(SAMPLE));
+    objects.sort_unstable();
+    let pivots = objective.clone().frozen(&x).pivots(objects);
+    cairnstat_linalg_core::tick("pivots");
+    parallel::map_stage(control, "the starts", usize::MAX, [WARM, HOT], |step| {
+        let mut x = x.clone();
+        pivots.anneal(&mut x, step, options.seed);
+        x
+    })
 }
 
 /// The classical map; for a nonmetric one, that of the ranks, so that only their order matters.

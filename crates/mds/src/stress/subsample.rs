@@ -1,4 +1,4 @@
-//! A quarter of the objects that stands for them all, so that restarts can be tried cheaply.
+//! A few of the objects that stand for them all, so that restarts can be tried cheaply.
 
 use cairnstat_linalg_core::{Distances, Result};
 
@@ -9,6 +9,7 @@ const STRATA: usize = 32;
 
 pub(super) struct Subsample {
     pub(super) distances: Distances<'static>,
+
     /// For each object, the position in the subsample of a sampled object near it.
     stand_ins: Vec<usize>,
 }
