@@ -4,39 +4,32 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{cargo, run, tools};
+use crate::{cargo, python, run, tools};
 
-/// Each library crate, and its example.
-const LIBRARIES: [(&str, &str); 8] = [
-    ("cairnstat-linalg-core", "distances"),
-    ("cairnstat-hcluster", "portfolio"),
-    ("cairnstat-kde", "returns"),
-    ("cairnstat-mds", "biplot"),
-    ("cairnstat", "tour"),
-    ("cairnstat-table", "read"),
-    ("cairnstat-plot", "density"),
-    ("cairnstat-analysis", "report"),
-];
+/// The example of each library crate.
+const EXAMPLES: [&str; 8] =
+    ["distances", "portfolio", "returns", "biplot", "tour", "read", "density", "report"];
 
 pub fn run_all() -> Result<()> {
-    run(&mut cargo("fmt --all --check"))?;
-    run(&mut cargo("test"))?;
-    run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
-    // Alone, a crate cannot lean on a feature that another one turns on.
-    for (library, example) in LIBRARIES {
-        run(&mut cargo(&format!("check --quiet -p {library} --all-targets")))?;
-        // `cargo test` has built the example.
+    // Installing mostly waits, so it goes on while the compiler works.
+    let installing = std::thread::spawn(tools::python_tools);
+    let tested = run(&mut cargo("test"));
+    let bin = installing.join().expect("installing does not panic")?;
+    tested?;
+    // `cargo test` has built the examples and the command.
+    for example in EXAMPLES {
         run(&mut Command::new(format!("target/debug/examples/{example}")))?;
     }
-    let bin = tools::python("target/python-tools", "xtask/requirements.txt")?;
+    run(Command::new(bin.join("pytest")).args(python::PYTEST).arg("crates/cli/tests/browser"))?;
+    lint()?;
+    python::test(&[])
+}
+
+pub fn lint() -> Result<()> {
+    let bin = tools::python_tools()?;
+    run(&mut cargo("fmt --all --check"))?;
+    run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
     run(Command::new(bin.join("ruff")).args(["format", "--check"]))?;
     run(Command::new(bin.join("ruff")).arg("check"))?;
-    run(&mut Command::new(bin.join("mypy")))?;
-    // `cargo test` has built the command too.
-    run(Command::new(bin.join("pytest")).args([
-        "--quiet",
-        "-p",
-        "no:cacheprovider",
-        "crates/cli/tests/browser",
-    ]))
+    run(&mut Command::new(bin.join("mypy")))
 }

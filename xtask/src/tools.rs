@@ -6,36 +6,34 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
+use crate::python::{environment, pip_install};
 use crate::run;
 
 const R_PACKAGES: &str = "r-base r-vegan r-seriation";
 
 /// A Python environment in `folder` with the packages in the file `requirements`. Returns its `bin`.
-pub fn python(folder: &str, requirements: &str) -> Result<PathBuf> {
-    let bin = Path::new(folder).join("bin");
+fn python(folder: &str, requirements: &str) -> Result<PathBuf> {
     once(folder, &fs::read_to_string(requirements)?, || {
-        run(Command::new("python3").args(["-m", "venv", folder]))?;
-        run(Command::new(bin.join("python")).args([
-            "-m",
-            "pip",
-            "install",
-            "--quiet",
-            "-r",
-            requirements,
-        ]))
+        run(pip_install(&environment(Path::new(folder))?).args(["-r", requirements]))
     })?;
-    Ok(bin)
+    Ok(std::path::absolute(folder)?.join("bin"))
 }
 
-pub fn install_peers() -> Result<()> {
-    python("target/peers/python", "benches/peers/requirements.txt")?;
+/// The linters, the test tools, and the peers that the tests compare with. Returns their `bin`.
+pub fn python_tools() -> Result<PathBuf> {
+    python("target/python-tools", "xtask/requirements.txt")
+}
+
+/// The peers that are timed. Returns the `bin` of the Python ones.
+pub fn install_peers() -> Result<PathBuf> {
     let folder = "target/peers/r";
     once(folder, R_PACKAGES, || {
         let mut create = Command::new("micromamba");
         create.args(["create", "--quiet", "--yes", "--channel", "conda-forge", "--prefix"]);
         run(create.arg(std::path::absolute(folder)?).args(R_PACKAGES.split(' ')))
             .context("the R peers come from conda-forge, so micromamba must be on the PATH")
-    })
+    })?;
+    python("target/peers/python", "benches/peers/requirements.txt")
 }
 
 /// Runs `install` unless `folder` already holds what `wanted` describes.

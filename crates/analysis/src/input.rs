@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use cairnstat::{Distances, Points};
-use cairnstat_linalg_core::triangle;
+use cairnstat_linalg_core::{ensure_values, triangle};
 use cairnstat_table::{Frame, Kind, ReadOptions, Selection, Sheet, Table};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
@@ -272,6 +272,12 @@ pub(crate) fn points<'t>(table: &'t Table) -> Result<Points<'t>> {
     Points::new(&*table.values, table.columns.len())
         .and_then(|points| points.with_categories(categories))
         .named(table)
+}
+
+/// Fails unless there is room for a copy of the table's numbers.
+pub(crate) fn require_copy(table: &Table) -> Result<()> {
+    let count = table.triangle.as_ref().unwrap_or(&table.values).len();
+    ensure_values(count, 1, "a copy of the table").named(table)
 }
 
 /// A result that was saved as JSON.

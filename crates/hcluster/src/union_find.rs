@@ -9,6 +9,10 @@ impl UnionFind {
         Self { parents: (0..n as u32).collect() }
     }
 
+    pub(crate) fn parent(&self, object: usize) -> &u32 {
+        &self.parents[object]
+    }
+
     /// The object that stands for the set of `object`.
     pub(crate) fn root(&mut self, mut object: usize) -> usize {
         while self.parents[object] as usize != object {

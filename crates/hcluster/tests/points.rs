@@ -19,9 +19,9 @@ fn heights(tree: &Tree) -> Vec<f64> {
 
 #[test]
 fn every_shape_replays_with_either_index_at_every_level() {
-    // Up to 200 points go through their matrix. Above that, up to 3 dimensions use the k-d tree.
+    // Up to 180 points go through their matrix. Above that, up to 3 dimensions use the k-d tree.
     for shape in Shape::ALL {
-        for (n, dims) in [(200, 2), (201, 1), (230, 2), (260, 3), (257, 4), (230, 21)] {
+        for (n, dims) in [(180, 2), (181, 1), (230, 2), (260, 3), (257, 4), (230, 21)] {
             let values = shape.points(n, dims, 1);
             let (points, condensed) = (
                 Points::new(&values, dims).unwrap(),
@@ -151,4 +151,27 @@ fn c13_large_inputs_need_no_matrix_or_are_refused_at_once() {
         error.to_string().contains("63999984000000 bytes") && error.to_string().contains("ward"),
         "{error}"
     );
+}
+
+#[test]
+fn single_linkage_is_right_on_both_sides_of_prims_limit_at_every_level() {
+    for (shape, (n, dims)) in Shape::ALL
+        .into_iter()
+        .flat_map(|shape| [(790, 2), (791, 2), (668, 63), (670, 63)].map(|size| (shape, size)))
+    {
+        let points = Points::new(shape.points(n, dims, 1), dims).unwrap();
+        let expected =
+            linkage(Distances::from_points(&points, Metric::Euclidean).unwrap(), Method::Single)
+                .unwrap();
+        for control in simd::levels().into_iter().map(|level| Control::default().at_level(level)) {
+            let found =
+                linkage_from_points_with(&points, Metric::Euclidean, Method::Single, &control)
+                    .unwrap();
+            assert_relative(
+                found.cophenetic().unwrap().values(),
+                expected.cophenetic().unwrap().values(),
+                1e-12,
+            );
+        }
+    }
 }

@@ -99,3 +99,12 @@ fn bad_arguments_are_errors() {
         .is_err()
     );
 }
+
+#[test]
+fn cells_inside_and_outside_the_window_add_up() {
+    // From 4,096 values, the cells around the bulk are found without a look-up.
+    for (n, offset) in [(4095, 0.0), (4096, 0.0), (9001, -1.7e9), (5000, 3e15)] {
+        let x: Vec<f64> = Shape::HeavyTailed.values(n, 1).iter().map(|x| x + offset).collect();
+        check(&x, &Shape::Gaussian.values(n, 2), 0.05, &GaussOptions::default(), &x[..60]);
+    }
+}

@@ -23,7 +23,7 @@ fn sample(name: &str) -> Sample<'static> {
 fn weighted(name: &str, kind: WeightKind, factor: f64) -> Sample<'static> {
     let (x, weights): (Vec<f64>, Vec<f64>) =
         values(name).chunks(2).map(|row| (row[0], factor * row[1])).unzip();
-    Sample::weighted(&x, &weights, kind).unwrap()
+    Sample::weighted(x, &weights, kind).unwrap()
 }
 
 fn at_bandwidth<'a>(sample: &'a Sample, h: f64, bounds: Bounds) -> Estimate<'a> {

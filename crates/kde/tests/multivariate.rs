@@ -125,3 +125,28 @@ fn degenerate_columns_are_errors() {
         ErrorKind::Degenerate
     );
 }
+
+#[test]
+fn the_log_density_is_right_in_the_far_tails_at_every_level() {
+    let values = Shape::Gaussian.points(1500, 2, 1);
+    let options = DensityOptions::default().bandwidth(Smoothing::Deviations(vec![1.0; 2]));
+    let estimate = density_with(&Points::new(&values, 2).unwrap(), &options).unwrap();
+    for at in [[0.3, 0.1], [90.0, -70.0]] {
+        let logs: Vec<f64> = values
+            .chunks(2)
+            .map(|row| -0.5 * ((row[0] - at[0]).powi(2) + (row[1] - at[1]).powi(2)))
+            .collect();
+        let most = logs.iter().copied().fold(f64::MIN, f64::max);
+        let expected = most
+            + (logs.iter().map(|log| (log - most).exp()).sum::<f64>()
+                / 1500.0
+                / std::f64::consts::TAU)
+                .ln();
+        for level in cairnstat_linalg_core::simd::levels() {
+            let found = estimate
+                .log_pdf(&Points::new(&at, 2).unwrap(), &Control::default().at_level(level))
+                .unwrap();
+            cairnstat_testkit::assert_relative(&found, &[expected], 1e-12);
+        }
+    }
+}

@@ -9,7 +9,7 @@ use crate::{Error, ErrorKind, Place, Result};
 /// From this size a buffer is mapped with huge pages, which make its first touch far cheaper.
 const MAPPED_BYTES: usize = 4 << 20;
 /// Below this size, asking the system how much memory is free costs more than it can save.
-const CHECKED_BYTES: u128 = 256 << 20;
+const CHECKED_BYTES: u128 = 32 << 20;
 
 /// An owned array of `f64`. Pages of a large one take no memory until they are written.
 #[derive(Debug)]
@@ -50,10 +50,18 @@ pub fn ensure_memory(bytes: u128, purpose: &str) -> Result<()> {
     let container =
         system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
     let free = (system.available_memory() + system.free_swap()).min(container.unwrap_or(u64::MAX));
+    if bytes <= u128::from(free) && !fits_address_space(bytes) {
+        return Err(too_large(bytes, purpose, "the system refused them"));
+    }
     if bytes > u128::from(free) {
         return Err(too_large(bytes, purpose, &format!("{} is free", gibibytes(free.into()))));
     }
     Ok(())
+}
+
+/// Whether the process's limits, such as `ulimit -v`, leave room. Pages that are never touched cost nothing.
+fn fits_address_space(bytes: u128) -> bool {
+    usize::try_from(bytes).is_ok_and(|bytes| MmapMut::map_anon(bytes).is_ok())
 }
 
 fn gibibytes(bytes: u128) -> String {
@@ -96,4 +104,9 @@ impl DerefMut for Buffer {
             Backing::Mapped(map) => bytemuck::cast_slice_mut(map),
         }
     }
+}
+
+/// [`ensure_memory`] for that many `copies` of `count` numbers.
+pub fn ensure_values(count: usize, copies: usize, purpose: &str) -> Result<()> {
+    ensure_memory(8 * count as u128 * copies as u128, purpose)
 }

@@ -93,16 +93,3 @@ impl fmt::Debug for Control<'_> {
         f.debug_struct("Control").field("level", &self.level).finish_non_exhaustive()
     }
 }
-/// TICK
-pub fn tick(name: &str) {
-    static ON: std::sync::LazyLock<bool> =
-        std::sync::LazyLock::new(|| std::env::var("TICK").is_ok());
-    static T: std::sync::Mutex<Option<std::time::Instant>> = std::sync::Mutex::new(None);
-    if *ON {
-        let old = T.lock().unwrap().replace(std::time::Instant::now());
-        eprint!("{name} {:.1} ", old.map_or(0.0, |t| t.elapsed().as_secs_f64() * 1e3));
-        if name == "end" {
-            eprintln!()
-        }
-    }
-}

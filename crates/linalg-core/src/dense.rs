@@ -10,8 +10,9 @@ use faer::diag::Diag;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::svd::{self, ComputeSvdVectors};
-use faer::{Accum, Mat, MatRef, Par};
+use faer::{Accum, Mat, MatMut, MatRef, Par};
 
 use crate::{Control, Error, ErrorKind, Place, Result, parallel};
 
@@ -40,15 +41,30 @@ pub fn gram(x: MatRef<'_, f64>) -> Mat<f64> {
         blocks.push((block.get_mut(columns.start.., ..), columns));
     }
     parallel::map(x.nrows() * size * size / 32, blocks, |(block, columns)| {
-        let later = x.get(.., columns.start..).transpose();
-        matmul(block, Accum::Replace, later, x.get(.., columns), 1.0, Par::Seq);
+        let (own, later) = (x.get(.., columns.clone()), x.get(.., columns.end..));
+        let (corner, below) = block.split_at_row_mut(columns.len());
+        add_lower_gram(corner, own);
+        matmul(below, Accum::Replace, later.transpose(), own, 1.0, Par::Seq);
     });
-    for j in 1..size {
-        for i in 0..j {
-            gram[(i, j)] = gram[(j, i)];
+    mirror_lower(&mut gram);
+    gram
+}
+
+/// Adds `x' x` to the lower triangle of `sums`, on one thread.
+pub(crate) fn add_lower_gram(sums: MatMut<'_, f64>, x: MatRef<'_, f64>) {
+    let (lower, whole) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+    triangular::matmul(sums, lower, Accum::Add, x.transpose(), whole, x, whole, 1.0, Par::Seq);
+}
+
+pub(crate) fn mirror_lower(matrix: &mut Mat<f64>) {
+    // A few rows at a time, so that reading across them uses whole cache lines.
+    for rows in parallel::ranges(matrix.nrows(), 16) {
+        for j in 0..rows.end {
+            for i in rows.start.max(j + 1)..rows.end {
+                matrix[(j, i)] = matrix[(i, j)];
+            }
         }
     }
-    gram
 }
 
 /// The eigenvalues of a symmetric matrix, greatest first. Only the lower triangle is read.

@@ -10,10 +10,12 @@ pub mod simd;
 pub mod stats;
 pub mod stored;
 
-pub use buffer::{Buffer, ensure_memory};
+pub use buffer::{Buffer, ensure_memory, ensure_values};
 pub use control::{Control, Progress};
 pub use error::{Error, ErrorKind, Naming, Place, Result, list};
 
+#[cfg(feature = "faer")]
+mod centred;
 #[cfg(feature = "faer")]
 pub mod dense;
 #[cfg(feature = "faer")]
@@ -27,9 +29,9 @@ mod square;
 #[cfg(feature = "faer")]
 pub mod triangle;
 
-pub use control::tick;
 #[cfg(feature = "faer")]
 pub use {
+    centred::Centred,
     distances::{Distances, Storage},
     faer,
     metric::{Measure, Metric},

@@ -60,3 +60,12 @@ pub fn map_stage<T: Send, R: Send>(
 pub fn inside_pool<R: Send>(wanted: bool, job: impl FnOnce() -> R + Send) -> R {
     if wanted { rayon::scope(|_| job()) } else { job() }
 }
+
+/// Runs two jobs, side by side if `work` repays that.
+pub fn join<A: Send, B: Send>(
+    work: usize,
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if work < THREADED_WORK { (first(), second()) } else { rayon::join(first, second) }
+}

@@ -134,6 +134,11 @@ impl<'a> Points<'a> {
         MatRef::from_row_major_slice(&self.values, self.n(), self.dims)
     }
 
+    /// Gives up the values.
+    pub fn into_values(self) -> Vec<f64> {
+        self.values.into_owned()
+    }
+
     /// The same points, no longer borrowed.
     pub fn into_owned(self) -> Points<'static> {
         Points { values: self.values.into_owned().into(), ..self }

@@ -44,7 +44,7 @@ pub fn load_padded<S: Simd>(simd: S, values: &[f64], fill: f64) -> f64x8<S> {
 
 /// Asks for `value` to be brought into the cache, where the processor has a way to.
 #[inline(always)]
-pub fn prefetch(value: &f64) {
+pub fn prefetch<T>(value: &T) {
     #[cfg(target_arch = "x86_64")]
     #[allow(unsafe_code)]
     // SAFETY: the instruction is part of SSE, which every x86-64 processor has, and only hints.
@@ -54,4 +54,67 @@ pub fn prefetch(value: &f64) {
         );
     }
     let _ = value;
+}
+
+/// `exp(x)` for `x <= 0`, within 4e-16 of itself, and 0 where it would be under 1e-307.
+#[inline(always)]
+pub fn exp_of_negative<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    // Adding this rounds to a whole number, and leaves that in the low bits.
+    const ROUND: f64 = 6_755_399_441_055_744.0;
+    const LN_2: [f64; 2] = [6.931_471_803_691_238e-1, 1.908_214_929_270_587_7e-10];
+    let shifted = x.mul_add(std::f64::consts::LOG2_E, ROUND);
+    let power = shifted - ROUND;
+    let rest = power.mul_add(-LN_2[1], power.mul_add(-LN_2[0], x));
+    let zero = f64x8::splat(x.token(), 0.0);
+    let (mut series, mut coefficient) = (zero, 1.0 / 6_227_020_800.0);
+    for k in (0..=13).rev() {
+        (series, coefficient) = (
+            series.mul_add(rest, if k < 2 { 1.0 } else { coefficient }),
+            coefficient * f64::from(k),
+        );
+    }
+    x.simd_lt(-707.0).select(zero, f64x8::from_bits(series.to_bits() + (shifted.to_bits() << 52)))
+}
+
+/// `ln(x)` for a normal `x > 0`, within 5e-16 of itself.
+#[inline(always)]
+pub fn ln<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    const SHIFT: f64 = (1u64 << 52) as f64;
+    let least = std::f64::consts::FRAC_1_SQRT_2.to_bits();
+    // A power of two, and a rest from the root of a half to the root of 2.
+    let bits = x.to_bits() + (1f64.to_bits() - least);
+    let power = f64x8::from_bits((bits >> 52) | SHIFT.to_bits()) - (SHIFT + 1023.0);
+    let rest = f64x8::from_bits((bits & ((1 << 52) - 1)) + least);
+    let ratio = (rest - 1.0) / (rest + 1.0);
+    let mut series = f64x8::splat(x.token(), 0.0);
+    for k in (0..10).rev() {
+        series = series.mul_add(ratio * ratio, 2.0 / f64::from(2 * k + 1));
+    }
+    power.mul_add(std::f64::consts::LN_2, ratio * series)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_vector_exponential_is_right_at_every_level() {
+        for level in levels() {
+            for x in (0..70_700).map(|k| f64::from(k) * -0.01).chain([-800.0, f64::NEG_INFINITY]) {
+                let found = dispatch!(level, simd => exp_of_negative(f64x8::splat(simd, x))[3]);
+                assert!((found - x.exp()).abs() <= 4e-16 * x.exp(), "exp({x}) is not {found}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_vector_logarithm_is_right_at_every_level() {
+        for level in levels() {
+            for x in (-7000..7000).flat_map(|k| [0.1, 1e-4].map(|step| (f64::from(k) * step).exp()))
+            {
+                let found = dispatch!(level, simd => ln(f64x8::splat(simd, x))[3]);
+                assert!((found - x.ln()).abs() <= 5e-16 * x.ln().abs(), "ln({x}) is not {found}");
+            }
+        }
+    }
 }

@@ -2,7 +2,10 @@
 
 use faer::{Mat, MatRef};
 
-use crate::{Distances, Error, ErrorKind, Place, Points, Result, dense, parallel, stats, triangle};
+use crate::{
+    Centred, Distances, Error, ErrorKind, Place, Points, Result, ensure_values, parallel, stats,
+    triangle,
+};
 
 /// Relative differences up to this are rounding, also that of a matrix once held in `f32`.
 pub(crate) const ROUNDING: f64 = 5e-7;
@@ -91,6 +94,7 @@ impl Correlations {
             "make the two entries equal",
         )?;
         let n = matrix.nrows();
+        ensure_values(n * n, 1, "the correlations")?;
         let mut rho = Mat::identity(n, n);
         for (i, j) in triangle::pairs(n) {
             let value = matrix[(i, j)].midpoint(matrix[(j, i)]) / (deviations[i] * deviations[j]);
@@ -156,25 +160,15 @@ impl Covariance {
 
     /// The sample covariance of the columns, dividing by `n - 1`. A constant column is an error.
     pub fn of_columns(observations: &Points) -> Result<Self> {
-        let mut columns = observations.as_mat().to_owned();
-        let moments = parallel::map(
-            observations.values().len(),
-            columns.col_iter_mut().enumerate(),
-            |(j, column)| {
-                standardise(
-                    column.try_as_col_major_mut().expect("an owned column").as_slice_mut(),
-                    j,
-                )
-            },
-        );
-        let deviations =
-            moments.into_iter().map(|moments| Ok(moments?.1)).collect::<Result<_>>()?;
-        let mut rho = dense::gram(columns.as_ref());
-        for j in 0..rho.ncols() {
-            rho.col_as_slice_mut(j).iter_mut().for_each(|value| *value = value.clamp(-1.0, 1.0));
-            rho[(j, j)] = 1.0;
-        }
-
+        let centred = Centred::new(observations, false);
+        let mut rho = centred.gram()?;
+        let lengths: Vec<f64> = (0..rho.ncols()).map(|j| rho[(j, j)].sqrt()).collect();
+        let of_column = |(j, length): (usize, &f64)| {
+            deviation(observations.n(), centred.mean(j), length * centred.unit(j), j)
+        };
+        let deviations = lengths.iter().enumerate().map(of_column).collect::<Result<_>>()?;
+        let inverses: Vec<f64> = lengths.iter().map(|length| length.recip()).collect();
+        scale_both_ways(&mut rho, &inverses);
         Ok(Self { deviations, correlations: Correlations(rho) })
     }
 
@@ -201,6 +195,7 @@ impl Covariance {
         if !deviations.iter().all(|deviation| (deviation * deviation).is_normal()) {
             return Err(Error::overflow("a variance"));
         }
+        ensure_values(n * n, 1, "the covariance")?;
         let mut values = Vec::with_capacity(n * n);
         for (i, own) in deviations.iter().enumerate() {
             values.extend(
@@ -212,6 +207,20 @@ impl Covariance {
             );
         }
         Points::new(values, n)
+    }
+
+    /// The covariance in which each variable keeps the share `kept` of its variance, and of its
+    /// covariances, and gets the variance `added`, in multiples of `unit` squared.
+    #[must_use]
+    pub fn diluted(mut self, kept: f64, added: f64, unit: f64) -> Self {
+        let dilute = |deviation: &mut f64| {
+            let own = *deviation * kept.sqrt();
+            *deviation = own.hypot(added.sqrt() * unit);
+            own / *deviation
+        };
+        let factors: Vec<f64> = self.deviations.iter_mut().map(dilute).collect();
+        scale_both_ways(&mut self.correlations.0, &factors);
+        self
     }
 
     /// Each variable's standard deviation.
@@ -227,23 +236,36 @@ impl Covariance {
 
 /// Centres column `j` and scales it to length 1. Returns the mean and standard deviation it had.
 pub fn standardise(column: &mut [f64], j: usize) -> Result<(f64, f64)> {
-    if column.len() < 2 {
-        return Err(Error::new(
+    let mean = stats::centre(column);
+    Ok((mean, deviation(column.len(), mean, stats::normalise(column), j)?))
+}
+
+/// The standard deviation of column `j`, whose `n` values have this `length` about their `mean`.
+fn deviation(n: usize, mean: f64, length: f64, j: usize) -> Result<f64> {
+    match length / (n as f64 - 1.0).sqrt() {
+        _ if n < 2 => Err(Error::new(
             ErrorKind::Shape,
             Place::Column(j),
             "one value has no variance",
             "supply at least 2 rows",
-        ));
-    }
-    let mean = stats::centre(column);
-    match stats::normalise(column) / (column.len() as f64 - 1.0).sqrt() {
+        )),
         deviation if !(deviation + mean).is_finite() => {
             Err(Error::overflow("the variance").at(Place::Column(j)))
         }
         deviation if stats::is_rounding_noise(deviation, mean.abs()) => {
             Err(no_variance(j, "it is constant, so it has zero variance".into()))
         }
-        deviation => Ok((mean, deviation)),
+        deviation => Ok(deviation),
+    }
+}
+
+/// Multiplies each entry by its row's and its column's factor, and keeps the matrix one of correlations.
+fn scale_both_ways(matrix: &mut Mat<f64>, factors: &[f64]) {
+    for (j, own) in factors.iter().enumerate() {
+        for (entry, other) in matrix.col_as_slice_mut(j).iter_mut().zip(factors) {
+            *entry = (*entry * (own * other)).clamp(-1.0, 1.0);
+        }
+        matrix[(j, j)] = 1.0;
     }
 }
 

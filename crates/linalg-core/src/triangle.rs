@@ -58,24 +58,34 @@ pub fn split_mut<T>(
 }
 
 /// Writes `rows` of the symmetric matrix whose upper triangle is `values` into `band`, a `stride`
-/// apart. The diagonal is left as it was.
-pub fn unfold(n: usize, values: &[f64], rows: Range<usize>, band: &mut [f64], stride: usize) {
+/// apart, each value through `convert`. The diagonal is left as it was.
+#[inline(always)]
+pub fn unfold(
+    n: usize,
+    values: &[f64],
+    rows: Range<usize>,
+    band: &mut [f64],
+    stride: usize,
+    convert: impl Fn(f64) -> f64,
+) {
     // Four rows of the triangle at a time become neighbouring columns.
     for first in (0..rows.end).step_by(4) {
         let below = (first + 4).clamp(rows.start, rows.end);
         for (i, j) in (rows.start.max(first)..below).flat_map(|i| (first..i).map(move |j| (i, j))) {
-            band[(i - rows.start) * stride + j] = values[position(n, i, j)];
+            band[(i - rows.start) * stride + j] = convert(values[position(n, i, j)]);
         }
         if below < rows.end {
             let [a, b, c, d] =
                 [0, 1, 2, 3].map(|k| &values[position(n, first + k, below)..][..rows.end - below]);
             let targets = band[(below - rows.start) * stride + first..].chunks_mut(stride);
             for (target, ((a, b), (c, d))) in targets.zip(a.iter().zip(b).zip(c.iter().zip(d))) {
-                target[..4].copy_from_slice(&[*a, *b, *c, *d]);
+                target[..4].copy_from_slice(&[convert(*a), convert(*b), convert(*c), convert(*d)]);
             }
         }
     }
     for (i, target) in rows.zip(band.chunks_mut(stride)) {
-        target[i + 1..n].copy_from_slice(&values[row(n, i)]);
+        for (slot, &value) in target[i + 1..n].iter_mut().zip(&values[row(n, i)]) {
+            *slot = convert(value);
+        }
     }
 }

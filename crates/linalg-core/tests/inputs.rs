@@ -110,3 +110,42 @@ fn impossible_correlations_are_named() {
     assert_eq!(with(1.0 + 4e-16).unwrap().distances().unwrap().values(), [0.0]);
     assert_eq!(with(1.5).unwrap_err().place(), &Place::Pair(0, 1));
 }
+
+#[test]
+fn covariances_are_right_in_blocks_and_whole() {
+    // Up to 128 columns the rows go in blocks of 16,384 values, and in pieces of several.
+    for (n, dims) in [(3, 2), (90_000, 3), (300, 128), (300, 129), (20, 200)] {
+        let values = Shape::Skewed.points(n, dims, 1);
+        let mean = |j: usize| values.iter().skip(j).step_by(dims).sum::<f64>() / n as f64;
+        let means: Vec<f64> = (0..dims).map(mean).collect();
+        let entry = |at: usize| {
+            let (i, j) = (at / dims, at % dims);
+            values.chunks(dims).map(|row| (row[i] - means[i]) * (row[j] - means[j])).sum::<f64>()
+                / (n - 1) as f64
+        };
+        let covariance = || Covariance::of_columns(&Points::new(&values, dims).unwrap()).unwrap();
+        assert_within(
+            covariance().to_points().unwrap().values(),
+            &Vec::from_iter((0..dims * dims).map(entry)),
+            1e-11,
+        );
+        cairnstat_testkit::assert_same_on_any_threads(covariance);
+    }
+}
+
+#[test]
+fn a_triangle_unfolds_and_folds_across_tiles() {
+    for n in [1, 2, 5, 63, 64, 65, 131] {
+        let (condensed, mut square) = (Shape::Uniform.values(n * (n - 1) / 2, 1), vec![0.0; n * n]);
+        for (band, rows) in
+            square.chunks_mut(7 * n).zip(cairnstat_linalg_core::parallel::ranges(n, 7))
+        {
+            cairnstat_linalg_core::triangle::unfold(n, &condensed, rows, band, n, |d| d);
+        }
+        assert_eq!(square, cairnstat_testkit::reference::distance::square(&condensed).concat());
+        assert_eq!(
+            Distances::from_square(&Points::new(square, n).unwrap()).unwrap().values(),
+            condensed
+        );
+    }
+}

@@ -117,7 +117,7 @@ pub fn map_points_with(
         && metric == Metric::Euclidean
         && points.categories().is_empty()
     {
-        return classical::from_points(points, options.dims);
+        return classical::from_points(points, options.dims, control);
     }
     let distances =
         Distances::from_points_with(points, metric, control).map_err(|error| match error.kind() {

@@ -82,7 +82,7 @@ pub struct MapOptions {
     /// Nonmetric: what is done with equal distances.
     pub ties: Ties,
     /// Metric and nonmetric: runs to take the best of. The first starts from the classical map, the
-    /// others from maps of a subsample, or at random. By default there are more the fewer the objects.
+    /// others from annealed maps, or at random. By default there are more the fewer the objects.
     pub starts: Option<usize>,
     /// The seed of the random starts.
     pub seed: u64,

@@ -1,7 +1,7 @@
 //! Distances of which some count for more than others, or are not known.
 
 use cairnstat_linalg_core::{
-    Distances, Error, ErrorKind, Place, Points, Result, parallel, triangle,
+    Distances, Error, ErrorKind, Place, Points, Result, ensure_values, parallel, triangle,
 };
 
 use crate::paths::{self, Network};
@@ -22,6 +22,7 @@ impl Weighted {
     /// Checks condensed `distances`, in which NaN is a missing pair, and their `weights`, by default 1.
     /// Fails, listing the groups, if the known pairs do not connect all objects.
     pub fn new(distances: &[f64], weights: Option<&Distances>) -> Result<Self> {
+        ensure_values(distances.len(), 4, "the weighted distances")?;
         let known = Distances::condensed(
             distances
                 .iter()
@@ -55,6 +56,7 @@ impl Weighted {
                 "give a square matrix",
             ));
         }
+        ensure_values(matrix.len(), 2, "the weighted distances")?;
         let either = |i: usize, j: usize| {
             [matrix[i * n + j], matrix[j * n + i]].into_iter().find(|value| !value.is_nan())
         };

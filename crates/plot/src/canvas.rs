@@ -242,7 +242,7 @@ impl Canvas {
     pub(crate) fn pixels(&mut self, area: Rect, columns: usize, colours: &[Color]) {
         let rows = colours.len() / columns;
         // Some viewers smooth an image whatever it asks for, so small grids are enlarged first.
-        let zoom = (600 / rows.max(columns)).max(1);
+        let zoom = (360 / rows.max(columns)).max(1);
         let enlarged_row = |row: &[Color]| {
             let cells: Vec<_> = row.iter().map(|colour| colour.as_array().repeat(zoom)).collect();
             cells.concat().repeat(zoom)

@@ -1,12 +1,13 @@
 //! NumPy arrays in and out. The Python part has made each input aligned `float64` in C order.
 
 use cairnstat::{Distances, Points};
-use cairnstat_linalg_core::{Buffer, Storage};
+use cairnstat_linalg_core::{Buffer, Storage, ensure_values};
 use cairnstat_table::Frame;
-use numpy::ndarray::ArrayViewMut1;
+use numpy::ndarray::ArrayViewMutD;
 use numpy::{
-    Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods,
+    Element, IntoPyArray, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods,
 };
+use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 
 use crate::errors::invalid;
@@ -42,8 +43,9 @@ pub fn matrix<T: Element>(py: Python, values: Vec<T>, columns: usize) -> PyResul
     Ok(values.into_pyarray(py).reshape(shape)?.into_any())
 }
 
-pub fn of_points<'py>(py: Python<'py>, points: &Points) -> PyResult<Array<'py>> {
-    matrix(py, points.values().to_vec(), points.dims())
+pub fn of_points<'py>(py: Python<'py>, points: Points) -> PyResult<Array<'py>> {
+    let dims = points.dims();
+    matrix(py, points.into_values(), dims)
 }
 
 /// Keeps a buffer alive for the array that views it.
@@ -51,20 +53,20 @@ pub fn of_points<'py>(py: Python<'py>, points: &Points) -> PyResult<Array<'py>> 
 struct Owner(Buffer);
 
 /// Hands `buffer` to NumPy without a copy.
-pub fn of_buffer(py: Python, buffer: Buffer) -> PyResult<Array> {
+pub fn of_buffer<'py>(py: Python<'py>, buffer: Buffer, shape: &[usize]) -> PyResult<Array<'py>> {
     let owner = Bound::new(py, Owner(buffer))?;
     let mut values = owner.borrow_mut();
+    let view = ArrayViewMutD::from_shape(shape, &mut values.0).map_err(invalid)?;
     #[allow(unsafe_code)]
     // SAFETY: the array holds a reference to `owner`, whose buffer is never resized or used again.
-    let array = unsafe {
-        PyArray1::borrow_from_array(&ArrayViewMut1::from(&mut *values.0), owner.clone().into_any())
-    };
+    let array = unsafe { PyArrayDyn::borrow_from_array(&view, owner.clone().into_any()) };
     Ok(array.into_any())
 }
 
 pub fn of_distances<'py>(py: Python<'py>, distances: Distances) -> PyResult<Array<'py>> {
+    let shape = [distances.values().len()];
     match distances.into_storage() {
-        Storage::Owned(buffer) => of_buffer(py, buffer),
+        Storage::Owned(buffer) => of_buffer(py, buffer, &shape),
         Storage::Borrowed(values) => Ok(flat(py, values.iter().copied())),
     }
 }
@@ -88,9 +90,12 @@ impl Table<'_> {
             labels: labels.take(),
         })
     }
-}
 
-pub fn owned(frame: Frame) -> Frame<'static> {
-    let Frame { values, names, texts, labels } = frame;
-    Frame { values: values.into_owned().into(), names, texts, labels }
+    /// A frame with its own copy of the numbers, of which an analysis may make more.
+    pub fn owned_frame(&mut self) -> PyResult<Frame<'static>> {
+        let Frame { values, names, texts, labels } = self.frame()?;
+        ensure_values(values.len(), 3, "a copy of the table")
+            .map_err(|error| PyMemoryError::new_err(error.to_string()))?;
+        Ok(Frame { values: values.into_owned().into(), names, texts, labels })
+    }
 }

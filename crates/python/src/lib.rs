@@ -17,7 +17,7 @@ mod _native {
     #[pymodule_export]
     use crate::densities::{Summary, bandwidth, fit, fit_pdf, fit_quantiles, gauss_transform};
     #[pymodule_export]
-    use crate::maps::{align, place, procrustes, trajectory};
+    use crate::maps::{Placer, align, fingerprint, procrustes};
     #[pymodule_export]
     use crate::reports::{Report, analyse, save_figure};
     #[pymodule_export]

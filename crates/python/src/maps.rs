@@ -1,8 +1,9 @@
 //! What is done with a finished map.
 
+use cairnstat::Points;
 use cairnstat::mds::{self, Alignment};
-use cairnstat::{Control, Points};
 use cairnstat_analysis::{MdsOptions, SavedMap};
+use cairnstat_linalg_core::parallel;
 use cairnstat_table::Sheet;
 use pyo3::prelude::*;
 
@@ -10,46 +11,58 @@ use crate::arrays::{self, Array, Floats, Table};
 use crate::errors::{self, invalid, run, run_analysis};
 use crate::threads::LONG;
 
-/// For a map of points, their table and the options as JSON.
-type MadeFrom<'py> = Option<(Table<'py>, String)>;
+#[pyclass(frozen, module = "cairnstat._native")]
+pub struct Placer(SavedMap<'static>);
 
-fn on_map<'py>(
-    py: Python<'py>,
-    json: &str,
-    mut made_from: MadeFrom,
-    job: impl FnOnce(&SavedMap, &Control) -> cairnstat_analysis::Result<Points<'static>> + Send,
-) -> PyResult<Array<'py>> {
-    let options: Option<MdsOptions> =
-        made_from.as_ref().map(|(_, options)| errors::options(options)).transpose()?;
-    let frame = made_from.as_mut().map(|(table, _)| table.frame()).transpose()?;
-    let points = run_analysis(py, LONG, |control| {
-        let sheet = frame.map(Sheet::from_frame).transpose()?;
-        job(&SavedMap::read(json, sheet.zip(options.as_ref()))?, control)
-    })?;
-    arrays::of_points(py, &points)
+#[pymethods]
+impl Placer {
+    /// A map of points is `made_from` their table, and options as JSON.
+    #[new]
+    fn new(py: Python, json: &str, mut made_from: Option<(Table, String)>) -> PyResult<Self> {
+        let options: Option<MdsOptions> =
+            made_from.as_ref().map(|(_, options)| errors::options(options)).transpose()?;
+        let frame = made_from.as_mut().map(|(table, _)| table.owned_frame()).transpose()?;
+        run_analysis(py, json.len(), |_| {
+            let sheet = frame.map(Sheet::from_frame).transpose()?;
+            SavedMap::read(json, sheet.zip(options.as_ref())).map(Self)
+        })
+    }
+
+    fn place<'py>(&self, py: Python<'py>, mut new: Table) -> PyResult<Array<'py>> {
+        let new = new.frame()?;
+        arrays::of_points(
+            py,
+            run_analysis(py, LONG, |control| self.0.place(Sheet::from_frame(new)?, control))?,
+        )
+    }
+
+    fn trajectory<'py>(
+        &self,
+        py: Python<'py>,
+        variable: &str,
+        values: Floats,
+    ) -> PyResult<Array<'py>> {
+        let values = arrays::values(&values)?;
+        arrays::of_points(
+            py,
+            run_analysis(py, LONG, |control| self.0.trajectory(variable, values, control))?,
+        )
+    }
 }
 
+/// A number that changes if the values do, or their order.
 #[pyfunction]
-pub fn place<'py>(
-    py: Python<'py>,
-    json: &str,
-    made_from: MadeFrom,
-    mut new: Table,
-) -> PyResult<Array<'py>> {
-    let new = new.frame()?;
-    on_map(py, json, made_from, |map, control| map.place(Sheet::from_frame(new)?, control))
-}
-
-#[pyfunction]
-pub fn trajectory<'py>(
-    py: Python<'py>,
-    json: &str,
-    made_from: MadeFrom,
-    variable: &str,
-    values: Floats,
-) -> PyResult<Array<'py>> {
+pub fn fingerprint(py: Python, values: Floats) -> PyResult<u64> {
+    let mix = |sum: u64, (bits, place): (u64, u64)| {
+        sum.wrapping_add((bits ^ bits >> 32).wrapping_mul(2 * place + 1))
+    };
     let values = arrays::values(&values)?;
-    on_map(py, json, made_from, |map, control| map.trajectory(variable, values, control))
+    run(py, values.len() / 4, |_| {
+        let parts = parallel::map(values.len() / 4, values.chunks(1 << 16), |piece| {
+            piece.iter().map(|value| value.to_bits()).zip(0..).fold(0, mix)
+        });
+        Ok(parts.into_iter().zip(0..).fold(0, mix))
+    })
 }
 
 /// The moved map, and the rest of the alignment as JSON.
@@ -65,7 +78,7 @@ pub fn procrustes<'py>(
         mds::procrustes(&Points::new(target.0, target.1)?, &Points::new(map.0, map.1)?, resize)
     })?;
     let moved = std::mem::replace(&mut alignment.coordinates, alignment.rotation.clone());
-    Ok((arrays::of_points(py, &moved)?, serde_json::to_string(&alignment).map_err(invalid)?))
+    Ok((arrays::of_points(py, moved)?, serde_json::to_string(&alignment).map_err(invalid)?))
 }
 
 #[pyfunction]

@@ -9,7 +9,7 @@ use cairnstat_analysis::{
     self as analysis, ClusterOptions, ClusterReport, DensityReport, HrpReport, JointReport,
     KdeOptions, KdeReport, MapReport, MdsOptions, Report as _, SideTable,
 };
-use cairnstat_table::Sheet;
+use cairnstat_table::{Frame, Sheet};
 use pyo3::prelude::*;
 
 use crate::arrays::{self, Array, Floats, Table};
@@ -51,8 +51,15 @@ pub fn analyse(
     sides: [Option<Table>; 2],
     keep: bool,
 ) -> PyResult<Report> {
-    let side = |mut table: Table| table.frame().map(|frame| SideTable::Frame(arrays::owned(frame)));
+    let side = |mut table: Table| table.owned_frame().map(SideTable::Frame);
     let [first, second] = sides.map(|table| table.map(side).transpose());
+    if command == "kde" && keep {
+        let (frame, options) = (table.owned_frame()?, errors::options(options)?);
+        let report = run_analysis(py, density_work(&frame, &options), |control| {
+            analysis::kde(Sheet::from_frame(frame)?, &options, control)
+        })?;
+        return Ok(Report(of_kde(report, |report| report)));
+    }
     let frame = table.frame()?;
     let kind = match command {
         "cluster" => {
@@ -60,7 +67,7 @@ pub fn analyse(
             options.tree = first?;
             run_analysis(py, LONG, |control| {
                 let report = analysis::cluster(Sheet::from_frame(frame)?, &options, control)?;
-                Ok(Kind::Cluster(report.into_owned().into()))
+                Ok(Kind::Cluster(report.into_owned()?.into()))
             })
         }
         "hrp" => {
@@ -71,23 +78,11 @@ pub fn analyse(
             .map(|report| Kind::Hrp(report.into()))
         }
         "kde" => {
-            let options: KdeOptions = errors::options(options)?;
-            let is_plain = frame.names.len() == 1 && options.compare.is_empty();
-            let work = if is_plain {
-                options.points.unwrap_or(0).saturating_add(frame.values.len()).saturating_mul(8)
-            } else {
-                LONG
-            };
-            run_analysis(py, work, |control| match keep {
-                true => Ok(of_kde(
-                    analysis::kde(Sheet::from_frame(arrays::owned(frame))?, &options, control)?,
-                    |report| report,
-                )),
-                false => Ok(of_kde(
-                    analysis::kde(Sheet::from_frame(frame)?, &options, control)?,
-                    DensityReport::without_values,
-                )),
+            let options = errors::options(options)?;
+            run_analysis(py, density_work(&frame, &options), |control| {
+                analysis::kde(Sheet::from_frame(frame)?, &options, control)
             })
+            .map(|report| of_kde(report, DensityReport::without_values))
         }
         "mds" => {
             let mut options: MdsOptions = errors::options(options)?;
@@ -107,6 +102,15 @@ pub fn analyse(
         _ => Err(invalid(format!("there is no analysis {command}"))),
     };
     kind.map(Report)
+}
+
+fn density_work(frame: &Frame, options: &KdeOptions) -> usize {
+    let size = options.points.unwrap_or(0).saturating_add(frame.values.len());
+    if options.column.len() < 2 && options.compare.is_empty() {
+        size.saturating_mul(4)
+    } else {
+        LONG
+    }
 }
 
 fn of_kde<'a>(
@@ -181,7 +185,9 @@ impl Report {
                 .grid()
                 .map(|grid| arrays::matrix(py, grid.concat(), grid[0].len()))
                 .transpose()?,
-            (Kind::Map(report), "coordinates") => Some(arrays::of_points(py, &report.coordinates)?),
+            (Kind::Map(report), "coordinates") => {
+                Some(arrays::of_points(py, report.coordinates.clone())?)
+            }
             (Kind::Map(report), "eigenvalues") => {
                 report.spectrum.as_ref().and_then(|spectrum| floats(&spectrum.eigenvalues))
             }
@@ -243,7 +249,7 @@ impl Report {
     fn draw<'py>(&self, py: Python<'py>, count: usize, seed: u64) -> PyResult<Array<'py>> {
         let work = count.saturating_mul(16);
         if let Kind::Joint(report) = &self.0 {
-            return arrays::of_points(py, &run(py, work, |_| report.estimate().draw(count, seed))?);
+            return arrays::of_points(py, run(py, work, |_| report.estimate().draw(count, seed))?);
         }
         let estimate = self.estimate()?;
         Ok(arrays::flat(py, run(py, work, |control| estimate.draw_with(count, seed, control))?))

@@ -41,7 +41,7 @@ pub fn condense<'py>(
         });
         Ok(upper)
     })?;
-    arrays::of_buffer(source.py(), condensed)
+    arrays::of_buffer(source.py(), condensed, &[triangle::pair_count(n)])
 }
 
 #[pyfunction]
@@ -57,9 +57,9 @@ pub fn expand<'py>(py: Python<'py>, condensed: Floats<'py>) -> PyResult<Array<'p
         parallel::map(
             n * n / 2,
             square.chunks_mut(TILE * n).zip(parallel::ranges(n, TILE)),
-            |(band, rows)| triangle::unfold(n, upper, rows, band, n),
+            |(band, rows)| triangle::unfold(n, upper, rows, band, n, |value| value),
         );
         Ok(square)
     })?;
-    arrays::of_buffer(py, square)?.call_method1("reshape", (n, n))
+    arrays::of_buffer(py, square, &[n, n])
 }

@@ -212,5 +212,5 @@ pub fn covariance<'py>(
         };
         returns?.covariance_with(&options)?.covariance.to_points()
     })?;
-    arrays::of_points(source.py(), &matrix)
+    arrays::of_points(source.py(), matrix)
 }

@@ -69,6 +69,13 @@ def test_missing_values_are_named_or_dropped():
         assert kde.density(x, drop_missing=True).n == 3
 
 
+def test_bounds_that_floats_cannot_resolve_are_errors():
+    with pytest.raises(ValueError, match="`boundary`.*rounding"):
+        kde.density([0, 1, 2, 3, 1e36], 1, bounds="data", boundary="linear")
+    with pytest.raises(ValueError, match="beyond the range"):
+        kde.density([0, 5e-324], 1, bounds=(0, 1e-310))
+
+
 @pytest.mark.parametrize("n", [1 << 17, (1 << 17) + 1])
 def test_changing_the_array_never_changes_a_result(rng, n):
     x = rng.normal(size=n)

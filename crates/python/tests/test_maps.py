@@ -77,6 +77,14 @@ def test_placing_goes_by_name_or_by_position(rng):
             found.place(np.ones((2, 4)))
 
 
+def test_a_map_notices_that_its_borrowed_points_have_changed(rng):
+    X = rng.normal(size=(50_000, 3))
+    found = mds.classical(X, input="points")
+    X[[0, 1]] = X[[1, 0]]
+    with pytest.raises(ValueError, match="has changed"):
+        found.place(X[:1])
+
+
 def test_procrustes_matches_scipy(rng):
     target, other = (pd.DataFrame(rng.normal(size=(20, 2))) for _ in range(2))
     found = mds.procrustes(target[::-1], other)

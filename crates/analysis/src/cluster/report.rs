@@ -53,8 +53,9 @@ pub struct ClusterReport<'a> {
 
 impl ClusterReport<'_> {
     /// The same report with its own copy of the table, which the figure needs.
-    pub fn into_owned(self) -> ClusterReport<'static> {
-        ClusterReport { table: self.table.into_owned(), ..self }
+    pub fn into_owned(self) -> Result<ClusterReport<'static>> {
+        input::require_copy(&self.table)?;
+        Ok(ClusterReport { table: self.table.into_owned(), ..self })
     }
 
     /// The tree in Newick format.

@@ -1,5 +1,6 @@
 //! Reading the values for a density: whole, or into a summary once they outgrow memory.
 
+use cairnstat_linalg_core::ensure_values;
 use std::borrow::Cow;
 
 use cairnstat::Points;
@@ -126,9 +127,15 @@ pub(super) fn variables<'a>(
     kind: Option<WeightKind>,
 ) -> Result<Vec<Variable<'a>>> {
     let count = table.columns.len() - usize::from(kind.is_some());
+    ensure_values(
+        table.values.len(),
+        if kind.is_none() && count == 1 { 0 } else { 2 },
+        "the columns",
+    )
+    .named(table)?;
     let samples: cairnstat::Result<Vec<Sample>> = match (kind, &table.values) {
         (Some(kind), _) => (0..count)
-            .map(|j| Sample::weighted(&table.column(j), &table.column(count), kind))
+            .map(|j| Sample::weighted(table.column(j).into_owned(), &table.column(count), kind))
             .collect(),
         (None, &Cow::Borrowed(values)) if count == 1 => {
             Sample::new(values).map(|sample| vec![sample])

@@ -147,15 +147,21 @@ fn read(sheet: Sheet, options: &AsymmetricOptions) -> Result<Network> {
     if options.input == AsymmetricInput::Edges {
         return edges::read(sheet);
     }
-    let objects = Plan::new(sheet, &options.columns, Vec::new())?.read_matrix(0.0)?.into_owned();
-    let matrix = input::points(&objects)?.into_owned();
+    let mut objects = Plan::new(sheet, &options.columns, Vec::new())?.read_matrix(0.0)?;
+    input::require_copy(&objects)?;
+    let matrix = input::points(&objects)?;
     let distances = if options.input == AsymmetricInput::Counts {
         Directed::from_counts(&matrix)
     } else {
-        Directed::from_distances(matrix)
+        Directed::from_distances(matrix.into_owned())
     }
     .named(&objects)?;
-    Ok(Network { links: links(&distances).unwrap_or_default(), objects, distances })
+    (objects.values, objects.columns) = Default::default();
+    Ok(Network {
+        links: links(&distances).unwrap_or_default(),
+        objects: objects.into_owned(),
+        distances,
+    })
 }
 
 /// The pairs at distance 1, if the distances are the lengths of the shortest paths along those.

@@ -8,7 +8,7 @@ mod shrinkage;
 
 use cairnstat_linalg_core::stored::{FormatVersion, require};
 use cairnstat_linalg_core::{
-    Control, Covariance, Distances, Metric, Points, Result, checked_serde, stats,
+    Control, Covariance, Distances, Metric, Points, Result, checked_serde, ensure_values, stats,
 };
 use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
@@ -176,6 +176,7 @@ fn cluster(covariance: &Covariance, options: &HrpOptions, control: &Control) -> 
     }
     let distance = |i: usize, j: usize| correlations.distance(assets[i], assets[j]);
     let distances = if options.like == Some(Like::LopezDePrado) {
+        ensure_values(n * n, 1, "the correlation distances")?;
         let square: Vec<f64> = (0..n * n).map(|at| distance(at / n, at % n)).collect();
         Distances::from_points_with(&Points::new(square, n)?, Metric::Euclidean, control)?
     } else {

@@ -3,12 +3,14 @@
 
 use cairnstat_linalg_core::faer::Mat;
 use cairnstat_linalg_core::{
-    Correlations, Covariance, Error, ErrorKind, Place, Points, Result, dense, standardise, triangle,
+    Correlations, Covariance, Error, ErrorKind, Place, Points, Result, dense, ensure_values,
+    standardise, triangle,
 };
 
 /// The covariance, and the fewest rows behind any of its entries.
 pub(super) fn covariance(returns: &[f64], assets: usize) -> Result<(Covariance, usize)> {
     let rows = returns.len() / assets;
+    ensure_values(assets * (rows + 2 * assets), 3, "the pairwise covariance")?;
     // Standardised returns with 0 in the gaps, and 1 where there is a return.
     let (mut values, mut present, mut deviations) =
         (Mat::zeros(rows, assets), Mat::zeros(rows, assets), Vec::new());

@@ -137,8 +137,10 @@ impl<'a> Returns<'a> {
         let sample = Covariance::of_columns(&points)?;
         self.require_variance(&sample)?;
         let (covariance, shrinkage) = match options.shrinkage {
-            Some(Shrinkage::LedoitWolf) => shrinkage::ledoit_wolf(&points, &sample)
-                .map(|(shrunk, intensity)| (shrunk, Some(intensity)))?,
+            Some(Shrinkage::LedoitWolf) => {
+                let (shrunk, intensity) = shrinkage::ledoit_wolf(&points, sample);
+                (shrunk, Some(intensity))
+            }
             None => (sample, None),
         };
         Ok(Estimated { covariance, rows: points.n(), fewest_rows: points.n(), shrinkage })
@@ -162,7 +164,8 @@ impl<'a> Returns<'a> {
     fn require_variance(&self, covariance: &Covariance) -> Result<()> {
         // A return is a ratio of prices less 1, so a fixed rate carries the rounding of numbers near
         // 1, however small it is. Tables in far smaller units have no such floor.
-        let floor = stats::magnitude(&self.values).min(1e-5) * 1e5;
+        let is_usual = self.values.iter().any(|value| value.abs() >= 1e-5);
+        let floor = if is_usual { 1.0 } else { stats::magnitude(&self.values) * 1e5 };
         let Some(asset) = covariance
             .deviations()
             .iter()

@@ -75,9 +75,6 @@ pub(crate) struct Link {
     pub(crate) height: f64,
 }
 
-/// Up to this many points, their matrix is small, and quicker than building an index.
-const MATRIX_UP_TO: usize = 200;
-
 const STAGE: &str = "the tree";
 
 /// Clusters objects by their distances, in `O(n^2)` time.
@@ -159,8 +156,10 @@ pub fn linkage_from_points_with(
     if u32::try_from(2 * points.n()).is_err() {
         return Err(Error::shape("there are over 2 billion rows", "cluster a sample of them"));
     }
-    let needs_matrix =
-        points.n() <= MATRIX_UP_TO || !(method.is_geometric() || method == Method::Single);
+    let needs_matrix = match method {
+        Method::Single => metric != Metric::Euclidean && points.n() <= square::MOST,
+        _ => points.n() <= square::MOST || !method.is_geometric(),
+    } || !points.categories().is_empty() && metric == Metric::Euclidean;
     if !needs_matrix {
         return assemble(points::links(points, metric, method, control)?, method);
     }
@@ -177,8 +176,12 @@ fn assemble(mut links: Vec<Link>, method: Method) -> Result<Tree> {
     }
     if method.is_reducible() {
         // Stable, so that a cluster is still made before it is used at the same height.
-        let by_height = |a: &Link, b: &Link| a.height.total_cmp(&b.height);
-        if links.len() < 1 << 14 { links.sort_by(by_height) } else { links.par_sort_by(by_height) }
+        let by_height = |link: &Link| link.height.abs().to_bits();
+        if links.len() < 1 << 14 {
+            links.sort_by_key(by_height)
+        } else {
+            links.par_sort_by_key(by_height)
+        }
     }
     Ok(Tree::from_links(&links))
 }

@@ -93,3 +93,10 @@ fn masked_minima<S: Simd>(simd: S, values: &[f64], mask: &[f64]) -> f64x8<S> {
     }
     low
 }
+
+/// `len` copies of `value` in `store`, from the start of a cache line, so that no vector straddles two.
+pub(super) fn aligned(store: &mut Vec<f64>, len: usize, value: f64) -> &mut [f64] {
+    store.resize(len + 7, value);
+    let start = store.as_ptr().align_offset(64).min(7);
+    &mut store[start..][..len]
+}

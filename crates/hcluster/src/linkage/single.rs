@@ -286,14 +286,15 @@ pub(super) fn prim(
     level: Level,
     links: &mut Vec<Link>,
 ) {
-    let (mut gaps, mut sources, mut outside) =
-        (vec![CLOSED; stride], vec![0; stride], vec![OPEN; stride]);
+    let (mut stores, mut sources) = ([const { Vec::new() }; 2], vec![0; stride]);
+    let [gaps, outside] = stores.each_mut().map(|store| scan::aligned(store, stride, CLOSED));
+    outside.fill(OPEN);
     let mut newest = 0;
     dispatch!(level, simd => for _ in 1..cores.len() {
         outside[newest] = CLOSED;
-        lower_columns::<_, false>(simd, &matrix[newest * stride..][..stride], newest, &mut gaps, &mut sources);
+        lower_columns::<_, false>(simd, &matrix[newest * stride..][..stride], newest, gaps, &mut sources);
         let height;
-        (newest, height) = scan::least_at(simd, &gaps, &outside);
+        (newest, height) = scan::least_at(simd, gaps, outside);
         links.push(Link { a: cores[sources[newest] as usize], b: cores[newest], height });
     });
 }

@@ -3,6 +3,8 @@
 //! Each cluster keeps the distance to its nearest when it last looked. A new cluster looks at all
 //! the others, so the least of those is a lower bound for every pair, and is exact if it still holds.
 
+use std::cell::Cell;
+
 use cairnstat_linalg_core::simd::*;
 use cairnstat_linalg_core::{Control, Distances, Result, stats, triangle};
 
@@ -17,20 +19,17 @@ pub(super) fn links(distances: &Distances, method: Method, control: &Control) ->
     let (n, scale) = (distances.n(), stats::square_scale(distances.greatest()));
     control.step(STAGE, 0, n - 1)?;
     let (stride, mut links) = ((n.div_ceil(8) | 1) * 8, Vec::with_capacity(n - 1));
-    let mut matrix = vec![CLOSED; n * stride];
-    triangle::unfold(n, distances.values(), 0..n, &mut matrix, stride);
+    let mut values = Vec::new();
+    let matrix = scan::aligned(&mut values, n * stride, CLOSED);
+    dispatch!(control.level(), _simd => match method.is_geometric() {
+        true => triangle::unfold(n, distances.values(), 0..n, matrix, stride, |d| (d * scale).powi(2)),
+        false => triangle::unfold(n, distances.values(), 0..n, matrix, stride, |d| d),
+    });
     if method == Method::Single {
-        single::prim(&matrix, stride, &Vec::from_iter(0..n), control.level(), &mut links);
+        single::prim(matrix, stride, &Vec::from_iter(0..n), control.level(), &mut links);
         return Ok(links);
     }
-    dispatch!(control.level(), simd => {
-        if method.is_geometric() {
-            for distance in &mut matrix {
-                *distance = (*distance * scale).powi(2);
-            }
-        }
-        merge_all(simd, &mut matrix, stride, method, &mut links)
-    });
+    dispatch!(control.level(), simd => merge_all(simd, matrix, stride, method, &mut links));
     if method.is_geometric() {
         links.iter_mut().for_each(|link| link.height = link.height.sqrt() / scale);
     }
@@ -47,20 +46,22 @@ fn merge_all<S: Simd>(
 ) {
     let n = matrix.len() / stride;
     // The clusters that are left keep to the first rows and columns, and the columns after are closed.
-    let (open, mut sizes, mut objects) =
-        (vec![OPEN; stride], vec![1.0; stride], Vec::from_iter(0..n));
-    let (mut nearest, mut gaps) = (vec![0; n], vec![CLOSED; stride]);
+    let mut stores = [const { Vec::new() }; 3];
+    let [open, sizes, gaps] = stores.each_mut().map(|store| scan::aligned(store, stride, CLOSED));
+    open[..n].fill(OPEN);
+    sizes.fill(1.0);
+    let (mut nearest, mut objects) = (vec![0; n], Vec::from_iter(0..n));
     for (i, row) in matrix.chunks_exact(stride).enumerate() {
         // An object need only look at those after it.
         let (at, gap) = scan::least_at(simd, &row[i / 8 * 8..], &open[i / 8 * 8..]);
         (nearest[i], gaps[i]) = (i / 8 * 8 + at, gap);
     }
-    let (mut live, mut merged) = (n, vec![CLOSED; stride]);
+    let mut live = n;
     while live > 1 {
         let width = live.next_multiple_of(8);
         let (mut looker, gap) = scan::least_at(simd, &gaps[..width], &open[..width]);
         let other = nearest[looker];
-        if matrix[looker * stride + other] == gap {
+        if other < live && matrix[looker * stride + other] == gap {
             let (kept, absorbed, last) = (looker.min(other), looker.max(other), live - 1);
             links.push(Link { a: objects[absorbed], b: objects[kept], height: gap });
             let (before, after) = matrix.split_at_mut(absorbed * stride);
@@ -73,21 +74,24 @@ fn merge_all<S: Simd>(
                 &after[..width],
                 &sizes[..width],
             );
-            merged[..width].copy_from_slice(&before[kept * stride..][..width]);
-            (merged[kept], sizes[kept]) = (CLOSED, sizes[kept] + sizes[absorbed]);
-            merged[absorbed] = merged[last];
-            merged[last..width].fill(CLOSED);
+
+            (sizes[kept], open[last]) = (sizes[kept] + sizes[absorbed], CLOSED);
 
             matrix.copy_within(last * stride..last * stride + width, absorbed * stride);
             (sizes[absorbed], objects[absorbed]) = (sizes[last], objects[last]);
-            (nearest[absorbed], gaps[absorbed], gaps[last]) = (nearest[last], gaps[last], CLOSED);
-            for (row, &distance) in matrix.chunks_exact_mut(stride).zip(&merged[..last]) {
-                (row[kept], row[absorbed], row[last]) = (distance, row[last], CLOSED);
+            (nearest[absorbed], gaps[absorbed]) = (nearest[last], gaps[last]);
+            let cells = Cell::from_mut(&mut *matrix).as_slice_of_cells();
+            let merged = &cells[kept * stride..][..width];
+            merged[absorbed].set(merged[last].get());
+            merged[kept].set(CLOSED);
+            for (row, distance) in cells.chunks_exact(stride).zip(&merged[..last]) {
+                row[absorbed].set(row[last].get());
+                row[kept].set(distance.get());
             }
             for other in &mut nearest[..last] {
                 *other = if *other == last { absorbed } else { *other };
             }
-            matrix[kept * stride..][..width].copy_from_slice(&merged[..width]);
+
             (looker, live) = (kept, last);
         }
         (nearest[looker], gaps[looker]) =

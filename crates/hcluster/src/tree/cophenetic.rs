@@ -7,24 +7,23 @@ use cairnstat_linalg_core::{Buffer, Distances, Result, Storage, parallel, stats,
 use super::Tree;
 
 /// The tree laid out along its leaves.
-struct Seams {
+struct Layout {
     position_of: Vec<usize>,
-    /// The merge that joins each position to the next. Between two positions, the latest of these is
-    /// the one that joins them.
-    merges: Vec<u32>,
+    /// For each node but the root: its parent, that one's height, and the positions under its sibling.
+    above: Vec<(usize, f64, Range<usize>)>,
 }
 
 impl Tree {
     /// The cophenetic distances.
     pub fn cophenetic(&self) -> Result<Distances<'static>> {
-        let (n, seams) = (self.n(), self.seams());
+        let (n, layout) = (self.n(), self.layout());
         let mut values =
             Buffer::zeros(triangle::pair_count(n), &format!("the distances between {n} objects"))?;
         parallel::map(
             triangle::pair_count(n),
             triangle::split_mut(n, &mut values, parallel::ranges(n, 64)),
             |(rows, mut band)| {
-                self.cophenetic_rows(&seams, rows, |_, row| {
+                self.cophenetic_rows(&layout, rows, |_, row| {
                     band.split_off_mut(..row.len()).expect("a row of the band").copy_from_slice(row)
                 });
             },
@@ -36,7 +35,7 @@ impl Tree {
     /// It is `None` where that is undefined, because either are all equal.
     pub fn cophenetic_correlation(&self, distances: &Distances) -> Result<Option<f64>> {
         self.require_same_objects(distances)?;
-        let (pairs, seams) = (distances.values().len(), self.seams());
+        let (pairs, layout) = (distances.values().len(), self.layout());
         let heights: Vec<f64> = self.merges().iter().map(|merge| merge.height).collect();
         let (given_scale, tree_scale) = (
             stats::unit_scale(distances.greatest()),
@@ -49,7 +48,7 @@ impl Tree {
         };
         let parts = parallel::map(pairs, parallel::ranges(self.n(), 64), |rows| {
             let mut sums = [0.0; 5];
-            self.cophenetic_rows(&seams, rows, |i, row| {
+            self.cophenetic_rows(&layout, rows, |i, row| {
                 for (given, height) in distances.row(i).iter().zip(row) {
                     let (x, y) =
                         ((given - given_origin) * given_scale, (height - tree_origin) * tree_scale);
@@ -71,34 +70,31 @@ impl Tree {
         Ok(varies.then(|| ((xy - x * y) / (deviations[0] * deviations[1])).clamp(-1.0, 1.0)))
     }
 
-    fn seams(&self) -> Seams {
-        let (spans, mut merges) = (self.spans(), vec![0; self.n()]);
-        self.merges().iter().zip(0..).for_each(|(merge, i)| merges[spans[merge.left].end - 1] = i);
-        Seams { position_of: spans[..self.n()].iter().map(|span| span.start).collect(), merges }
+    fn layout(&self) -> Layout {
+        let (spans, mut above) = (self.spans(), vec![(0, 0.0, 0..0); 2 * self.n() - 2]);
+        for (merge, parent) in self.merges().iter().zip(self.n()..) {
+            above[merge.left] = (parent, merge.height, spans[merge.right].clone());
+            above[merge.right] = (parent, merge.height, spans[merge.left].clone());
+        }
+        Layout { position_of: spans[..self.n()].iter().map(|span| span.start).collect(), above }
     }
 
     /// Calls `take(i, distances)` for each of `rows`, with the distances to the later objects.
     fn cophenetic_rows(
         &self,
-        seams: &Seams,
+        layout: &Layout,
         rows: Range<usize>,
         mut take: impl FnMut(usize, &[f64]),
     ) {
-        let (mut joining, mut row) = (vec![0; self.n()], Vec::new());
+        let (mut heights, mut row) = (vec![0.0; self.n()], Vec::new());
         for i in rows {
-            let own = seams.position_of[i];
-            let mut walk = |latest: u32, (position, seam): (usize, usize)| {
-                joining[position] = latest.max(seams.merges[seam]);
-                joining[position]
-            };
-            (own + 1..self.n()).map(|position| (position, position - 1)).fold(0, &mut walk);
-            (0..own).rev().map(|position| (position, position)).fold(0, &mut walk);
+            let mut node = i;
+            while let Some((parent, height, positions)) = layout.above.get(node) {
+                heights[positions.clone()].fill(*height);
+                node = *parent;
+            }
             row.clear();
-            row.extend(
-                seams.position_of[i + 1..]
-                    .iter()
-                    .map(|&position| self.merges()[joining[position] as usize].height),
-            );
+            row.extend(layout.position_of[i + 1..].iter().map(|&position| heights[position]));
             take(i, &row);
         }
     }

@@ -7,6 +7,7 @@ mod optimal_order;
 mod order;
 mod silhouette;
 
+use cairnstat_linalg_core::simd::prefetch;
 use cairnstat_linalg_core::stored::FormatVersion;
 use cairnstat_linalg_core::{Distances, Error, ErrorKind, Place, Result};
 use serde::{Deserialize, Serialize};
@@ -102,19 +103,29 @@ impl Tree {
     pub(crate) fn from_links(links: &[Link]) -> Self {
         let n = links.len() + 1;
         let mut sets = UnionFind::new(n);
-        let mut nodes: Vec<(usize, usize)> = (0..n).map(|leaf| (leaf, 1)).collect();
+        let mut nodes: Vec<(u32, u32)> = (0..n as u32).map(|leaf| (leaf, 1)).collect();
         let merge = |(i, link): (usize, &Link)| {
+            // In order of height, the links are all over memory.
+            if let Some(ahead) = links.get(i + 16) {
+                [ahead.a, ahead.b].into_iter().for_each(|object| prefetch(sets.parent(object)));
+            }
+            if let Some(ahead) = links.get(i + 8) {
+                for parent in [ahead.a, ahead.b].map(|object| *sets.parent(object) as usize) {
+                    prefetch(sets.parent(parent));
+                    prefetch(&nodes[parent]);
+                }
+            }
             let (a, b) = (sets.root(link.a), sets.root(link.b));
             let ((node_a, size_a), (node_b, size_b)) = (nodes[a], nodes[b]);
             let (kept, absorbed) = if size_a < size_b { (b, a) } else { (a, b) };
             sets.absorb(kept, absorbed);
-            nodes[kept] = (n + i, size_a + size_b);
+            nodes[kept] = ((n + i) as u32, size_a + size_b);
             // `abs` turns an input's -0 into 0.
             Merge {
-                left: node_a.min(node_b),
-                right: node_a.max(node_b),
+                left: node_a.min(node_b) as usize,
+                right: node_a.max(node_b) as usize,
                 height: link.height.abs(),
-                size: size_a + size_b,
+                size: (size_a + size_b) as usize,
             }
         };
         Self {

@@ -26,7 +26,7 @@ pub(super) fn solve(spread: &Spread, floor: f64, pairs: &mut PairSums) -> Result
     let ceiling = 4.0 * spread.deviation * n.powf(-0.2);
     let (mut above, mut best) = ((ceiling, score(2, ceiling)?), None::<(f64, f64)>);
     // Far groups put the minimum well below Silverman's value, so go on while the score still falls.
-    while STEP * above.0 > floor && (above.0 > spread.silverman() / 16.0 || above.1 > 0.0) {
+    while STEP * above.0 > floor && (above.0 > spread.silverman() / 8.0 || above.1 > 0.0) {
         let below = (STEP * above.0, score(2, STEP * above.0)?);
         if below.1 <= 0.0 && above.1 > 0.0 {
             let h = root::between(below, above, 1e-10 * below.0, |h| score(2, h))?;

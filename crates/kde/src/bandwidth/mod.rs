@@ -210,11 +210,7 @@ pub(crate) fn choose(
         Rule::CrossValidation => cross_validation::solve,
     };
     let cells = |exponent| source.cells(exponent, control);
-    let mut pairs = PairSums::new(
-        &cells,
-        silverman.value * if rule == Rule::SheatherJones { 1.0 } else { 0.5 },
-        control,
-    );
+    let mut pairs = PairSums::new(&cells, 0.7 * silverman.value, control);
     let floor = rounding::step(&source.sorted_subsample(), spread.interquartile_range) / 2.0;
     // With half the values or more equal, every rule would chase that spike.
     let solution = if spread.interquartile_range > 0.0 {

@@ -60,6 +60,9 @@ impl Bounds {
                 "give the lower bound first",
             ));
         }
+        if upper - lower < 1e-300 {
+            return Err(Error::overflow("a density within these bounds"));
+        }
         if boundary != Boundary::Reflect && lower.is_infinite() && upper.is_infinite() {
             return Err(Error::setting("boundary", "there are no bounds", "give `bounds` too"));
         }

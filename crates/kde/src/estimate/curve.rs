@@ -1,7 +1,7 @@
 //! The points at which to draw a density.
 
 use cairnstat_linalg_core::stored::{FormatVersion, require};
-use cairnstat_linalg_core::{Error, Result, checked_serde};
+use cairnstat_linalg_core::{Error, Result, checked_serde, ensure_values};
 use serde::{Deserialize, Serialize};
 
 use super::Estimate;
@@ -59,8 +59,10 @@ impl Estimate<'_> {
         x.dedup();
         let mut curve = self.curve_at(x)?;
         // Halve the steps whose trapezoid is not their true mass, as at the jump of a uniform kernel.
+        // Where floats are too coarse for the bandwidth, no number of points would do.
+        let most = 8 * curve.x.len() + 100_000;
         for _ in 0..40 {
-            if (curve.area() - 1.0).abs() < 5e-4 {
+            if (curve.area() - 1.0).abs() < 5e-4 || curve.x.len() > most {
                 break;
             }
             let (Curve { x, density, .. }, below) = (&curve, self.cdf(&curve.x)?);
@@ -97,6 +99,7 @@ impl Estimate<'_> {
                 format!("ask for 2 to {MOST_POINTS}"),
             ));
         }
+        ensure_values(points, 5, "the curve")?;
         let (from, to) = self.span();
         let end = |bound: f64, inner: f64| {
             if bound.is_finite() { bound } else { self.transformation.back(inner) }

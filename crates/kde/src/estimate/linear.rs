@@ -55,6 +55,17 @@ impl Correction {
             ));
         }
         let width = estimate.sums.radius().min(interval.length() / 2.0);
+        let ends = [(interval.lower, estimate.range.0), (interval.upper, estimate.range.1)];
+        let is_unresolved = |&(bound, nearest): &(f64, f64)| {
+            (bound - nearest).abs() <= width && width < 1e-13 * bound.abs()
+        };
+        if ends.iter().any(is_unresolved) {
+            return Err(Error::setting(
+                "boundary",
+                "the bandwidth is lost in the rounding of a bound",
+                "use reflect or transform",
+            ));
+        }
         let zone = |start: f64| {
             let step = width / STEPS as f64;
             let middles: Vec<f64> = (0..STEPS).map(|k| start + (k as f64 + 0.5) * step).collect();

@@ -10,7 +10,7 @@ mod transformation;
 
 use std::sync::OnceLock;
 
-use cairnstat_linalg_core::{Control, Error, Result};
+use cairnstat_linalg_core::{Control, Error, Result, ensure_values};
 use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
@@ -139,6 +139,13 @@ impl Estimate<'static> {
                 0.0
             }
         });
+        ensure_values(
+            sample
+                .filter(|_| options.kernel != Kernel::Gaussian)
+                .map_or(0, |sample| sample.values().len()),
+            9,
+            "a compact kernel's sums",
+        )?;
         let sums = match (options.kernel.compact(), sample) {
             (None, _) => Sums::gaussian(gaussian_cells(source, at_hand, h, halves, control)?, h),
             (Some(shape), Some(sample)) => Sums::Compact(CompactSums::new(
@@ -146,7 +153,7 @@ impl Estimate<'static> {
                 |sorted, i| tails::weight(sorted, i, halves),
                 h,
                 shape,
-            )?),
+            )),
             (Some(_), None) => {
                 return Err(Error::setting(
                     "kernel",
@@ -228,6 +235,7 @@ impl Estimate<'_> {
     /// [`pdf`](Self::pdf) with progress and cancellation.
     pub fn pdf_with(&self, points: &[f64], control: &Control) -> Result<Vec<f64>> {
         require_targets(points)?;
+        ensure_values(points.len(), 3, "the densities")?;
         let mut density = self.inner_pdf(&self.transformation.forward_all(points), control)?;
         for (density, &x) in density.iter_mut().zip(points) {
             *density = if *density > 0.0 && self.bounds.contains(x) {
@@ -260,6 +268,7 @@ impl Estimate<'_> {
     }
 
     fn inner_cdf(&self, points: &[f64]) -> Result<Vec<f64>> {
+        ensure_values(points.len(), 4, "the shares")?;
         let ((start, end), control) = (self.extent(), Control::default());
         let points: Vec<f64> = points.iter().map(|y| y.clamp(start, end)).chain([start]).collect();
         let (mut sums, mass) = match &self.correction {

@@ -2,10 +2,13 @@
 
 use cairnstat_linalg_core::{Control, Result, ensure_memory};
 use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 
 use super::Estimate;
+use crate::Kernel;
 use crate::fit::require_share;
+use crate::sample::Rows;
 
 /// One quantile being closed in on.
 struct Search {
@@ -82,6 +85,17 @@ impl Estimate<'_> {
     pub fn draw_with(&self, count: usize, seed: u64, control: &Control) -> Result<Vec<f64>> {
         ensure_memory(96 * count as u128, "the draws")?;
         let mut rng = Pcg64::seed_from_u64(seed);
+        // Without bounds, a draw is one of the values plus the kernel's noise.
+        let is_plain =
+            self.kernel == Kernel::Gaussian && self.bounds() == (f64::NEG_INFINITY, f64::INFINITY);
+        if let Some(sample) = self.sample.as_ref().filter(|_| is_plain) {
+            let rows = Rows::new(sample.values().len(), sample.weights());
+            let draw = |_| {
+                sample.values()[rows.pick(&mut rng)]
+                    + self.bandwidth.value * rng.sample::<f64, _>(StandardNormal)
+            };
+            return Ok((0..count).map(draw).collect());
+        }
         self.quantiles_with(
             &(0..count).map(|_| rng.sample(rand::distr::Open01)).collect::<Vec<_>>(),
             control,

@@ -56,12 +56,8 @@ impl Fit {
             return Self::from_moments(family, sample.range(), mean, deviation);
         }
         require_variation(sample.range(), CONSEQUENCE)?;
-        student::fit(sample, control).map(|(location, scale, freedom)| Self {
-            family,
-            location,
-            scale,
-            degrees_of_freedom: Some(freedom),
-        })
+        let (location, scale, freedom) = student::fit(sample, control)?;
+        Self { family, location, scale, degrees_of_freedom: Some(freedom) }.checked()
     }
 
     pub(crate) fn from_moments(
@@ -82,7 +78,11 @@ impl Fit {
                 ));
             }
         };
-        Ok(Self { family, location, scale, degrees_of_freedom: None })
+        Self { family, location, scale, degrees_of_freedom: None }.checked()
+    }
+
+    fn checked(self) -> Result<Self> {
+        if self.scale.is_normal() { Ok(self) } else { Err(Error::overflow("the fitted density")) }
     }
 
     /// The density at `x`.

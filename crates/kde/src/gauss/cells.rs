@@ -13,6 +13,9 @@ use serde::{Deserialize, Serialize};
 /// Moments kept for each cell.
 pub(crate) const TERMS: usize = 12;
 
+/// Adding this, 1.5 * 2^52, leaves a whole number's low bits at the end of the mantissa.
+const WHOLE: f64 = 6_755_399_441_055_744.0;
+
 /// `sum weight * u^p` for each `p`, where `u` is the position from the cell's centre, in widths.
 pub(crate) type Moments = [f64; TERMS];
 
@@ -211,17 +214,9 @@ impl CellIndex {
 
     #[inline(always)]
     pub(crate) fn number(&mut self, key: f64) -> usize {
-        // Adding 1.5 * 2^52 leaves a whole number's low bits at the end of the mantissa.
-        let slot = (key + 6_755_399_441_055_744.0).to_bits() as usize & (self.recent.len() - 1);
+        let slot = (key + WHOLE).to_bits() as usize & (self.recent.len() - 1);
         let (cached, number) = self.recent[slot];
         if cached.to_bits() == key.to_bits() { number } else { self.look_up(key, slot) }
-    }
-
-    #[inline(always)]
-    pub(crate) fn number_all(&mut self, keys: &[f64], numbers: &mut [usize]) {
-        for (&key, number) in keys.iter().zip(numbers) {
-            *number = self.number(key);
-        }
     }
 
     #[cold]
@@ -254,33 +249,69 @@ fn accumulate<S: Simd>(
     #[repr(align(32))]
     struct Aligned(Moments);
 
+    // Cells around the bulk of many values are numbered by subtraction, and the rest looked up.
+    let window = if values.len() < 4096 { 0 } else { (values.len() / 16).min(4096) };
+    let middle =
+        if window > 0 { crate::sample::order::sorted_subsample(values, 31)[15] } else { 0.0 };
+    let first = (locate(middle * per_width).0 - (window / 2) as f64).clamp(-1e15, 1e15);
     let mut index = CellIndex::new(values.len());
-    let mut moments: Vec<Aligned> = Vec::with_capacity(values.len().min(256));
+    let mut moments = vec![Aligned([0.0; TERMS]); window];
     let (mut keys, mut offsets, mut cells) = ([0.0; BLOCK], [0.0; BLOCK], [0; BLOCK]);
     let [odd, even, high, low] =
         [[0., 1., 0., 1.], [1., 0., 1., 0.], [0., 0., 1., 1.], [1., 1., 0., 0.]];
     let (odd, even) = (f64x4::load_array(simd, odd), f64x4::load_array(simd, even));
     let (high, low) = (f64x4::load_array(simd, high), f64x4::load_array(simd, low));
-    // Three short loops over a block each run far faster than one long one.
+    // Short loops over a block each run far faster than one long one.
     for (b, block) in values.chunks(BLOCK).enumerate() {
-        for (value, (key, offset)) in block.iter().zip(keys.iter_mut().zip(&mut offsets)) {
+        let mut farthest = 0;
+        for ((value, cell), (key, offset)) in
+            block.iter().zip(&mut cells).zip(keys.iter_mut().zip(&mut offsets))
+        {
             (*key, *offset) = locate(value * per_width);
+            *cell = ((*key - first) + WHOLE).to_bits().wrapping_sub(WHOLE.to_bits()) as usize;
+            farthest |= usize::from(*cell >= window);
         }
-        index.number_all(&keys[..block.len()], &mut cells);
-        moments.resize(index.keys.len(), Aligned([0.0; TERMS]));
-        for (k, (&cell, &offset)) in cells.iter().zip(&offsets).take(block.len()).enumerate() {
-            let u = f64x4::splat(simd, offset);
-            let square = u * u;
-            // The powers from 0 to 3, without moving anything between lanes.
-            let mut powers = u.mul_add(odd, even) * square.mul_add(high, low);
-            if let Some(weights) = weights {
-                powers *= weights[b * BLOCK + k];
+        if farthest > 0 {
+            for (cell, &key) in cells.iter_mut().zip(&keys).take(block.len()) {
+                if *cell >= window {
+                    *cell = window + index.number(key);
+                }
             }
-            for sums in moments[cell].0.as_chunks_mut::<4>().0 {
-                (f64x4::load_array_ref(simd, sums) + powers).store_array(sums);
-                powers *= square * square;
-            }
+            moments.resize(window + index.keys.len(), Aligned([0.0; TERMS]));
+        }
+        macro_rules! add {
+            ($cell:expr, $offset:expr, $k:expr) => {{
+                let u = f64x4::splat(simd, $offset);
+                let square = u * u;
+                // The powers from 0 to 3, without moving anything between lanes.
+                let mut powers = u.mul_add(odd, even) * square.mul_add(high, low);
+                if let Some(weights) = weights {
+                    powers *= weights[b * BLOCK + $k];
+                }
+                for sums in $cell.0.as_chunks_mut::<4>().0 {
+                    (f64x4::load_array_ref(simd, sums) + powers).store_array(sums);
+                    powers *= square * square;
+                }
+            }};
+        }
+        // Four cells are read before any is written, so that no read waits on a store's address.
+        let (fours, rest) = cells[..block.len()].as_chunks::<4>();
+        for (f, (&[p, q, r, s], &[t, u, v, w])) in
+            fours.iter().zip(offsets.as_chunks::<4>().0).enumerate()
+        {
+            assert!(p.max(q).max(r.max(s)) < moments.len());
+            add!(moments[p], t, 4 * f);
+            add!(moments[q], u, 4 * f + 1);
+            add!(moments[r], v, 4 * f + 2);
+            add!(moments[s], w, 4 * f + 3);
+        }
+        for (k, &cell) in (4 * fours.len()..).zip(rest) {
+            add!(moments[cell], offsets[k], k);
         }
     }
-    (index.keys, moments.into_iter().map(|cell| cell.0).collect())
+    let keys = (0..window).map(|cell| first + cell as f64).chain(index.keys);
+    let all = keys.zip(moments).enumerate();
+    all.filter(|(cell, (_, sums))| *cell >= window || sums.0 != [0.0; TERMS])
+        .map(|(_, (key, sums))| (key, sums.0))
+        .unzip()
 }

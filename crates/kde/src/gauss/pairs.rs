@@ -6,20 +6,22 @@
 use std::collections::BTreeMap;
 
 use cairnstat_linalg_core::simd::*;
-use cairnstat_linalg_core::{Control, Result, parallel};
+use cairnstat_linalg_core::{Control, Result, parallel, stats};
 
-use super::cells::{self, Cells, TERMS};
+use super::cells::{self, Cells, Moments, TERMS};
 use super::series;
 
 /// Cells are from a quarter to a half of the bandwidth wide.
 const WIDEST_STEP: f64 = 0.5;
 /// Distances between cells that count: at least 9.5 bandwidths, where the density is 1e-20.
-const LAGS: usize = 39;
+const LAGS: usize = 40;
 /// Moments of a difference. The first one left out is under 1e-8 of a term, even for the sixth
 /// derivative with every value on the edge of a cell.
 const DEGREES: usize = 16;
 
 type LagMoments = [[f64; DEGREES]; LAGS];
+
+type ByDegree = [[f64; LAGS]; DEGREES];
 
 /// Makes the sample's cells on the lattice with the given exponent.
 pub(crate) type CellSource<'a> = &'a dyn Fn(i32) -> Result<Cells>;
@@ -31,7 +33,7 @@ pub(crate) struct PairSums<'a> {
     expected: f64,
     /// Consecutive lattices, from the finest.
     lattices: Vec<Cells>,
-    lag_moments: BTreeMap<i32, LagMoments>,
+    lag_moments: BTreeMap<i32, Box<ByDegree>>,
 }
 
 impl<'a> PairSums<'a> {
@@ -56,12 +58,7 @@ impl<'a> PairSums<'a> {
             self.lag_moments.insert(exponent, moments);
         }
         let step = cells::width_of(exponent) / bandwidth;
-        let at_lag = |(lag, moments): (usize, &[f64; DEGREES])| {
-            let kernel = series::derivatives::<DEGREES>(order, lag as f64 * step, step);
-            let both_directions = if lag == 0 { 1.0 } else { 2.0 };
-            both_directions * cairnstat_linalg_core::stats::dot(&kernel, moments)
-        };
-        Ok(self.lag_moments[&exponent].iter().enumerate().map(at_lag).sum())
+        Ok(dispatch!(self.level, _simd => sum_over_lags(&self.lag_moments[&exponent], order, step)))
     }
 
     pub(crate) fn into_finest(self) -> Option<Cells> {
@@ -83,28 +80,55 @@ impl<'a> PairSums<'a> {
     }
 }
 
+/// The Taylor series of `phi^(order)` about each lag, with Hermite's recurrence run on all at once.
+#[inline(always)]
+fn sum_over_lags(moments: &ByDegree, order: usize, step: f64) -> f64 {
+    let (mut values, mut before, mut sums) = ([series::PEAK; LAGS], [0.0; LAGS], [0.0; LAGS]);
+    let (mut ratio, mut power) = ((-0.5 * step * step).exp(), 1.0);
+    let (shrink, lags): (_, [f64; LAGS]) =
+        (ratio * ratio, std::array::from_fn(|lag| lag as f64 * step));
+    for lag in 1..LAGS {
+        (values[lag], ratio) = (values[lag - 1] * ratio, ratio * shrink);
+    }
+    for k in 0..order + DEGREES {
+        if let Some(degree) = k.checked_sub(order) {
+            for lag in 0..LAGS {
+                sums[lag] += power * values[lag] * moments[degree][lag];
+            }
+            power *= step;
+        }
+        for lag in 0..LAGS {
+            (before[lag], values[lag]) =
+                (values[lag], -lags[lag] * values[lag] - k as f64 * before[lag]);
+        }
+    }
+    // Every lag but 0 counts in both directions.
+    2.0 * stats::sum_of(&sums, |sum| sum) - sums[0]
+}
+
 /// For each lag, `sum w_i w_j (u_i - u_j)^k / k!` over the pairs whose cells are that far apart.
-fn lag_moments(cells: &Cells, level: Level) -> LagMoments {
+fn lag_moments(cells: &Cells, level: Level) -> Box<ByDegree> {
+    let sources: Vec<Moments> = cells.moments.iter().map(series::as_source).collect();
     let count = cells.keys.len();
-    let pieces = parallel::map(count * LAGS * 8, parallel::ranges(count, 256), |range| {
+    let pieces = parallel::map(count * LAGS * 16, parallel::ranges(count, 128), |range| {
         let mut sums = [[0.0; DEGREES]; LAGS];
-        dispatch!(level, simd => for upper in range { add_pairs(simd, cells, upper, &mut sums) });
+        dispatch!(level, simd => for upper in range { add_pairs(simd, cells, &sources, upper, &mut sums) });
         sums
     });
-    let mut total = [[0.0; DEGREES]; LAGS];
-    for piece in pieces {
-        total
-            .as_flattened_mut()
-            .iter_mut()
-            .zip(piece.as_flattened())
-            .for_each(|(sum, part)| *sum += part);
-    }
-    total
+    Box::new(std::array::from_fn(|degree| {
+        std::array::from_fn(|lag| pieces.iter().map(|piece| piece[lag][degree]).sum())
+    }))
 }
 
 /// Adds the pairs of cell `upper` with itself and the cells below: a product of two polynomials.
 #[inline(always)]
-fn add_pairs<S: Simd>(simd: S, cells: &Cells, upper: usize, sums: &mut LagMoments) {
+fn add_pairs<S: Simd>(
+    simd: S,
+    cells: &Cells,
+    sources: &[Moments],
+    upper: usize,
+    sums: &mut LagMoments,
+) {
     let mut padded = [0.0; TERMS + DEGREES];
     for q in 0..TERMS {
         padded[TERMS + q] = cells.moments[upper][q] * series::INVERSE_FACTORIALS[q];
@@ -113,7 +137,7 @@ fn add_pairs<S: Simd>(simd: S, cells: &Cells, upper: usize, sums: &mut LagMoment
         let Some(sums) = sums.get_mut((cells.keys[upper] - cells.keys[lower]) as usize) else {
             break;
         };
-        let source = series::as_source(&cells.moments[lower]);
+        let source = &sources[lower];
         for (v, sums) in sums.as_chunks_mut::<4>().0.iter_mut().enumerate() {
             let mut sum = f64x4::load_array_ref(simd, sums);
             for p in 0..TERMS.min(4 * v + 4) {

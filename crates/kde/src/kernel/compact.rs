@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use cairnstat_linalg_core::{Control, Result, ensure_memory, parallel};
+use cairnstat_linalg_core::{Control, Result, parallel};
 
 use super::Term;
 use crate::gauss::require_targets;
@@ -33,9 +33,9 @@ impl CompactSums {
         weight: impl Fn(&Sorted, usize) -> f64,
         bandwidth: f64,
         (radius, density): (f64, [f64; 5]),
-    ) -> Result<Self> {
+    ) -> Self {
         let (values, radius) = (&sorted.values, radius * bandwidth);
-        ensure_memory((values.len() * size_of::<Powers>()) as u128, "a compact kernel's sums")?;
+
         let (mut running, mut groups) = (Vec::with_capacity(values.len()), vec![(0, 0.0)]);
         let mut moments = [0.0; 6];
         for (i, value) in values.iter().enumerate() {
@@ -53,7 +53,7 @@ impl CompactSums {
             running.push(moments);
         }
         groups.push((values.len(), groups[groups.len() - 1].1 + moments[0]));
-        Ok(Self { sorted, radius, bandwidth, density, running, groups })
+        Self { sorted, radius, bandwidth, density, running, groups }
     }
 
     pub(super) fn at(&self, term: Term, targets: &[f64], control: &Control) -> Result<Vec<f64>> {

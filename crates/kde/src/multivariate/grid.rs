@@ -1,7 +1,9 @@
 //! A density of two variables on a grid.
 
 use cairnstat_linalg_core::stored::{FormatVersion, require};
-use cairnstat_linalg_core::{Control, Error, Place, Result, checked_serde, parallel};
+use cairnstat_linalg_core::{
+    Control, Error, Place, Result, checked_serde, ensure_values, parallel,
+};
 use serde::{Deserialize, Serialize};
 
 use super::Estimate;
@@ -71,14 +73,19 @@ impl Estimate {
             ));
         }
         let [x, y] = [0, 1].map(|j| evenly(sides[j].0, sides[j].1, size[j]).collect::<Vec<_>>());
+        ensure_values(size[0] * size[1] + 2 * self.whitened.n(), 4, "the grid")?;
         let plane = Plane::new(&self.whitened, self.weights.as_deref(), control)?;
         let whitened = |mut row: [f64; 2]| {
             self.whitening.whiten(&mut row);
             row
         };
+        let targets = |x: f64| plane.targets(y.iter().map(|&y| whitened([x, y])[1]));
+        // With an uncorrelated kernel, every column has the same targets.
+        let shared = (self.correlations()[1] == 0.0).then(|| targets(x[0]));
         let column = |&x: &f64| {
+            let own = if shared.is_none() { targets(x) } else { Vec::new() };
             self.normalised(
-                plane.column(whitened([x, y[0]])[0], y.iter().map(|&y| whitened([x, y])[1])),
+                plane.column(whitened([x, y[0]])[0], shared.as_ref().unwrap_or(&own)),
                 1.0,
             )
         };
@@ -115,8 +122,11 @@ impl Grid {
     /// For each of `shares`, the level of density whose contour encloses that share of the mass.
     /// Fails if the grid does not hold so much, or is too coarse to tell.
     pub fn levels(&self, shares: &[f64]) -> Result<Vec<f64>> {
-        let mut descending = self.density.concat();
-        descending.sort_unstable_by(|a, b| b.total_cmp(a));
+        // All the points below this hold a billionth of the mass, and need no sorting.
+        let floor = 1e-9 / (self.cell() * (self.x.len() * self.y.len()) as f64);
+        let mut descending: Vec<f64> =
+            self.density.iter().flatten().copied().filter(|&density| density > floor).collect();
+        descending.sort_unstable_by_key(|density| std::cmp::Reverse(density.to_bits()));
         let add = |sum: &mut f64, density: &f64| {
             *sum += density * self.cell();
             Some(*sum)

@@ -15,20 +15,21 @@ mod smoothing;
 
 pub use cairnstat_linalg_core::Points;
 use cairnstat_linalg_core::simd::*;
-use cairnstat_linalg_core::{Control, Error, Measure, Metric, Result, ensure_memory, parallel};
+use cairnstat_linalg_core::{
+    Control, Error, Measure, Metric, Result, ensure_memory, ensure_values, parallel,
+};
 use derive_setters::Setters;
-use rand::distr::Open01;
 use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 use serde::{Deserialize, Serialize};
-use statrs::distribution::{ContinuousCDF, Normal};
 
 pub use self::grid::Grid;
 pub use self::smoothing::Smoothing;
 use self::smoothing::Whitening;
 use crate::WeightKind;
 use crate::gauss::series::PEAK;
-use crate::sample::Weights;
+use crate::sample::{Rows, Weights};
 
 /// Beyond about 10 dimensions no sample is large enough for a kernel estimate to mean much.
 const MOST_DIMS: usize = 32;
@@ -78,6 +79,7 @@ pub fn density_with(points: &Points, options: &DensityOptions) -> Result<Estimat
             format!("use at most {MOST_DIMS}"),
         ));
     }
+    ensure_values(points.values().len(), 3, "the density")?;
     let weights = options
         .weights
         .as_ref()
@@ -85,9 +87,8 @@ pub fn density_with(points: &Points, options: &DensityOptions) -> Result<Estimat
         .transpose()?;
     let kept = weights
         .as_ref()
-        .map(|weights| {
-            Points::from_rows(&weights.rows.iter().map(|&row| points.row(row)).collect::<Vec<_>>())
-        })
+        .and_then(|weights| weights.rows.as_ref())
+        .map(|rows| Points::from_rows(&rows.iter().map(|&row| points.row(row)).collect::<Vec<_>>()))
         .transpose()?;
     let (whitening, ranges) = Whitening::new(points, options)?;
     Ok(Estimate {
@@ -143,21 +144,11 @@ impl Estimate {
         let (n, dims, mut rng) =
             (self.whitened.n(), self.whitened.dims(), Pcg64::seed_from_u64(seed));
         ensure_memory(8 * count as u128 * dims as u128, "the draws")?;
-        let mut total = 0.0;
-        let through: Vec<f64> = (0..n)
-            .map(|i| {
-                total += self.weights.as_ref().map_or(1.0, |weights| weights[i]);
-                total
-            })
-            .collect();
+        let sample = Rows::new(n, self.weights.as_deref());
         let mut rows = Vec::with_capacity(count * dims);
         for _ in 0..count {
-            let (share, start) = (rng.random::<f64>(), rows.len());
-            let centre =
-                self.whitened.row(through.partition_point(|&sum| sum <= share * total).min(n - 1));
-            rows.extend(
-                centre.iter().map(|x| x + Normal::standard().inverse_cdf(rng.sample(Open01))),
-            );
+            let (centre, start) = (self.whitened.row(sample.pick(&mut rng)), rows.len());
+            rows.extend(centre.iter().map(|x| x + rng.sample::<f64, _>(StandardNormal)));
             self.whitening.restore(&mut rows[start..]);
         }
         Points::new(rows, dims)
@@ -224,39 +215,4 @@ fn add_gaussians<S: Simd>(
             .mul_add(load_padded(simd, weights, 0.0), sum);
     }
     *total += sum.reduce_sum();
-}
-
-/// `exp(x)` for `x <= 0`, within 4e-16 of itself, and 0 where it would be under 1e-307.
-#[inline(always)]
-fn exp_of_negative<S: Simd>(x: f64x8<S>) -> f64x8<S> {
-    // Adding this rounds to a whole number, and leaves that in the low bits.
-    const ROUND: f64 = 6_755_399_441_055_744.0;
-    const LN_2: [f64; 2] = [6.931_471_803_691_238e-1, 1.908_214_929_270_587_7e-10];
-    let shifted = x.mul_add(std::f64::consts::LOG2_E, ROUND);
-    let power = shifted - ROUND;
-    let rest = power.mul_add(-LN_2[1], power.mul_add(-LN_2[0], x));
-    let zero = f64x8::splat(x.token(), 0.0);
-    let (mut series, mut coefficient) = (zero, 1.0 / 6_227_020_800.0);
-    for k in (0..=13).rev() {
-        (series, coefficient) = (
-            series.mul_add(rest, if k < 2 { 1.0 } else { coefficient }),
-            coefficient * f64::from(k),
-        );
-    }
-    x.simd_lt(-707.0).select(zero, f64x8::from_bits(series.to_bits() + (shifted.to_bits() << 52)))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_vector_exponential_is_right_at_every_level() {
-        for level in levels() {
-            for x in (0..70_700).map(|k| f64::from(k) * -0.01).chain([-800.0, f64::NEG_INFINITY]) {
-                let found = dispatch!(level, simd => exp_of_negative(f64x8::splat(simd, x))[3]);
-                assert!((found - x.exp()).abs() <= 4e-16 * x.exp(), "exp({x}) is not {found}");
-            }
-        }
-    }
 }

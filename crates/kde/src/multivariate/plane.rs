@@ -18,6 +18,8 @@ const REACH: f64 = 9.5;
 
 type Moments = [[f64; TERMS]; TERMS];
 
+type Reach = (usize, Vec<[f64; TERMS]>);
+
 /// The occupied cells of one strip, ascending.
 struct Strip {
     key: f64,
@@ -26,6 +28,9 @@ struct Strip {
 
 pub(super) struct Plane {
     strips: Vec<Strip>,
+    /// Every key along the second coordinate, ascending, and for each strip the place of each cell's.
+    keys: Vec<f64>,
+    places: Vec<Vec<u32>>,
     level: Level,
 }
 
@@ -48,7 +53,7 @@ impl Plane {
                 dispatch!(level, _simd => for i in rows {
                     let (key, u) = locate(whitened.row(i)[0] * WIDTH.recip());
                 let strip = index.number(key);
-                    if strip == members.len() { members.push(Vec::new()); }
+                    if strip == members.len() { members.push(Vec::with_capacity(64)); }
                     members[strip].push([u, whitened.row(i)[1] * WIDTH.recip(), weights.map_or(1.0, |weights| weights[i])]);
                 });
                 index.keys.into_iter().zip(members)
@@ -79,55 +84,65 @@ impl Plane {
                 Strip { key: parts[0].0, cells }
             },
         )?;
-        Ok(Self { strips, level })
+        let own_keys = |strip: &Strip| Vec::from_iter(strip.cells.iter().map(|cell| cell.0));
+        let mut keys: Vec<f64> = strips.iter().flat_map(own_keys).collect();
+        keys.sort_by(f64::total_cmp);
+        keys.dedup();
+        let place = |key: f64| keys.partition_point(|&other| other < key) as u32;
+        let places =
+            strips.iter().map(|strip| own_keys(strip).into_iter().map(place).collect()).collect();
+        Ok(Self { strips, keys, places, level })
     }
 
-    /// The weighted sums of the standard normal density at the targets `(first, second)`.
-    pub(super) fn column(&self, first: f64, seconds: impl Iterator<Item = f64>) -> Vec<f64> {
-        let mut collapsed: Vec<(f64, [f64; TERMS])> = Vec::new();
-        for (strip, factors) in within_reach(&self.strips, |strip| strip.key, first) {
-            dispatch!(self.level, simd => for (key, moments) in &strip.cells {
-                let mut sum = f64x8::splat(simd, 0.0);
-                for p in 0..TERMS {
-                    sum = f64x8::load_array_ref(simd, &moments[p]).mul_add(factors[p], sum);
+    /// What the cells are multiplied by at targets with these second coordinates.
+    pub(super) fn targets(&self, seconds: impl Iterator<Item = f64>) -> Vec<Reach> {
+        seconds.map(|second| within_reach(&self.keys, |&key| key, second)).collect()
+    }
+
+    /// The weighted sums of the standard normal density at ascending `targets` whose first coordinate is `first`.
+    pub(super) fn column(&self, first: f64, targets: &[Reach]) -> Vec<f64> {
+        let (last, start) = (&targets[targets.len() - 1], targets[0].0);
+        let mut collapsed = vec![[0.0; TERMS]; last.0 + last.1.len() - start];
+        let ((first_strip, factors), mut sums) = (
+            within_reach(&self.strips, |strip| strip.key, first),
+            Vec::with_capacity(targets.len()),
+        );
+        dispatch!(self.level, simd => {
+            for (strip, factors) in (first_strip..).zip(&factors) {
+                for ((_, moments), &place) in self.strips[strip].cells.iter().zip(&self.places[strip]) {
+                    let Some(total) = collapsed.get_mut((place as usize).wrapping_sub(start)) else { continue };
+                    let mut sum = f64x8::load_array_ref(simd, total);
+                    for p in 0..TERMS {
+                        sum = f64x8::load_array_ref(simd, &moments[p]).mul_add(factors[p], sum);
+                    }
+                    sum.store_array(total);
                 }
-                collapsed.push((*key, sum.to_array()));
-            });
-        }
-        collapsed.sort_by(|a, b| a.0.total_cmp(&b.0));
-        collapsed.dedup_by(|(key, moments), (kept_key, kept)| {
-            key == kept_key && {
-                kept.iter_mut().zip(moments).for_each(|(sum, part)| *sum += *part);
-                true
+            }
+            for (place, factors) in targets {
+                let mut sum = f64x8::splat(simd, 0.0);
+                for (total, factors) in collapsed[place - start..].iter().zip(factors) {
+                    sum = f64x8::load_array_ref(simd, total).mul_add(f64x8::load_array_ref(simd, factors), sum);
+                }
+                sums.push(sum.reduce_sum());
             }
         });
-        let sum_at = |second| {
-            within_reach(&collapsed, |cell| cell.0, second)
-                .map(|((_, moments), factors)| {
-                    (0..TERMS).map(|q| moments[q] * factors[q]).sum::<f64>()
-                })
-                .sum()
-        };
-        seconds.map(sum_at).collect()
+        sums
     }
 }
 
-/// The items whose cells count at `target`, each with what its moments are multiplied by.
-fn within_reach<T>(
-    items: &[T],
-    key: impl Fn(&T) -> f64,
-    target: f64,
-) -> impl Iterator<Item = (&T, [f64; TERMS])> {
+/// The first of the items whose cells count at `target`, and what the moments of each are multiplied by.
+fn within_reach<T>(items: &[T], key: impl Fn(&T) -> f64, target: f64) -> Reach {
     let away = move |item: &T| (target * WIDTH.recip() - key(item)) - 0.5;
     let (first, end) = (
         items.partition_point(|item| away(item) > REACH),
         items.partition_point(|item| away(item) >= -REACH),
     );
-    items[first..end].iter().map(move |item| {
+    let factors = |item: &T| {
         let mut factors = derivatives::<TERMS>(0, away(item) * WIDTH, -WIDTH);
         factors.iter_mut().zip(INVERSE_FACTORIALS).for_each(|(factor, inverse)| *factor *= inverse);
-        (item, factors)
-    })
+        factors
+    };
+    (first, items[first..end].iter().map(factors).collect())
 }
 
 #[inline(always)]

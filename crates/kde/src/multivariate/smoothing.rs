@@ -52,7 +52,7 @@ impl Whitening {
         let column = |j: usize| {
             let values: Vec<f64> = points.column(j).collect();
             match &options.weights {
-                Some((weights, kind)) => Sample::weighted(&values, weights, *kind),
+                Some((weights, kind)) => Sample::weighted(values, weights, *kind),
                 None => Sample::new(values),
             }
         };
@@ -114,10 +114,15 @@ impl Whitening {
     }
 
     pub(super) fn apply(&self, points: &Points) -> Result<Points<'static>> {
-        let (mut values, dims) = (points.values().to_vec(), points.dims());
-        parallel::map(values.len(), values.chunks_mut(dims << 14), |rows| {
-            rows.chunks_exact_mut(dims).for_each(|row| self.whiten(row))
-        });
+        let (mut values, dims) = (vec![0.0; points.values().len()], points.dims());
+        parallel::map(
+            values.len(),
+            values.chunks_mut(dims << 14).zip(points.values().chunks(dims << 14)),
+            |(rows, given)| {
+                rows.copy_from_slice(given);
+                rows.chunks_exact_mut(dims).for_each(|row| self.whiten(row))
+            },
+        );
         Points::new(values, dims).map_err(|_| Error::overflow("a distance in bandwidths"))
     }
 }

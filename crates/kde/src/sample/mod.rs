@@ -8,11 +8,13 @@ mod weights;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use cairnstat_linalg_core::{Control, Error, ErrorKind, Place, Result, parallel, stats};
+use cairnstat_linalg_core::{
+    Control, Error, ErrorKind, Place, Result, ensure_values, parallel, stats,
+};
 
 pub(crate) use self::sorted::Sorted;
 pub use self::weights::WeightKind;
-pub(crate) use self::weights::Weights;
+pub(crate) use self::weights::{Rows, Weights};
 use crate::bandwidth::{Source, Spread};
 use crate::gauss::cells::Cells;
 
@@ -41,11 +43,18 @@ impl<'a> Sample<'a> {
     }
 
     /// Checks `values` and their `weights`. A row of weight 0 is as if it were not there.
-    pub fn weighted(values: &[f64], weights: &[f64], kind: WeightKind) -> Result<Sample<'static>> {
-        Sample::new(values)?;
-        let weights = Weights::new(weights, values.len(), kind)?;
-        let kept = Sample::new(weights.rows.iter().map(|&row| values[row]).collect::<Vec<_>>())?;
-        Ok(Sample { weights: Some(Arc::new(weights)), ..kept })
+    pub fn weighted(
+        values: impl Into<Cow<'a, [f64]>>,
+        weights: &[f64],
+        kind: WeightKind,
+    ) -> Result<Self> {
+        let all = Self::new(values)?;
+        let weights = Weights::new(weights, all.values.len(), kind)?;
+        let kept = match &weights.rows {
+            Some(rows) => Self::new(rows.iter().map(|&row| all.values[row]).collect::<Vec<_>>())?,
+            None => all,
+        };
+        Ok(Self { weights: Some(Arc::new(weights)), ..kept })
     }
 
     /// The values, without any of weight 0.
@@ -83,6 +92,7 @@ impl<'a> Sample<'a> {
         if self.values.len() < 2 {
             return Err(Error::shape("one price makes no return", "supply at least 2"));
         }
+        ensure_values(self.values.len(), 2, "the returns")?;
         Sample::new(self.values.windows(2).map(|pair| (pair[1] / pair[0]).ln()).collect::<Vec<_>>())
     }
 
@@ -111,6 +121,7 @@ impl<'a> Sample<'a> {
 
     /// The same weights on a function of the values.
     pub(crate) fn mapped(&self, function: impl Fn(f64) -> f64) -> Result<Sample<'static>> {
+        ensure_values(self.values.len(), 2, "the transformed values")?;
         Ok(Sample {
             weights: self.weights.clone(),
             ..Sample::new(self.values.iter().map(|&value| function(value)).collect::<Vec<_>>())?
@@ -138,7 +149,11 @@ impl<'a> Sample<'a> {
         remedy: &str,
     ) -> Result<()> {
         let Some(at) = self.values.iter().position(|&value| !allowed(value)) else { return Ok(()) };
-        let row = self.weights.as_ref().map_or(at, |weights| weights.rows[at]);
+        let row = self
+            .weights
+            .as_ref()
+            .and_then(|weights| weights.rows.as_ref())
+            .map_or(at, |rows| rows[at]);
         Err(Error::new(
             ErrorKind::OutOfRange,
             Place::Row(row),

@@ -126,7 +126,7 @@ fn run<S: Simd>(
             sweep!(inputs, |s, a, b| s[0] = (a - b).abs().mul_add(opaque_one, s[0]), s[0])
         }
         Kernel::Chebyshev => sweep!(inputs, |s, a, b| s[0] = s[0].max((a - b).abs()), s[0]),
-        Kernel::Minkowski { power } => minkowski(power, from, panels, inputs.3),
+        Kernel::Minkowski { power } => minkowski(simd, power, from, panels, inputs.3),
         Kernel::BrayCurtis => sweep!(
             inputs,
             |s, a, b| *s = [s[0] + (a - b).abs(), s[1] + (a + b).abs()],
@@ -171,27 +171,40 @@ fn ones<S: Simd>(bits: u64x8<S>) -> f64x8<S> {
 
 /// Each difference is divided by the pair's greatest, so that no power overflows or vanishes.
 #[inline(always)]
-fn minkowski(power: f64, from: [&[f64]; ROWS], panels: &[[f64; LANES]], tile: &mut [f64]) {
+fn minkowski<S: Simd>(
+    simd: S,
+    power: f64,
+    from: [&[f64]; ROWS],
+    panels: &[[f64; LANES]],
+    tile: &mut [f64],
+) {
     let whole_power = (power.fract() == 0.0 && power <= 16.0).then_some(power as u32);
     for (row, distances) in from.into_iter().zip(tile.chunks_exact_mut(tile.len() / ROWS)) {
         for (panel, distances) in
             panels.chunks_exact(row.len()).zip(distances.as_chunks_mut::<LANES>().0)
         {
-            let (mut greatest, mut sums) = ([f64::MIN_POSITIVE; LANES], [0.0; LANES]);
-            for (a, b) in row.iter().zip(panel) {
-                greatest = std::array::from_fn(|lane| greatest[lane].max((a - b[lane]).abs()));
+            let (mut greatest, mut sums) =
+                (f64x8::splat(simd, f64::MIN_POSITIVE), f64x8::splat(simd, 0.0));
+            for (&a, b) in row.iter().zip(panel) {
+                greatest = greatest.max((f64x8::load_array_ref(simd, b) - a).abs());
             }
-            let inverse = greatest.map(f64::recip);
-            for (a, b) in row.iter().zip(panel) {
-                let ratios: [f64; LANES] =
-                    std::array::from_fn(|lane| (a - b[lane]).abs() * inverse[lane]);
-                let powers = match whole_power {
-                    Some(power) => (1..power).fold(ratios, |powers, _| {
-                        std::array::from_fn(|lane| powers[lane] * ratios[lane])
-                    }),
-                    None => ratios.map(|ratio| ratio.min(1.0).powf(power)),
-                };
-                sums = std::array::from_fn(|lane| sums[lane] + powers[lane]);
+            let inverse = greatest.recip();
+            for (&a, b) in row.iter().zip(panel) {
+                let ratios = ((f64x8::load_array_ref(simd, b) - a).abs() * inverse).min(1.0);
+                let mut powers = ratios;
+                match whole_power {
+                    Some(power) => {
+                        for _ in 1..power {
+                            powers *= ratios
+                        }
+                    }
+                    None => {
+                        powers = ratios
+                            .simd_lt(f64::MIN_POSITIVE)
+                            .select(ratios, exp_of_negative(ln(ratios) * power))
+                    }
+                }
+                sums += powers;
             }
             *distances =
                 std::array::from_fn(|lane| greatest[lane] * sums[lane].powf(power.recip()));

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use self::embedding::Embedding;
 use self::kernel::{LANES, Panels, ROWS};
-use crate::{Control, Distances, Points, Result, parallel, triangle};
+use crate::{Control, Distances, Points, Result, ensure_values, parallel, triangle};
 
 /// How the distance between two rows `u` and `v` is measured. The definitions are SciPy's.
 #[derive(
@@ -96,6 +96,7 @@ const BAND: usize = 64;
 impl Measure {
     /// Fits `metric` to `points`. Fails, naming the place, where the metric is undefined.
     pub fn new(points: &Points, metric: Metric) -> Result<Self> {
+        ensure_values(points.values().len() + LANES * points.dims(), 3, "preparing the rows")?;
         let embedding = Embedding::fit(points, metric)?;
         Ok(Self::of_embedded(embedding.apply(points)?, Arc::new(embedding)))
     }

@@ -1,7 +1,9 @@
 //! Young's (1975) ASYMSCAL: each object weights the axes in its own way, `d_ij^2 = sum_k w_ik (x_ik - x_jk)^2`.
 
 use cairnstat_linalg_core::faer::Mat;
-use cairnstat_linalg_core::{Control, Error, Points, Result, dense, parallel, stats};
+use cairnstat_linalg_core::{
+    Control, Error, Points, Result, dense, ensure_values, parallel, stats,
+};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 use serde::{Deserialize, Serialize};
@@ -87,6 +89,7 @@ pub fn asymscal(distances: &Directed, options: &MapOptions, control: &Control) -
             "ask for fewer",
         ));
     }
+    ensure_values(n * n, 2, "the directed distances")?;
     let targets: Vec<f64> = (0..n * n).map(|at| distances.get(at / n, at % n) * scale).collect();
     let (misfit, mut rng) =
         (Misfit { targets: &targets, n, dims }, Pcg64::seed_from_u64(options.seed));

@@ -1,7 +1,7 @@
 //! Distances that depend on the direction of travel.
 
 use cairnstat_linalg_core::{
-    Distances, Error, ErrorKind, Place, Points, Result, ensure_memory, parallel,
+    Distances, Error, ErrorKind, Place, Points, Result, ensure_memory, ensure_values, parallel,
 };
 
 use crate::paths;
@@ -38,6 +38,7 @@ impl<'a> Directed<'a> {
     pub fn from_counts(counts: &Points) -> Result<Self> {
         require_square_and_not_negative(counts, "count")?;
         let n = counts.n();
+        ensure_values(n * n, 1, "the directed distances")?;
         let distance =
             |(at, count): (usize, &f64)| if at % (n + 1) == 0 { 0.0 } else { 1.0 / (1.0 + count) };
         Self::from_distances(Points::new(

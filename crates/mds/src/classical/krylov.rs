@@ -4,7 +4,7 @@
 //! eigenvalues cannot pass for axes.
 
 use cairnstat_linalg_core::faer::{Mat, MatRef};
-use cairnstat_linalg_core::{Control, Result, dense, stats};
+use cairnstat_linalg_core::{Control, Result, dense, ensure_values, stats};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
@@ -21,8 +21,9 @@ fn block_size(dims: usize) -> usize {
 }
 
 /// Whether the basis is small against the matrix. If not, a dense solver is quicker.
-pub(super) fn suits(n: usize, dims: usize) -> bool {
-    n > (MOST_BLOCKS + 2) * block_size(dims)
+pub(super) fn suits(n: usize, dims: usize, tolerance: f64) -> bool {
+    // A rough solution takes only a few blocks.
+    n > (if tolerance < 1e-4 { MOST_BLOCKS } else { MOST_BLOCKS / 2 } + 2) * block_size(dims)
 }
 
 pub(super) fn leading(
@@ -32,11 +33,11 @@ pub(super) fn leading(
     control: &Control,
 ) -> Result<Solution> {
     let (n, size) = (matrix.n(), block_size(dims));
-    let mut rng = Pcg64::seed_from_u64(0);
+    let (blocks, mut rng) = (MOST_BLOCKS.min(n / size - 2), Pcg64::seed_from_u64(0));
+    ensure_values((n + blocks * size) * size, 3 * blocks, "the axes")?;
     // An orthonormal basis, the matrix times it, and the matrix projected on it.
-    let (mut basis, mut images) =
-        (Mat::zeros(n, MOST_BLOCKS * size), Mat::zeros(n, MOST_BLOCKS * size));
-    let mut projected = Mat::zeros(MOST_BLOCKS * size, MOST_BLOCKS * size);
+    let (mut basis, mut images) = (Mat::zeros(n, blocks * size), Mat::zeros(n, blocks * size));
+    let mut projected = Mat::zeros(blocks * size, blocks * size);
     let (mut used, mut iterations) = (0, 0);
     let mut block = Mat::zeros(n, size - 1);
     loop {
@@ -71,7 +72,7 @@ pub(super) fn leading(
             return Ok(Solution { values, complete: false, vectors, noise, iterations, converged });
         }
         if used + size > basis.ncols() {
-            let kept = MOST_BLOCKS / 3 * size;
+            let kept = blocks / 3 * size;
             for of in [&mut basis, &mut images] {
                 let best = combine(of, kept);
                 of.get_mut(.., ..kept).copy_from(best);

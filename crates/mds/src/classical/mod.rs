@@ -5,9 +5,11 @@ mod krylov;
 pub(crate) mod landmark;
 mod torgerson;
 
-use cairnstat_linalg_core::faer::Mat;
+use cairnstat_linalg_core::faer::{Mat, MatRef};
 
-use cairnstat_linalg_core::{Control, Distances, Points, Result, dense, stats};
+use cairnstat_linalg_core::{
+    Centred, Control, Distances, Points, Result, dense, ensure_values, parallel, stats,
+};
 
 use self::torgerson::Torgerson;
 use crate::map::reported_scale;
@@ -99,7 +101,7 @@ fn noise(n: usize, eigenvalues: &[f64]) -> f64 {
 }
 
 fn solve(matrix: &Torgerson, dims: usize, residual: f64, control: &Control) -> Result<Solution> {
-    if krylov::suits(matrix.n(), dims) {
+    if krylov::suits(matrix.n(), dims, residual) {
         return krylov::leading(matrix, dims, residual, control);
     }
     let (values, vectors) = dense::eigenpairs_with(matrix.dense()?, control)?;
@@ -125,11 +127,17 @@ pub(crate) fn from_distances(
 
 fn uncorrected(distances: &Distances, options: &MapOptions, control: &Control) -> Result<Map> {
     let matrix = Torgerson::new(distances, control);
-    let mut solution = solve(&matrix, options.dims, RESIDUAL, control)?;
-    if !solution.complete && (options.full_spectrum || distances.n() <= FULL_SPECTRUM) {
-        (solution.values, solution.complete) =
-            (dense::eigenvalues_with(matrix.dense()?, control)?, true);
-    }
+    let (n, dims) = (distances.n(), options.dims);
+    let axes = || solve(&matrix, dims, RESIDUAL, control);
+    let solution =
+        if krylov::suits(n, dims, RESIDUAL) && (options.full_spectrum || n <= FULL_SPECTRUM) {
+            let whole = matrix.dense()?;
+            let (values, axes) =
+                parallel::join(n * n * 8, || dense::eigenvalues_with(whole, control), axes);
+            Solution { values: values?, complete: true, ..axes? }
+        } else {
+            axes()?
+        };
     solution.into_map(options.dims, matrix.unit(), matrix.mean_squares())
 }
 
@@ -146,41 +154,45 @@ pub(crate) fn start(
 }
 
 /// For Euclidean distances `B = X X'` with `X` the centred points, so the map is their principal components.
-pub(crate) fn from_points(points: &Points, dims: usize) -> Result<Map> {
-    let (n, width) = (points.n(), points.dims());
-    // Differences first, so that a huge offset costs nothing. Halving keeps them finite.
-    let mut centred =
-        Mat::from_fn(n, width, |i, j| points.row(i)[j] / 2.0 - points.row(0)[j] / 2.0);
-    let scale = stats::unit_scale(centred.norm_max());
-    for j in 0..width {
-        let column = centred.col_as_slice_mut(j);
-        column.iter_mut().for_each(|value| *value *= scale);
-        stats::centre(column);
-    }
-    let mut mean_squares = vec![centred.squared_norm_l2() / n as f64; n];
-    for j in 0..width {
-        mean_squares.iter_mut().zip(centred.col_as_slice(j)).for_each(|(sum, x)| *sum += x * x);
-    }
-    principal_components(&centred, dims)?.into_map(dims, 2.0 / scale, &mean_squares)
-}
-
-fn principal_components(centred: &Mat<f64>, dims: usize) -> Result<Solution> {
-    let (n, width) = centred.shape();
-    let wanted = dims.min(n).min(width);
-    let smaller = if width <= n { centred.as_ref() } else { centred.transpose() };
-    let (values, mut vectors) = dense::eigenpairs(dense::gram(smaller).as_ref())?;
+pub(crate) fn from_points(points: &Points, dims: usize, control: &Control) -> Result<Map> {
+    let (n, width, centred) = (points.n(), points.dims(), Centred::new(points, true));
+    ensure_values(n.max(width), 5 * dims + 4, "the map")?;
+    let (wanted, is_tall) = (dims.min(n).min(width), width <= n);
+    let products = if is_tall {
+        centred.gram()?
+    } else {
+        centred.whole(|table| dense::gram(table.transpose()))?
+    };
+    let (values, mut vectors) = dense::eigenpairs_with(products, control)?;
+    // For each row, its squared length and then, if the table is tall, its place on each unit axis.
+    let axes = Mat::from_fn(width, if is_tall { wanted } else { 0 }, |j, k| {
+        vectors[(j, k)] / values[k].sqrt()
+    });
+    let rows = centred
+        .fold(1, Vec::new, |found, block, values| {
+            let places = dense::product(block, axes.as_ref());
+            for (i, row) in values.chunks_exact(width).enumerate() {
+                found.push(stats::dot(row, row));
+                found.extend(places.row(i).iter());
+            }
+        })
+        .concat();
+    let rows = MatRef::from_row_major_slice(&rows, n, 1 + axes.ncols());
+    let spread = rows.col(0).sum() / n as f64;
+    let mean_squares: Vec<f64> = rows.col(0).iter().map(|square| square + spread).collect();
     // Squaring loses an axis that is far shorter than the first. The slower SVD keeps it.
-    if values[wanted - 1] <= 1e-6 * values[0] {
-        let (lengths, vectors, _) = dense::singular_triples(centred.as_ref())?;
+    let solution = if values[wanted - 1] <= 1e-6 * values[0] {
+        let (lengths, vectors, _) = centred.whole(dense::singular_triples)??;
         let noise = noise(n.max(width), &lengths).powi(2);
-        return Ok(Solution {
+        Solution {
             noise,
             ..Solution::direct(lengths.iter().map(|length| length * length).collect(), vectors)
-        });
-    }
-    if width <= n {
-        vectors = dense::product(centred.as_ref(), vectors.get(.., ..wanted));
-        (0..wanted).for_each(|k| _ = stats::normalise(vectors.col_as_slice_mut(k)));
-    }
-    Ok(Solution::direct(values, vectors))
+        }
+    } else {
+        if is_tall {
+            vectors = rows.get(.., 1..).to_owned();
+        }
+        Solution::direct(values, vectors)
+    };
+    solution.into_map(dims, centred.unit(0), &mean_squares)
 }

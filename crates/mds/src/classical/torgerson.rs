@@ -60,15 +60,22 @@ impl<'a> Torgerson<'a> {
         })
     }
 
-    /// `B` itself.
+    /// The lower triangle of `B`.
     pub(super) fn dense(&self) -> Result<Mat<f64>> {
         let (n, means) = (self.n(), self.mean_squares());
         ensure_memory(32 * (n as u128).pow(2), &format!("every eigenvalue of {n} objects"))?;
         let grand = means.iter().sum::<f64>() / n as f64;
-        Ok(Mat::from_fn(n, n, |i, j| {
-            (means[i] + means[j] - grand - (self.distances.get(i, j) * self.scale).powi(2))
-                * (0.5 * self.sign)
-        }))
+        let mut lower = Mat::zeros(n, n);
+        for j in 0..n {
+            let distances = [&0.0].into_iter().chain(self.distances.row(j));
+            for ((entry, mean), distance) in
+                lower.col_as_slice_mut(j)[j..].iter_mut().zip(&means[j..]).zip(distances)
+            {
+                *entry =
+                    (mean + means[j] - grand - (distance * self.scale).powi(2)) * (0.5 * self.sign);
+            }
+        }
+        Ok(lower)
     }
 
     /// `B` times centred `vectors`.

@@ -43,7 +43,7 @@ pub(crate) fn fit(given: Given, options: &MapOptions, control: &Control) -> Resu
         shepard: diagnosis.shepard,
         iterations: run.iterations,
         converged: run.converged,
-        starts: options.starts.unwrap_or_else(|| search::default_starts(layout.n)),
+        starts: search::start_count(layout.n, options),
     };
     let configuration =
         MatRef::from_column_major_slice_with_stride(&run.x, layout.n, layout.dims, layout.stride());

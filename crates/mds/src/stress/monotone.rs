@@ -20,7 +20,7 @@ struct Pair {
 }
 
 /// A run of pairs that share one disparity: their weighted sum, their weight, and their number.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Pool {
     sum: f64,
     weight: f64,
@@ -37,6 +37,16 @@ pub(super) struct Monotone {
     tied: Vec<Range<usize>>,
     /// In condensed order: at first the ranks, and then the disparities.
     pub(super) disparities: Vec<f64>,
+}
+
+impl Pool {
+    fn plus(self, other: Self) -> Self {
+        Self {
+            sum: self.sum + other.sum,
+            weight: self.weight + other.weight,
+            count: self.count + other.count,
+        }
+    }
 }
 
 impl Pair {
@@ -113,7 +123,7 @@ impl Monotone {
             count: 1,
         };
         let pieces = parallel::map(work, self.pairs.chunks(PIECE), |pairs| {
-            pool_violators(pairs.iter().map(alone))
+            pool_violators(pruned(pairs, alone).into_iter())
         });
         let mut pairs = &self.pairs[..];
         for pool in pool_violators(pieces.into_iter().flatten()) {
@@ -127,14 +137,26 @@ impl Monotone {
 }
 
 fn measure(layout: Layout, x: &[f64], pairs: &mut [Pair]) {
-    for pairs in pairs.chunks_mut(512) {
-        pairs.iter_mut().for_each(|pair| pair.distance = 0.0);
-        for axis in layout.axes(x) {
-            pairs.iter_mut().for_each(|pair| {
-                pair.distance += (axis[pair.i as usize] - axis[pair.j as usize]).powi(2)
-            });
+    fn between<const D: usize>(layout: Layout, x: &[f64], pairs: &mut [Pair]) {
+        let point = |i: usize| std::array::from_fn(|k| x[k * layout.stride() + i]);
+        let points: Vec<[f64; D]> = (0..layout.n).map(point).collect();
+        for pair in pairs {
+            let (a, b) = (points[pair.i as usize], points[pair.j as usize]);
+            pair.distance = (0..D).map(|k| (a[k] - b[k]).powi(2)).sum::<f64>().sqrt();
         }
-        pairs.iter_mut().for_each(|pair| pair.distance = pair.distance.sqrt());
+    }
+    match layout.dims {
+        2 => between::<2>(layout, x, pairs),
+        3 => between::<3>(layout, x, pairs),
+        _ => {
+            for pair in pairs {
+                pair.distance = layout
+                    .axes(x)
+                    .map(|axis| (axis[pair.i as usize] - axis[pair.j as usize]).powi(2))
+                    .sum::<f64>()
+                    .sqrt();
+            }
+        }
     }
 }
 
@@ -144,13 +166,30 @@ fn pool_violators(parts: impl Iterator<Item = Pool>) -> Vec<Pool> {
     for mut pool in parts {
         while let Some(last) = pools.pop_if(|last| last.sum * pool.weight >= pool.sum * last.weight)
         {
-            pool = Pool {
-                sum: last.sum + pool.sum,
-                weight: last.weight + pool.weight,
-                count: last.count + pool.count,
-            };
+            pool = last.plus(pool);
         }
         pools.push(pool);
     }
     pools
+}
+
+/// The pairs, already pooled wherever they are sure to be.
+///
+/// Pools end at the corners of the lower convex hull of the running sums. The hull of every
+/// sixteenth sum lies above that one, so only the few sums below it can be corners.
+fn pruned(pairs: &[Pair], alone: impl Fn(&Pair) -> Pool + Copy) -> Vec<Pool> {
+    let (mut rest, mut parts) = (pairs, Vec::new());
+    let blocks =
+        pairs.chunks(16).map(|block| block.iter().map(alone).fold(Pool::default(), Pool::plus));
+    for coarse in pool_violators(blocks) {
+        let (mean, mut part, mut excess) = (coarse.sum / coarse.weight, Pool::default(), 0.0);
+        for pair in rest.split_off(..coarse.count).expect("pools of the pairs").iter().map(alone) {
+            (part, excess) = (part.plus(pair), excess + (pair.sum - mean * pair.weight));
+            if excess < 0.0 {
+                parts.push(std::mem::take(&mut part));
+            }
+        }
+        parts.extend((part.count > 0).then_some(part));
+    }
+    parts
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use cairnstat_linalg_core::simd::Level;
-use cairnstat_linalg_core::{Control, Distances, Result, parallel, stats, triangle};
+use cairnstat_linalg_core::{Control, Distances, Result, ensure_values, parallel, stats, triangle};
 
 use super::anneal::Pivots;
 use super::monotone::Monotone;
@@ -52,6 +52,11 @@ impl<'a> Objective<'a> {
         control: &Control,
     ) -> Result<Self> {
         let (values, scale) = (distances.values(), stats::unit_scale(distances.greatest()));
+        ensure_values(
+            values.len(),
+            if weights.is_some() || options.model == Model::Sammon { 4 } else { 0 },
+            "the pairs' weights",
+        )?;
         let mut weights = if options.model == Model::Sammon {
             Some(sammon(distances, weights).into())
         } else {

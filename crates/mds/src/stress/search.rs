@@ -3,7 +3,7 @@
 //! Small problems are restarted at random. In a larger one, the best of some annealed maps race the
 //! classical one. The largest are solved so on a sample, whose best maps are extended to all objects.
 
-use cairnstat_linalg_core::{Control, Distances, Result, parallel};
+use cairnstat_linalg_core::{Control, Distances, Result, ensure_values, parallel};
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
@@ -12,25 +12,30 @@ use super::anneal::{HOT, WARM};
 use super::objective::{Disparities, Given, Objective};
 use super::subsample::Subsample;
 use crate::descent::{Function, Run, descend};
-use crate::{MapOptions, classical};
+use crate::{MapOptions, Method, classical};
 
-/// Up to this many objects, restarts are random.
-const SMALL: usize = 48;
 /// Above this many, a sample of `SAMPLE` is solved first.
 const LARGE: usize = 400;
 const SAMPLE: usize = 256;
 /// The most disparities that annealing copies, which take 17 MB. Every one of 2,048 objects is a pivot.
 const MOST_COPIED: usize = 1 << 22;
-/// Annealed maps tried for each run that starts from one.
+/// The fewest annealed maps that the starts are chosen from.
 const TRIES: usize = 8;
 /// Runs that only compete need no more than this.
 const ROUGH_TOLERANCE: f64 = 5e-5;
 /// From this many objects, a monotone regression costs many passes, and is done sparingly.
 const DEAR_REGRESSION: usize = 100;
 
-/// The runs made by default: as many as are cheap, by the number of objects alone.
-pub(super) fn default_starts(n: usize) -> usize {
-    if n <= SMALL { (1800 / n).min(100) } else { 2 }
+/// Whether restarts are random. Among few objects a nonmetric map's disparities differ much from one
+/// minimum to another, so annealing on one set of them misses the best.
+fn is_small(n: usize, options: &MapOptions) -> bool {
+    n <= if options.method == Method::Nonmetric { 48 } else { 16 }
+}
+
+/// The runs to make: by default as many as are cheap, whatever the data.
+pub(super) fn start_count(n: usize, options: &MapOptions) -> usize {
+    let budget = if is_small(n, options) { 1800 } else { 400 };
+    options.starts.unwrap_or((budget / n).clamp(2, 100))
 }
 
 /// The best of the runs, converged.
@@ -40,15 +45,13 @@ pub(super) fn best(
     options: &MapOptions,
     control: &Control,
 ) -> Result<Run> {
-    if given.distances.n() <= SMALL {
+    if is_small(given.distances.n(), options) {
         return Ok(minima(given, objective, options, control)?.swap_remove(0));
     }
     let rough = options.clone().tolerance(options.tolerance.max(ROUGH_TOLERANCE));
     let winner = minima(given, objective, &rough, control)?.swap_remove(0);
     let rest = options.clone().max_iterations(options.max_iterations - winner.iterations);
     let run = run(objective, winner.x, &rest, control)?;
-    cairnstat_linalg_core::tick(&format!("{} polished", run.iterations));
-    cairnstat_linalg_core::tick("end");
     Ok(Run { iterations: winner.iterations + run.iterations, ..run })
 }
 
@@ -60,7 +63,8 @@ fn minima(
     control: &Control,
 ) -> Result<Vec<Run>> {
     let layout = objective.layout;
-    let count = options.starts.unwrap_or_else(|| default_starts(layout.n));
+    let count = start_count(layout.n, options);
+    ensure_values(layout.len(), 2 * count + 50, "the starts")?;
     let mut starts = Vec::new();
     if layout.n > LARGE.max(4 * layout.dims) && count > 1 {
         starts = extended(given, objective, options, control)?;
@@ -70,11 +74,9 @@ fn minima(
         starts.truncate(count - 1);
         starts.insert(0, classical_start(given.distances, objective, control)?);
     }
-    cairnstat_linalg_core::tick("started");
-    if (SMALL + 1..=LARGE).contains(&layout.n) && count > 1 {
+    if !is_small(layout.n, options) && layout.n <= LARGE && count > 1 {
         starts.extend(annealed(objective, &starts[0], count - 1, options.seed, control)?);
     }
-    cairnstat_linalg_core::tick("annealed");
     let mut rng = Pcg64::seed_from_u64(options.seed);
     starts.resize_with(count, || random(objective, &mut rng));
 
@@ -84,10 +86,6 @@ fn minima(
         run(&mut objective.clone(), x, options, &inner)
     })?;
     let mut runs = runs.into_iter().collect::<Result<Vec<_>>>()?;
-    cairnstat_linalg_core::tick(&format!(
-        "{:?} ran",
-        runs.iter().map(|r| (r.iterations, r.value as f32)).collect::<Vec<_>>()
-    ));
     // Among perfect fits the classical one stays first, as the least likely to be degenerate.
     runs.sort_by(|a, b| {
         a.value.max(objective.perfect()).total_cmp(&b.value.max(objective.perfect()))
@@ -151,7 +149,7 @@ fn annealed(
     objective.rescale(&mut guide);
     let frozen = fitted.frozen(&guide);
     let pivots = frozen.pivots((0..n).collect());
-    let tries = count + TRIES - 1;
+    let tries = TRIES.max(3 * count);
     let mut maps =
         parallel::map_stage(control, "the starts", 10 * tries * n * n, 0..tries as u64, |k| {
             let seed = Pcg64::seed_from_u64(seed).random::<u64>() ^ k;
@@ -175,7 +173,6 @@ fn extended(
     control: &Control,
 ) -> Result<Vec<Vec<f64>>> {
     let sample = Subsample::new(given.distances, SAMPLE)?;
-    cairnstat_linalg_core::tick("sampled");
     let rough = MapOptions {
         starts: None,
         tolerance: 2.0 * ROUGH_TOLERANCE,
@@ -201,7 +198,6 @@ fn extended(
     objects.truncate((MOST_COPIED / n).max(SAMPLE));
     objects.sort_unstable();
     let pivots = objective.clone().frozen(&x).pivots(objects);
-    cairnstat_linalg_core::tick("pivots");
     parallel::map_stage(control, "the starts", usize::MAX, [WARM, HOT], |step| {
         let mut x = x.clone();
         pivots.anneal(&mut x, step, options.seed);

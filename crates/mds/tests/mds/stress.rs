@@ -154,3 +154,20 @@ fn settings_that_do_not_apply_are_errors() {
         );
     }
 }
+
+#[test]
+fn annealing_beats_the_classical_start_at_every_level() {
+    // Above 16 objects starts are annealed, above 400 on a sample first, and above 2,048 on some pivots.
+    let (options, levels) = (MapOptions::default().method(Method::Metric), simd::levels());
+    let sizes = [(16, 2), (17, 3), (90, 4), (400, 2), (401, 2), (2049, 2)];
+    for (n, dims) in sizes {
+        let (distances, options) =
+            (generated(Shape::Blobs, n, 16, Metric::Euclidean), options.clone().dims(dims));
+        let descended = fit(&distances, &options.clone().starts(1)).stress().unwrap().raw_stress;
+        for &level in &levels[if n > 1000 { levels.len() - 1 } else { 0 }..] {
+            let map = map_with(&distances, &options, &Control::default().at_level(level)).unwrap();
+            let raw = scaling::stress(&map_distances(&map), distances.values()).0;
+            assert!(raw <= descended * (1.0 + options.tolerance), "{n}: {raw} against {descended}");
+        }
+    }
+}

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+MOST_COPIED = 1 << 17
 _FLOAT64 = np.dtype(np.float64)
 
 
@@ -103,3 +104,8 @@ def series(values: NDArray[Any], index: Any, name: str) -> Any:
 def like(values: NDArray[Any], data: Any, name: str) -> Any:
     """`values` under the index of `data`, if that has one."""
     return series(values, data.index, name) if is_pandas(data) else values
+
+
+def kept(values: Floats) -> Floats:
+    """`values` for a result to keep: a copy, unless they are many."""
+    return values.copy() if values.size <= MOST_COPIED else values

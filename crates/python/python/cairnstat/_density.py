@@ -79,6 +79,7 @@ class _Estimated(Result):
     def draw(self, count: int, seed: int = 0) -> Floats:
         """`count` random draws. The same seed gives the same draws."""
         _require_counts(count=count, seed=seed)
+        self._drawn()
         return self._estimate.draw(count, seed)
 
 
@@ -94,7 +95,7 @@ class Density(_Estimated):
     bounds = Key[list[float | None]]("The lower and upper bound, where there are any.")
     fits = Key[list[Fit]]("The distributions that were fitted for `compare`.", _fits)
 
-    #: Whether the values are still the caller's own array, which the report does not keep.
+    #: Whether the report still lacks the values, which may be the caller's own array.
     _is_borrowed = False
     #: In a pickle of a summary's density, the summary as JSON.
     _summary: str | None = None

@@ -1,12 +1,13 @@
 """A fitted map."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cairnstat import _native, _tables
-from cairnstat._arrays import Floats, column, is_frame, is_numbered, is_pandas, like
+from cairnstat._arrays import MOST_COPIED, Floats, column, is_frame, is_numbered, is_pandas, like
 from cairnstat._calls import python_terms
 from cairnstat._result import Key, LabelledResult, reals, wholes
 from cairnstat._tables import Origin, Table
@@ -51,10 +52,16 @@ class Map(LabelledResult):
     skew = Key[dict[str, Any] | None]("Constantine-Gower: the `planes`, and the sums of squares.")
     axis_weights = Key[Any]("ASYMSCAL: each object's weight on each axis.", reals, labelled=True)
 
+    #: That of the points, if they are still the caller's own array.
+    _fingerprint: int | None = None
+    _is_asymmetric = False
+
     def __init__(
         self, report: _native.Report, origin: Origin, made_from: tuple[Table, str] | None = None
     ) -> None:
         self._made_from = made_from
+        if made_from and made_from[0].values.size > MOST_COPIED:
+            self._fingerprint = _native.fingerprint(made_from[0].values)
         super().__init__(report, origin)
 
     def place(self, new: ArrayLike) -> Any:
@@ -63,8 +70,6 @@ class Map(LabelledResult):
         They are points like those mapped or, on a map of distances, their distances to each mapped
         object. A frame's columns are matched by name, and an array's by position.
         """
-        if self.altitudes is not None or self.skew is not None or self.axis_weights is not None:
-            raise ValueError("an asymmetric map cannot place new objects; map them with the others")
         frame: Any = new
         is_named = is_frame(frame) and not is_numbered(frame.columns)
         if is_pandas(frame) and frame.ndim == 1:
@@ -85,14 +90,25 @@ class Map(LabelledResult):
                 )
             table = table._replace(names=columns)
         with python_terms():
-            return like(_native.place(self.to_json(), self._made_from, table), frame, "coordinates")
+            return like(self._placer.place(table), frame, "coordinates")
 
     def trajectory(self, variable: Any, values: ArrayLike) -> Floats:
         """For each of `values`, the objects' centroid, had each of them that value."""
         with python_terms():
-            return _native.trajectory(
-                self.to_json(), self._made_from, str(variable), column(values, "values")
-            )
+            return self._placer.trajectory(str(variable), column(values, "values"))
+
+    def _require_same_points(self) -> None:
+        if self._made_from and self._fingerprint is not None:
+            if self._fingerprint != _native.fingerprint(self._made_from[0].values):
+                raise ValueError("the array has changed since the fit; fit it again, or fit a copy")
+
+    @cached_property
+    def _placer(self) -> _native.Placer:
+        if self._is_asymmetric:
+            raise ValueError("an asymmetric map cannot place new objects; map them with the others")
+        self._require_same_points()
+        return _native.Placer(self.to_json(), self._made_from)
 
     def _extras(self) -> dict[str, Any]:
-        return {"_made_from": self._made_from}
+        self._require_same_points()
+        return {"_made_from": self._made_from, "_is_asymmetric": self._is_asymmetric}

@@ -66,7 +66,10 @@ def squareform(X: ArrayLike, force: str = "no", checks: bool = True) -> NDArray[
     With `checks`, a square matrix must be symmetric with a zero diagonal. Differences of rounding
     size are averaged. `force="tomatrix"` or `"tovector"` refuses the other direction.
     """
-    values, dtype = floats(X, "X"), np.asarray(X).dtype
+    values = floats(X, "X")
+    if values is X and values.ndim == 1 and force == "no":
+        return _native.expand(values)
+    dtype = np.asarray(X).dtype
     allowed = {"no": (1, 2), "tomatrix": (1,), "tovector": (2,)}.get(force.lower())
     if allowed is None:
         raise ValueError(f'`force`: "{force}" is not a known choice; use no, tomatrix, tovector')
@@ -130,7 +133,9 @@ def linkage(
     ward, centroid and median take linear memory. A table that looks like a distance matrix is an
     error, unless `input` says whether it holds "distances" or "points".
     """
-    values = _points_or_condensed(y, input)
+    values = floats(y, "y")
+    if values.ndim != 1 or input:
+        values = _points_or_condensed(y if is_frame(y) else values, input)
     if values.ndim == 1:
         Z = _native.linkage(values, method, "", y if input == "distances" else None)
     elif callable(metric):

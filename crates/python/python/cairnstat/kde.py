@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cairnstat import _native
-from cairnstat._arrays import Floats, aligned, column, floats, is_frame, is_pandas, rows
+from cairnstat._arrays import Floats, aligned, column, floats, is_frame, is_pandas, kept, rows
 from cairnstat._calls import analyse, encoded, names, python_terms, require_known, warn
 from cairnstat._density import Density, Fit, JointDensity
 from cairnstat._tables import Table, spelled, unused_name
@@ -27,8 +27,6 @@ __all__ = [
 ]
 
 WeightKind = Literal["counts", "relative"]
-#: Up to this many values, a density keeps its own copy of them.
-_MOST_COPIED = 1 << 17
 
 
 class DensityOptions(TypedDict, total=False):
@@ -94,7 +92,7 @@ def bandwidth(
 
 
 def _estimate(
-    x: Any, table: Table, settings: dict[str, Any], weights: Any, keep: bool
+    x: Any, table: Table, settings: dict[str, Any], weights: Any
 ) -> tuple[_native.Report, Table]:
     """Adds the weights to the table, and runs the analysis."""
     if weights is not None:
@@ -112,7 +110,7 @@ def _estimate(
     if is_pandas(x) and settings.get("log_returns"):
         table = table._replace(labels=spelled(x.index))
     try:
-        return analyse("kde", table, options, keep=keep), table
+        return analyse("kde", table, options, keep=False), table
     except ValueError as error:
         if not is_pandas(x) or table.labels or not str(error).startswith("row "):
             raise
@@ -137,8 +135,8 @@ def density(
     `log_returns` takes `x` as prices, in the order of their dates. The other `options` are adjust,
     kernel, bounds, boundary, compare, quantiles and log_axis: see `DensityOptions`.
 
-    Over 131,072 values are not copied. If you change them, the figure, `log_pdf` and pickling
-    raise an error, and the rest stays right.
+    Over 131,072 values are not copied. If you change them, the figure, `log_pdf`, `draw` and
+    pickling raise an error, and the rest stays right.
     """
     values = column(x, "x")[:, None]
     settings = _settings("density", bandwidth, points, options)
@@ -150,10 +148,9 @@ def density(
             standardize=standardize,
         )
     name = (x.columns[0] if is_frame(x) else x.name) if is_pandas(x) else None  # type: ignore[union-attr]
-    keep = len(values) <= _MOST_COPIED
-    table = Table(values.copy() if keep else values, ["x" if name is None else str(name)])
-    result = Density(*_estimate(x, table, settings, weights, keep), settings)
-    result._is_borrowed = not keep
+    table = Table(kept(values), ["x" if name is None else str(name)])
+    result = Density(*_estimate(x, table, settings, weights), settings)
+    result._is_borrowed = True
     return result
 
 
@@ -202,9 +199,7 @@ def joint_density(
         "log_returns": log_returns,
         "standardize": standardize,
     }
-    return JointDensity(
-        *_estimate(X, Table(values.copy(), columns), settings, weights, False), settings
-    )
+    return JointDensity(*_estimate(X, Table(values.copy(), columns), settings, weights), settings)
 
 
 def fit(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cairnstat import _native, _tables
-from cairnstat._arrays import Floats, aligned, floats, is_frame, is_pandas, like, rows
+from cairnstat._arrays import Floats, aligned, floats, is_frame, is_pandas, kept, like, rows
 from cairnstat._calls import analyse, encoded, names, require_known
 from cairnstat._map import Map
 from cairnstat._tables import Origin, Table
@@ -108,7 +108,9 @@ def _scale(method: str, data: Any, dims: int, options: MapOptions) -> Map:
     table, origin = _tables.read(data, "d", settings.pop("labels", None), is_matrix=is_matrix)
     if not is_matrix:
         # The map keeps its points, to place new ones.
-        table = table._replace(values=table.values.reshape(len(table.values), -1).copy())
+        table = table._replace(
+            values=kept(table.values[:, None] if table.values.ndim == 1 else table.values)
+        )
     for name in ("categories", "columns", "exclude", "overlay"):
         settings[name] = names(settings.get(name))
     if (group := settings.get("group")) is not None and not isinstance(group, str):
@@ -173,7 +175,9 @@ def asymmetric(
     if input == "edges" and labels is not None:
         raise ValueError("`labels`: the edges name their objects; leave it out")
     table, origin = _edges(d) if input == "edges" else _tables.read(d, "d", labels, is_matrix=True)
-    return Map(analyse("asymmetric", table, encoded(settings)), origin)
+    result = Map(analyse("asymmetric", table, encoded(settings)), origin)
+    result._is_asymmetric = True
+    return result
 
 
 def _edges(edges: Any) -> tuple[Table, Origin]:

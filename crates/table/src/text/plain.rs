@@ -36,7 +36,7 @@ pub(super) fn parse(
         for (field, (slot, cell)) in slots.iter().zip(&mut cells).enumerate() {
             let length;
             match *slot {
-                Some(slot) => (row[slot], length) = fast_float2::parse_partial(rest).ok()?,
+                Some(slot) => (row[slot], length) = number(rest)?,
                 None => length = memchr::memchr3(layout.delimiter, b'\r', b'\n', rest)?,
             }
             (*cell, rest) = rest.split_at(length);
@@ -59,4 +59,15 @@ pub(super) fn parse(
         lines,
         ..Table::default()
     })
+}
+
+/// The number that `text` starts with, and its length. The parser would branch on the sign, which
+/// no processor can guess.
+#[inline(always)]
+fn number(text: &[u8]) -> Option<(f64, usize)> {
+    let signs = usize::from(*text.first()? == b'-');
+    let digits = text.get(signs..).filter(|digits| digits.first().is_some_and(u8::is_ascii_digit));
+    let Some(digits) = digits else { return fast_float2::parse_partial(text).ok() };
+    let (value, length): (f64, _) = fast_float2::parse_partial(digits).ok()?;
+    Some((f64::from_bits(value.to_bits() | (signs as u64) << 63), signs + length))
 }

@@ -26,17 +26,13 @@ pub(super) fn links(
     method: Method,
     control: &Control,
 ) -> Result<Option<Vec<Link>>> {
-    cairnstat_linalg_core::tick("start");
     if !neighbours::are_mutual(distances) {
         return Ok(None);
     }
-    cairnstat_linalg_core::tick("mutual");
     let Some(lists) = neighbours::lists(distances, control)? else { return Ok(None) };
-    cairnstat_linalg_core::tick("lists");
     let mut clusters = Clusters::new(distances, method, lists);
     let mut links = clusters.merge_proven(control)?;
     let leaders = clusters.leaders();
-    cairnstat_linalg_core::tick(&format!("[{}] proven", leaders.len()));
     if leaders.len() as f64 > MOST_LEFT * distances.n() as f64 {
         return Ok(None);
     }
@@ -44,7 +40,6 @@ pub(super) fn links(
         Err(error) if error.kind() == ErrorKind::TooLarge => return Ok(None),
         between => between?,
     };
-    cairnstat_linalg_core::tick("fold");
     let sizes = leaders.iter().map(|&leader| clusters.members[leader].len() as f64);
     let rest = chain::links(
         ClusterMatrix::new((&between).into(), method, control)?.with_sizes(sizes),
@@ -57,7 +52,6 @@ pub(super) fn links(
     }));
 
     // Rounding must not put a merge below those that made its parts.
-    cairnstat_linalg_core::tick("end");
     let mut heights = vec![0.0; distances.n()];
     for link in &mut links {
         link.height = link.height.max(heights[link.a]).max(heights[link.b]);

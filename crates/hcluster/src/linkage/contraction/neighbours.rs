@@ -48,7 +48,6 @@ pub(super) fn lists(distances: &Distances, control: &Control) -> Result<Option<V
         });
         (down, along)
     })?;
-    cairnstat_linalg_core::tick("minima");
     let found = parallel::map(work, hands.iter().zip(&minima), |(rows, (_, along))| {
         let bound = |(&i, along): (&usize, &[f64; 8 * VECTORS])| {
             // Bits order as non-negative numbers do, and compare faster.
@@ -62,7 +61,6 @@ pub(super) fn lists(distances: &Distances, control: &Control) -> Result<Option<V
     let mut bounds = vec![0.0; n];
     found.into_iter().flatten().for_each(|(i, bound)| bounds[i] = bound);
 
-    cairnstat_linalg_core::tick("select");
     let pairs = parallel::map_stage(control, STAGE, work, &hands, |rows| {
         let mut pairs = Vec::new();
         for &i in rows {
@@ -74,7 +72,6 @@ pub(super) fn lists(distances: &Distances, control: &Control) -> Result<Option<V
         Some(pairs)
     })?;
     let Some(pairs) = pairs.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
-    cairnstat_linalg_core::tick("collect");
     let list = |&bound| List { bound, neighbours: Vec::with_capacity(LISTED + 8) };
     let mut lists: Vec<List> = bounds.iter().map(list).collect();
     for (i, j, distance) in pairs.into_iter().flatten() {

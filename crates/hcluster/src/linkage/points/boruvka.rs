@@ -80,10 +80,18 @@ impl<const D: usize> Forest<D> {
                     - self.tree.positions(leaves.start).start;
                 (leaves, rest.split_off_mut(..len).expect("leaves within the points"))
             });
-            parallel::map_stage(&control.quiet(), STAGE, 64 * n, pieces, |(leaves, outsiders)| {
-                self.search(leaves, outsiders, &best)
-            })?;
-            self.choose(&mut outsiders, &mut best);
+            let finds = parallel::map_stage(
+                &control.quiet(),
+                STAGE,
+                64 * n,
+                pieces,
+                |(leaves, outsiders)| self.search(leaves, outsiders, &best),
+            )?;
+            for (group, gap, point) in finds.into_iter().flatten() {
+                if gap < best[group as usize].0 {
+                    best[group as usize] = (gap, point);
+                }
+            }
 
             let mut sets = UnionFind::new(count);
             for &(height, from) in &best {
@@ -145,7 +153,14 @@ impl<const D: usize> Forest<D> {
     }
 
     /// Finds the outsiders of the points in `leaves` that might give their group a better link.
-    fn search(&self, leaves: Range<usize>, outsiders: &mut [Outsider], best: &[(f64, u32)]) {
+    /// Returns those that do, each as its group, its gap and its point.
+    fn search(
+        &self,
+        leaves: Range<usize>,
+        outsiders: &mut [Outsider],
+        best: &[(f64, u32)],
+    ) -> Vec<(u32, f64, u32)> {
+        let mut finds = Vec::new();
         // What this piece has found for recent groups. Other pieces' finds would vary with timing.
         let mut recent = [(NONE, 0.0); 256];
         let first = self.tree.positions(leaves.start).start;
@@ -174,9 +189,14 @@ impl<const D: usize> Forest<D> {
                     node /= 2;
                 }
                 self.tree.search_around(node, &mut query);
-                (*outsider, *limit) = (query.found, limit.min(query.found.gap));
+                *outsider = query.found;
+                if outsider.gap < *limit {
+                    *limit = outsider.gap;
+                    finds.push((group, outsider.gap, point as u32));
+                }
             }
         }
+        finds
     }
 }
 

@@ -174,46 +174,55 @@ impl Filter {
             for p in 0..P {
                 let lightness = f32x16::load_array_ref(simd, &self.lightness[first + p]);
                 for q in 0..Q {
-                    sums[q][p] -= lightness.mul_add(queries[q].factor, queries[q].constant);
-                    least = least.min(sums[q][p]);
+                    least = least.min(
+                        sums[q][p] - lightness.mul_add(queries[q].factor, queries[q].constant),
+                    );
                 }
             }
             if least.simd_le(0.0).any_true() {
-                let mut passing = [[0; P]; Q];
-                for (lanes, excess) in
-                    passing.as_flattened_mut().iter_mut().zip(sums.as_flattened())
-                {
-                    *lanes = excess.simd_le(0.0).to_bitmask();
+                for q in 0..Q {
+                    for p in 0..P {
+                        self.consider_panel(
+                            simd,
+                            centroids,
+                            &mut queries[q],
+                            first + p,
+                            sums[q][p],
+                        );
+                    }
                 }
-                self.consider_all(centroids, queries, first, passing);
             }
+        }
+    }
+
+    /// Measures the slots of a panel that pass, best first, since each may rule out the rest.
+    #[inline(always)]
+    fn consider_panel<S: Simd>(
+        &self,
+        simd: S,
+        centroids: &Centroids,
+        query: &mut Query,
+        panel: usize,
+        mut squares: f32x16<S>,
+    ) {
+        let lightness = f32x16::load_array_ref(simd, &self.lightness[panel]);
+        while (squares - lightness.mul_add(query.factor, query.constant)).simd_le(0.0).any_true() {
+            let is_least = squares.simd_eq(squares.reduce_min());
+            self.consider(centroids, query, panel * LANES, is_least.to_bitmask());
+            squares = is_least.select(f32x16::splat(simd, f32::INFINITY), squares);
         }
     }
 
     #[inline(never)]
-    fn consider_all<const Q: usize, const P: usize>(
-        &self,
-        centroids: &Centroids,
-        queries: &mut [Query; Q],
-        first: usize,
-        passing: [[u64; P]; Q],
-    ) {
-        for (query, passing) in queries.iter_mut().zip(passing) {
-            for (panel, mut lanes) in (first..).zip(passing) {
-                while lanes != 0 {
-                    self.consider(
-                        centroids,
-                        query,
-                        panel * LANES + lanes.trailing_zeros() as usize,
-                    );
-                    lanes &= lanes - 1;
-                }
-            }
+    fn consider(&self, centroids: &Centroids, query: &mut Query, first: usize, mut lanes: u64) {
+        while lanes != 0 {
+            self.measure(centroids, query, first + lanes.trailing_zeros() as usize);
+            lanes &= lanes - 1;
         }
     }
 
     /// Measures a slot exactly, and narrows the query if it is the nearest so far.
-    fn consider(&self, centroids: &Centroids, query: &mut Query, slot: usize) {
+    fn measure(&self, centroids: &Centroids, query: &mut Query, slot: usize) {
         let Some(other) = self.members.get(slot).map(|&other| other as usize) else { return };
         if other == query.cluster || !centroids.is_live(other) {
             return;

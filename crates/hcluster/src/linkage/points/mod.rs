@@ -5,15 +5,16 @@ mod centroids;
 mod filter;
 mod kd_tree;
 mod neighbours;
+mod prim;
 mod ward;
 
-use cairnstat_linalg_core::{Control, Measure, Metric, Points, Result, stats};
+use cairnstat_linalg_core::{Control, Measure, Metric, Points, Result, ensure_values, stats};
 
 use self::centroids::Centroids;
 use self::kd_tree::KdTree;
 use self::neighbours::Neighbours;
 use super::single::{self, Source};
-use super::{Link, Method, closest_pair};
+use super::{Link, Method, STAGE, closest_pair};
 
 pub(super) fn links(
     points: &Points,
@@ -25,13 +26,18 @@ pub(super) fn links(
     if metric != Metric::Euclidean {
         return single::links(n, Source::Rows(&Measure::new(points, metric)?), control);
     }
+    ensure_values(n, 4 * dims + 20, "the tree")?;
     // Everything below works on squared distances between these.
     let scale = stats::square_scale(points.magnitude());
     let scaled: Vec<f64> = points.values().iter().map(|value| value * scale).collect();
     let build_tree = || KdTree::new(&scaled, dims, 0..n as u32);
-    let tried = (dims > 3).then(build_tree);
+    let is_small = method == Method::Single && prim::suits(n, dims);
+    let tried = (dims > 3 && !is_small).then(build_tree);
     let use_tree = tried.as_ref().is_none_or(|tree| kd_tree::prunes_well(tree, &scaled));
     let mut links = match method {
+        Method::Single if is_small => {
+            control.step(STAGE, 0, n).map(|()| prim::links(&scaled, dims, control.level()))?
+        }
         Method::Single if use_tree => {
             boruvka::links(tried.unwrap_or_else(build_tree), scaled, dims, control)?
         }

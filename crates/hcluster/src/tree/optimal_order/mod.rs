@@ -9,7 +9,7 @@ mod min_plus;
 
 use std::ops::Range;
 
-use cairnstat_linalg_core::{Buffer, Control, Distances, Result, parallel, stats};
+use cairnstat_linalg_core::{Buffer, Control, Distances, Result, parallel, stats, triangle};
 
 use self::min_plus::Block;
 use super::Tree;
@@ -47,12 +47,24 @@ impl Tree {
         };
         let distance = |p: usize, q: usize| distances.get(order[p], order[q]) * scale;
         parallel::inside_pool(n > 300, || {
+            // Unfolded a band at a time, the triangle is read in whole cache lines.
+            let mut rows: Vec<_> =
+                order.iter().zip(costs.values.chunks_mut(stride).enumerate()).collect();
+            rows.sort_unstable_by_key(|(object, _)| *object);
             parallel::map(
                 n * n,
-                costs.values.chunks_mut(stride).enumerate().collect::<Vec<_>>().chunks_mut(BAND),
-                |rows| {
-                    rows.iter_mut()
-                        .for_each(|(p, row)| (*p + 1..n).for_each(|q| row[q] = distance(*p, q)));
+                rows.chunks_mut(BAND).zip(parallel::ranges(n, BAND)),
+                |(rows, objects)| {
+                    let mut band = vec![0.0; objects.len() * stride];
+                    triangle::unfold(n, distances.values(), objects, &mut band, stride, |d| {
+                        d * scale
+                    });
+                    for ((_, (p, row)), source) in rows.iter_mut().zip(band.chunks(stride)) {
+                        row[*p + 1..n]
+                            .iter_mut()
+                            .zip(&order[*p + 1..])
+                            .for_each(|(slot, &other)| *slot = source[other]);
+                    }
                 },
             );
             (0..n - 1).try_for_each(|i| {
