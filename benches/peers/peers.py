@@ -277,7 +277,9 @@ def eigh(distances: Array, dims: str) -> Call:
     from skbio.stats.ordination import pcoa
 
     matrix = DistanceMatrix(square(distances))
-    return lambda: pcoa(matrix, warn_neg_eigval=False).eigvals[: int(dims)]
+    return lambda: pcoa(matrix, dimensions=len(matrix.ids), warn_neg_eigval=False).eigvals[
+        : int(dims)
+    ]
 
 
 def pca(points: Array, _: str) -> Call:

@@ -54,7 +54,7 @@ pub enum Command {
     #[command(after_help = "Examples:
   cairnstat mds banks.csv --group status --pseudo-points partition --plot banks.html
   cairnstat mds distances.csv --input distances --method nonmetric --output map.csv")]
-    Mds(Job<MdsOptions>),
+    Mds(Box<Job<MdsOptions>>),
     /// Map distances that differ by direction, with altitudes for the difference
     #[command(after_help = "Examples:
   cairnstat asymmetric hiking.csv --input distances --plot hiking.svg

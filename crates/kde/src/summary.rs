@@ -107,6 +107,16 @@ impl Summary {
         self.add(&other.pending)
     }
 
+    /// Reduces the latest values, which wait as they are until they are many. Do it only last, since a
+    /// few values can choose a lattice that is too coarse for later ones.
+    pub fn flush(&mut self) -> Result<()> {
+        if !self.pending.is_empty() {
+            self.reduce(&self.pending.clone())?;
+            self.pending.clear();
+        }
+        Ok(())
+    }
+
     /// The bandwidth that `rule` gives.
     pub fn bandwidth(&self, rule: Rule) -> Result<Bandwidth> {
         self.with_source(|source, _| Ok(bandwidth::choose(source, rule, &Control::default())?.0))
@@ -147,7 +157,7 @@ impl Summary {
     fn with_source<T>(&self, job: impl FnOnce(&dyn Source, f64) -> Result<T>) -> Result<T> {
         let mut whole = Cow::Borrowed(self);
         if self.reduced.is_some() && !self.pending.is_empty() {
-            whole.to_mut().reduce(&self.pending)?;
+            whole.to_mut().flush()?;
         }
         match &whole.reduced {
             Some(reduced) => job(reduced, reduced.mean_and_deviation().0),

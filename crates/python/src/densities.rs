@@ -119,6 +119,10 @@ impl Summary {
         run(py, LONG, |_| self.0.merge(&other.0))
     }
 
+    fn flush(&mut self, py: Python) -> PyResult<()> {
+        run(py, LONG, |_| self.0.flush())
+    }
+
     fn count(&self) -> u64 {
         self.0.count()
     }

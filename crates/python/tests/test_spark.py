@@ -74,6 +74,10 @@ def test_unlike_partitions_and_two_rounds_of_merging_match_too(spark, rng, monke
     assert_matches(cs.spark.density(spark.range(700, numPartitions=5), "id"), np.arange(700))
 
 
+def test_no_rows_come_to_the_driver(spark):
+    assert '"pending":[]' in cs.spark.summarize(spark.range(50), "id").to_json()
+
+
 def test_bad_columns_are_named(spark):
     frame = spark.createDataFrame([("a", float("inf"))], "name string, x double")
     for column, message in {"y": "no column", "name": "string", "x": "infinite"}.items():

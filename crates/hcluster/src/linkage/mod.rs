@@ -80,9 +80,9 @@ const STAGE: &str = "the tree";
 /// Clusters objects by their distances, in `O(n^2)` time.
 ///
 /// Pass `&distances` to keep them: the extra memory is then at most one copy, and usually far less.
-/// Pass them by value to have them overwritten, with `O(n)` extra memory.
+/// Pass them by value to have them overwritten, with `O(n)` extra memory, in up to thrice the time.
 ///
-/// Every merge joins a closest pair. Among tied pairs the choice follows the objects' order, and is
+/// Every merge joins a closest pair. Among tied pairs the choice depends on the objects' order, and is
 /// the same on every run and thread count.
 ///
 /// ```

@@ -262,6 +262,11 @@ class Summary:
         self._summary.merge(_native.Summary(self.to_json()) if other is self else other._summary)
         return self
 
+    def flush(self) -> Self:
+        """Reduces the latest values, which wait as they are until they are many. Do it last."""
+        self._summary.flush()
+        return self
+
     def bandwidth(self, rule: str = "auto") -> float:
         """The bandwidth by `rule`."""
         value, messages = self._summary.bandwidth(rule)

@@ -6,7 +6,7 @@ Partitions pass through the compiled code as Arrow batches. Exact linkage stays 
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, Unpack
 
 import numpy as np
@@ -86,12 +86,12 @@ def _summarize_partition(batches: Batches) -> Batches:
     yield _stored(summary, missing, infinite)
 
 
-def _merge(batches: Batches) -> Batches:
+def _merge(batches: Batches, is_last: bool = False) -> Batches:
     summary, missing, infinite = kde.Summary(), 0, 0
     for row in (row for batch in batches for row in batch.to_pylist()):
         summary.merge(kde.Summary.from_json(row["summary"]))
         missing, infinite = missing + row["missing"], infinite + row["infinite"]
-    yield _stored(summary, missing, infinite)
+    yield _stored(summary.flush() if is_last else summary, missing, infinite)
 
 
 def summarize(frame: DataFrame, column: str, *, drop_missing: bool = False) -> kde.Summary:
@@ -102,7 +102,7 @@ def summarize(frame: DataFrame, column: str, *, drop_missing: bool = False) -> k
     parts = frame.select(_numbers(frame, column)).mapInArrow(_summarize_partition, _SUMMARIES)
     if (mergers := _cores(frame) // _CORES_PER_MERGER) > 1:
         parts = parts.repartition(mergers).mapInArrow(_merge, _SUMMARIES)
-    whole = parts.repartition(1).mapInArrow(_merge, _SUMMARIES).first()
+    whole = parts.repartition(1).mapInArrow(partial(_merge, is_last=True), _SUMMARIES).first()
     if whole is None:
         return kde.Summary()
     if whole.infinite:
