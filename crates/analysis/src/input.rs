@@ -1,14 +1,11 @@
 //! Choosing a sheet's columns, and reading them as points, a matrix or a series in time.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use cairnstat::{Distances, Points};
 use cairnstat_linalg_core::{ensure_values, triangle};
-use cairnstat_table::{Frame, Kind, ReadOptions, Selection, Sheet, Table};
-use serde::de::DeserializeOwned;
+use cairnstat_table::{Kind, Selection, Sheet, Table};
 use serde::{Deserialize, Deserializer};
 
 use crate::error::Named;
@@ -31,35 +28,6 @@ pub struct ColumnOptions {
     /// Leave out these columns
     #[cfg_attr(feature = "clap", arg(long, value_name = "A,B", value_delimiter = ','))]
     pub exclude: Vec<String>,
-}
-
-/// A second table that an option names.
-#[derive(Clone, Debug)]
-pub enum SideTable {
-    /// In a file, which is read with every choice left to the reader.
-    File(PathBuf),
-    /// In memory.
-    Frame(Frame<'static>),
-}
-
-impl From<OsString> for SideTable {
-    fn from(path: OsString) -> Self {
-        Self::File(path.into())
-    }
-}
-
-impl SideTable {
-    pub(crate) fn open(&self) -> Result<Sheet<'_>> {
-        Ok(match self {
-            Self::File(path) => Sheet::open(path, &ReadOptions::default()),
-            Self::Frame(frame) => Sheet::from_frame(frame.clone()),
-        }?)
-    }
-
-    /// A plan for all its columns of numbers.
-    pub(crate) fn plan(&self) -> Result<Plan<'_>> {
-        Plan::new(self.open()?, &ColumnOptions::default(), Vec::new())
-    }
 }
 
 /// Reads an option from the text that the command line takes for it.
@@ -278,15 +246,6 @@ pub(crate) fn points<'t>(table: &'t Table) -> Result<Points<'t>> {
 pub(crate) fn require_copy(table: &Table) -> Result<()> {
     let count = table.triangle.as_ref().unwrap_or(&table.values).len();
     ensure_values(count, 1, "a copy of the table").named(table)
-}
-
-/// A result that was saved as JSON.
-pub(crate) fn stored<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let text = std::fs::read(path)
-        .map_err(|error| Error::new(format!("cannot open {}: {}", path.display(), error.kind())))?;
-    serde_json::from_slice(&text).map_err(|error| {
-        Error::new(format!("{} is not such a result as --json prints: {error}", path.display()))
-    })
 }
 
 pub(crate) fn distances<'t>(table: &'t Table) -> Result<Distances<'t>> {

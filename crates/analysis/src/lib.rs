@@ -11,6 +11,7 @@ mod hrp;
 mod input;
 mod map;
 mod report;
+mod side;
 
 pub use cairnstat::{Control, Progress};
 pub use cairnstat_plot::{Figure, svg_to_png};
@@ -21,9 +22,10 @@ pub use density::{DensityReport, JointReport, KdeOptions, KdeReport, kde, kde_of
 pub use distance::DistanceOptions;
 pub use error::{Error, Result};
 pub use hrp::{HrpInput, HrpOptions, HrpReport, hrp};
-pub use input::{ColumnOptions, SideTable, looks_symmetric};
+pub use input::{ColumnOptions, looks_symmetric};
 pub use map::{
     AsymmetricInput, AsymmetricOptions, Asymmetry, MapInput, MapReport, MdsOptions, SavedMap,
     ScalingOptions, asymmetric, mds,
 };
 pub use report::{Report, Summary, cell_text};
+pub use side::SideTable;

@@ -5,8 +5,7 @@ use cairnstat_table::Table;
 use serde::Deserialize;
 
 use crate::error::Named;
-use crate::input;
-use crate::{Error, Result, SideTable};
+use crate::{Error, Result, SideTable, side};
 
 #[derive(Deserialize)]
 struct Stored {
@@ -19,7 +18,7 @@ struct Stored {
 pub(super) fn read_tree(source: &SideTable, table: &Table) -> Result<Tree> {
     let is_json = |extension: &std::ffi::OsStr| extension.eq_ignore_ascii_case("json");
     let Stored { tree, labels } = match source {
-        SideTable::File(path) if path.extension().is_some_and(is_json) => input::stored(path),
+        SideTable::File(path) if path.extension().is_some_and(is_json) => side::stored(path),
         _ => linkage_matrix(source),
     }
     .map_err(|error| error.within("--tree"))?;

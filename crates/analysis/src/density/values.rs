@@ -12,7 +12,7 @@ use super::KdeOptions;
 use crate::error::{Named, refuse_unused};
 use crate::input::{self, ColumnOptions, Plan};
 use crate::report::counted;
-use crate::{Error, Result};
+use crate::{Error, Result, side};
 
 /// Beyond this many values, a summary is kept even if memory would last longer.
 const MOST_KEPT: usize = 50_000_000;
@@ -56,7 +56,7 @@ pub(super) fn read<'a>(
     if let Some(summary) = &mut summary {
         for path in &options.merge {
             summary
-                .merge(&input::stored(path).map_err(|error| error.within("--merge"))?)
+                .merge(&side::stored(path).map_err(|error| error.within("--merge"))?)
                 .named(&table)?;
         }
     }

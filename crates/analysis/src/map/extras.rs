@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::MapReport;
 use super::stored::Stored;
 use crate::error::Named;
-use crate::{Error, Result, SideTable, input};
+use crate::{Error, Result, SideTable, input, side};
 
 /// How a variable is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,7 +125,7 @@ impl MapReport {
 
     /// Lays the map, with all that is on it, on the one stored at `path`.
     pub(super) fn align(&mut self, table: &Table, path: &Path) -> Result<()> {
-        let other: Stored = input::stored(path)?;
+        let other: Stored = side::stored(path)?;
         let target: Vec<&[f64]> = matching_rows(table, &other.labels)?
             .into_iter()
             .map(|row| other.coordinates.row(row))

@@ -14,7 +14,7 @@ use crate::distance::{self, DistanceOptions};
 use crate::error::{Named, refuse_unused};
 use crate::input::{self, ColumnOptions, Plan};
 use crate::report::counted;
-use crate::{Error, Result, SideTable};
+use crate::{Error, Result, SideTable, side};
 
 cairnstat_linalg_core::choice! {
     /// What a table to be mapped holds.
@@ -115,7 +115,7 @@ pub fn mds(sheet: Sheet, options: &MdsOptions, control: &Control) -> Result<MapR
     let (map, method);
     if let Some(path) = &options.map {
         let stored_metric;
-        (map, method, stored_metric) = input::stored(path)
+        (map, method, stored_metric) = side::stored(path)
             .and_then(|stored: Stored| stored.into_map(&table))
             .map_err(|error| error.within("--map"))?;
         if stored_metric.is_some() != metric.is_some()

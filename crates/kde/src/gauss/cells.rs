@@ -93,6 +93,7 @@ impl Cells {
         cells
     }
 
+    #[inline(always)]
     fn append(&mut self, key: f64, moments: &Moments) {
         match self.moments.last_mut() {
             Some(last) if self.keys.last() == Some(&key) => {
@@ -170,15 +171,18 @@ impl Cells {
             keys: Vec::with_capacity(self.keys.len()),
             moments: Vec::with_capacity(self.keys.len()),
         };
-        for (&key, moments) in self.keys.iter().zip(&self.moments) {
+        dispatch!(best_level(), _simd => for (&key, moments) in self.keys.iter().zip(&self.moments) {
             let parent = (key / 2.0).floor();
             let shifts = &TO_PARENT[usize::from(key != 2.0 * parent)];
             let mut shifted = [0.0; TERMS];
-            for (moment, shift) in moments.iter().zip(shifts) {
-                shifted.iter_mut().zip(shift).for_each(|(sum, factor)| *sum += moment * factor);
+            for q in 0..TERMS {
+                // The table is triangular.
+                for p in q / 4 * 4..TERMS {
+                    shifted[p] += moments[q] * shifts[q][p];
+                }
             }
             coarse.append(parent, &shifted);
-        }
+        });
         coarse
     }
 }

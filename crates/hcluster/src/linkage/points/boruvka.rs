@@ -48,10 +48,16 @@ pub(super) fn links(
 impl<const D: usize> Forest<D> {
     fn new(tree: KdTree, rows: Vec<f64>, dims: usize) -> Self {
         let n = (rows.len() / dims) as u32;
-        let mut ordered = Vec::with_capacity(rows.len());
-        tree.order.iter().for_each(|&i| {
-            ordered.extend_from_slice(&rows[i as usize * dims..][..if D > 0 { D } else { dims }])
-        });
+        let (mut ordered, width) = (vec![0.0; rows.len()], if D > 0 { D } else { dims });
+        parallel::map(
+            rows.len(),
+            ordered.chunks_mut(4096 * dims).zip(tree.order.chunks(4096)),
+            |(ordered, order)| {
+                for (row, &i) in ordered.chunks_exact_mut(width).zip(order) {
+                    row.copy_from_slice(&rows[i as usize * width..][..width]);
+                }
+            },
+        );
         Self {
             node_groups: vec![NONE; 2 * tree.leaves],
             tree,

@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use cairnstat_linalg_core::parallel;
+
 const LEAF: usize = 16;
 
 pub(super) struct KdTree {
@@ -47,12 +49,20 @@ impl KdTree {
         };
         tree.split(rows, &mut keyed, 0..leaves);
         tree.order = keyed.into_iter().map(|(_, member)| member).collect();
-        for leaf in 0..leaves {
-            for position in tree.positions(leaf) {
-                let row = &rows[tree.order[position] as usize * dims..];
-                tree.widen(leaves + leaf, |k| [row[k]; 2]);
+        let mut boxes = std::mem::take(&mut tree.boxes);
+        let pieces =
+            boxes[leaves * dims..].chunks_mut(256 * dims).zip(parallel::ranges(leaves, 256));
+        parallel::map(4 * tree.order.len() * dims, pieces, |(boxes, leaves)| {
+            for (sides, leaf) in boxes.chunks_exact_mut(dims).zip(leaves) {
+                for &member in &tree.order[tree.positions(leaf)] {
+                    for ([low, high], &x) in sides.iter_mut().zip(&rows[member as usize * dims..]) {
+                        (*low, *high) =
+                            (if x < *low { x } else { *low }, if x > *high { x } else { *high });
+                    }
+                }
             }
-        }
+        });
+        tree.boxes = boxes;
         for node in (1..leaves).rev() {
             for k in 0..dims {
                 let ([a, b], [c, d]) =

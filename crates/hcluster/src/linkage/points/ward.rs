@@ -16,6 +16,7 @@ use crate::linkage::{Link, STAGE};
 
 /// In place of a neighbour: it is not known.
 const UNKNOWN: usize = usize::MAX;
+const FEW_MERGES: usize = 8;
 
 pub(super) fn links(mut clusters: Neighbours, control: &Control) -> Result<Vec<Link>> {
     let count = clusters.centroids.count();
@@ -26,7 +27,8 @@ pub(super) fn links(mut clusters: Neighbours, control: &Control) -> Result<Vec<L
     let mut batch: Vec<usize> = (0..count).collect();
     let mut waiting = BinaryHeap::new();
     while links.len() < count - 1 {
-        control.step(STAGE, links.len(), count - 1)?;
+        let before = links.len();
+        control.step(STAGE, before, count - 1)?;
         for (&cluster, found) in batch.iter().zip(clusters.nearest(&batch, control)?) {
             nearest[cluster] = found;
             watchers[found.0].push(cluster as u32);
@@ -56,10 +58,17 @@ pub(super) fn links(mut clusters: Neighbours, control: &Control) -> Result<Vec<L
             links.push(link);
         }
         let size = clusters.batch_size(waiting.len());
-        batch = std::iter::from_fn(|| waiting.pop())
-            .take(size)
-            .map(|Reverse((_, cluster))| cluster)
-            .collect();
+        // When merges come one by one, as along sorted data, large clusters would search after each.
+        let lowest = waiting.peek().map_or(0.0, |&Reverse((bits, _))| f64::from_bits(bits));
+        let limit = if links.len() - before < FEW_MERGES { 2.0 * lowest } else { f64::INFINITY };
+        batch.clear();
+        while let Some(&Reverse((bits, cluster))) = waiting.peek()
+            && batch.len() < size
+            && bits <= limit.to_bits()
+        {
+            batch.push(cluster);
+            waiting.pop();
+        }
         batch.retain(|&cluster| clusters.centroids.is_live(cluster));
         batch.sort_unstable();
         batch.dedup();
