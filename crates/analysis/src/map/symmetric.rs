@@ -26,7 +26,7 @@ cairnstat_linalg_core::choice! {
     }
 }
 
-/// Options of [`mds`].
+/// Options of [`mds()`].
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
