@@ -295,14 +295,6 @@ def procrustes(points: Array, _: str) -> Call:
     return lambda: spatial.procrustes(first, second)[2:]
 
 
-def paths(edges: Array, _: str) -> Call:
-    """Only the shortest paths."""
-    from scipy import sparse
-
-    ends = edges[:, :2].astype(int).T
-    return lambda: [len(sparse.csgraph.shortest_path(sparse.csr_array((edges[:, 2], ends)), "D"))]
-
-
 SCRIPTS = {
     "cluster": "import fastcluster; out = fastcluster.linkage(table, 'average')",
     "hrp": "from pypfopt import HRPOpt; out = list(HRPOpt(table).optimize().values())",

@@ -42,9 +42,8 @@ def in_python_terms(message: str) -> str:
     return _OPTION.sub(respell, message)
 
 
-def respelled(error: ValueError | MemoryError) -> Exception:
+def _respell(error: ValueError | MemoryError) -> None:
     error.args = (in_python_terms(str(error)),)
-    return error
 
 
 @contextmanager
@@ -53,7 +52,7 @@ def python_terms() -> Iterator[None]:
     try:
         yield
     except (ValueError, MemoryError) as error:
-        respelled(error)
+        _respell(error)
         raise
 
 
@@ -101,5 +100,5 @@ def analyse(
     try:
         return _native.analyse(command, table, options, sides, keep)
     except (ValueError, MemoryError) as error:
-        respelled(error)
+        _respell(error)
         raise
