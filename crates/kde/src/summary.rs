@@ -20,34 +20,33 @@ const FEWEST: usize = 4096;
 /// Cells to the width of a typical group of values. That resolves the bandwidth of 1e12 normal values.
 const CELLS_PER_WIDTH: f64 = 512.0;
 
-/// Takes values in chunks, merges with other summaries, and gives their bandwidth and density
-/// without them. It holds at most 27 MB, however many values it has seen.
-///
-/// At a given bandwidth its density is within `1e-8 / bandwidth` of the in-memory one. Its quartiles
-/// are interpolated within a cell, from the cell's mean and variance, so they and the bandwidth rules
-/// are off by at most a cell's width: about 1/500 of the data's spread, and usually far less. A
-/// bandwidth narrower than a cell is an error.
-///
-/// ```
-/// use cairnstat_kde::{DensityOptions, Summary};
-///
-/// let (mut first, mut second) = (Summary::default(), Summary::default());
-/// first.add(&[1.0, 2.5, 3.0])?;
-/// second.add(&[4.0, 7.0])?;
-/// first.merge(&second)?;
-/// assert!((first.density(&DensityOptions::default())?.curve()?.area() - 1.0).abs() < 1e-3);
-/// # Ok::<(), cairnstat_kde::Error>(())
-/// ```
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(remote = "Self")]
-pub struct Summary {
-    format_version: FormatVersion<1>,
-    /// Values that are not in the cells yet.
-    pending: Vec<f64>,
-    reduced: Option<Reduced>,
+checked_serde! {
+    /// Takes values in chunks, merges with other summaries, and gives their bandwidth and density
+    /// without them. It holds at most 27 MB, however many values it has seen.
+    ///
+    /// At a given bandwidth its density is within `1e-8 / bandwidth` of the in-memory one. Its quartiles
+    /// are interpolated within a cell, from the cell's mean and variance, so they and the bandwidth rules
+    /// are off by at most a cell's width: about 1/500 of the data's spread, and usually far less. A
+    /// bandwidth narrower than a cell is an error.
+    ///
+    /// ```
+    /// use cairnstat_kde::{DensityOptions, Summary};
+    ///
+    /// let (mut first, mut second) = (Summary::default(), Summary::default());
+    /// first.add(&[1.0, 2.5, 3.0])?;
+    /// second.add(&[4.0, 7.0])?;
+    /// first.merge(&second)?;
+    /// assert!((first.density(&DensityOptions::default())?.curve()?.area() - 1.0).abs() < 1e-3);
+    /// # Ok::<(), cairnstat_kde::Error>(())
+    /// ```
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct Summary {
+        format_version: FormatVersion<1>,
+        /// Values that are not in the cells yet.
+        pending: Vec<f64>,
+        reduced: Option<Reduced>,
+    }
 }
-
-checked_serde!(Summary);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Reduced {

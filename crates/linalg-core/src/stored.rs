@@ -32,26 +32,31 @@ pub fn require(holds: bool, rule: &str) -> crate::Result<()> {
     Err(crate::Error::shape(format!("the stored result is damaged: {rule}"), "compute it again"))
 }
 
-/// Implements serde for a type derived with `#[serde(remote = "Self")]`, calling its
-/// `fn check(&self) -> Result<()>` after reading.
+/// Declares a stored struct, whose `fn check(&self) -> Result<()>` runs whenever serde reads one.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! checked_serde {
-    ($type:ty) => {
-        impl serde::Serialize for $type {
-            fn serialize<S: serde::Serializer>(
-                &self,
-                serializer: S,
-            ) -> std::result::Result<S::Ok, S::Error> {
-                <$type>::serialize(self, serializer)
-            }
+    (
+        $(#[$attribute:meta])*
+        pub struct $name:ident {
+            $($(#[$field_attribute:meta])* $visibility:vis $field:ident: $type:ty,)*
+        }
+    ) => {
+        #[derive(serde::Serialize)]
+        $(#[$attribute])*
+        pub struct $name {
+            $($(#[$field_attribute])* $visibility $field: $type,)*
         }
 
-        impl<'de> serde::Deserialize<'de> for $type {
-            fn deserialize<D: serde::Deserializer<'de>>(
-                deserializer: D,
-            ) -> std::result::Result<Self, D::Error> {
-                let value = <$type>::deserialize(deserializer)?;
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
+                // A twin that no caller can name, so nothing is read unchecked.
+                #[derive(serde::Deserialize)]
+                struct $name {
+                    $($(#[$field_attribute])* $field: $type,)*
+                }
+                let unchecked = <$name as serde::Deserialize>::deserialize(from)?;
+                let value = Self { $($field: unchecked.$field,)* };
                 value.check().map_err(serde::de::Error::custom)?;
                 Ok(value)
             }

@@ -8,22 +8,21 @@ use serde::{Deserialize, Serialize};
 
 use crate::Correction;
 
-/// Objects placed in a few dimensions.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(remote = "Self")]
-#[non_exhaustive]
-pub struct Map {
-    format_version: FormatVersion<1>,
-    /// A row for each object. The map is centred and on its principal axes, and on each axis the
-    /// coordinate of greatest magnitude is positive.
-    pub coordinates: Points<'static>,
-    /// How well it fits.
-    pub fit: Fit,
-    /// What the user should know.
-    pub warnings: Vec<Warning>,
+checked_serde! {
+    /// Objects placed in a few dimensions.
+    #[derive(Clone, Debug, PartialEq)]
+    #[non_exhaustive]
+    pub struct Map {
+        format_version: FormatVersion<1>,
+        /// A row for each object. The map is centred and on its principal axes, and on each axis the
+        /// coordinate of greatest magnitude is positive.
+        pub coordinates: Points<'static>,
+        /// How well it fits.
+        pub fit: Fit,
+        /// What the user should know.
+        pub warnings: Vec<Warning>,
+    }
 }
-
-checked_serde!(Map);
 
 /// How a map fits its distances.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -84,30 +84,29 @@ pub enum HrpWarning {
     },
 }
 
-/// A Hierarchical Risk Parity portfolio.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(remote = "Self")]
-#[non_exhaustive]
-pub struct Hrp {
-    format_version: FormatVersion<1>,
-    /// Each asset's weight, in column order. They sum to 1.
-    pub weights: Vec<f64>,
-    /// Each asset's share of the portfolio's variance. They sum to 1, and a hedge's is negative. All
-    /// are 0 if the portfolio has no variance.
-    pub risk_contributions: Vec<f64>,
-    /// The standard deviation of the portfolio's return over one period.
-    pub volatility: f64,
-    /// The assets in quasi-diagonal order.
-    pub order: Vec<usize>,
-    /// The tree whose leaves are in that order.
-    pub tree: Tree,
-    /// The settings used.
-    pub options: HrpOptions,
-    /// What the user should know.
-    pub warnings: Vec<HrpWarning>,
+checked_serde! {
+    /// A Hierarchical Risk Parity portfolio.
+    #[derive(Clone, Debug, PartialEq)]
+    #[non_exhaustive]
+    pub struct Hrp {
+        format_version: FormatVersion<1>,
+        /// Each asset's weight, in column order. They sum to 1.
+        pub weights: Vec<f64>,
+        /// Each asset's share of the portfolio's variance. They sum to 1, and a hedge's is negative. All
+        /// are 0 if the portfolio has no variance.
+        pub risk_contributions: Vec<f64>,
+        /// The standard deviation of the portfolio's return over one period.
+        pub volatility: f64,
+        /// The assets in quasi-diagonal order.
+        pub order: Vec<usize>,
+        /// The tree whose leaves are in that order.
+        pub tree: Tree,
+        /// The settings used.
+        pub options: HrpOptions,
+        /// What the user should know.
+        pub warnings: Vec<HrpWarning>,
+    }
 }
-
-checked_serde!(Hrp);
 
 impl Hrp {
     fn check(&self) -> Result<()> {

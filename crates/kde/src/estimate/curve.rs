@@ -2,7 +2,6 @@
 
 use cairnstat_linalg_core::stored::{FormatVersion, require};
 use cairnstat_linalg_core::{Error, Result, checked_serde, ensure_values};
-use serde::{Deserialize, Serialize};
 
 use super::Estimate;
 use crate::Warning;
@@ -14,21 +13,20 @@ const FEWEST_POINTS: usize = 512;
 const MOST_EVEN_POINTS: usize = 4096;
 const MOST_POINTS: usize = 100_000_000;
 
-/// A density at ascending points.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(remote = "Self")]
-#[non_exhaustive]
-pub struct Curve {
-    format_version: FormatVersion<1>,
-    /// The points.
-    pub x: Vec<f64>,
-    /// The density at each.
-    pub density: Vec<f64>,
-    /// What the user should know.
-    pub warnings: Vec<Warning>,
+checked_serde! {
+    /// A density at ascending points.
+    #[derive(Clone, Debug, PartialEq)]
+    #[non_exhaustive]
+    pub struct Curve {
+        format_version: FormatVersion<1>,
+        /// The points.
+        pub x: Vec<f64>,
+        /// The density at each.
+        pub density: Vec<f64>,
+        /// What the user should know.
+        pub warnings: Vec<Warning>,
+    }
 }
-
-checked_serde!(Curve);
 
 impl Curve {
     fn check(&self) -> Result<()> {

@@ -4,7 +4,6 @@ use cairnstat_linalg_core::stored::{FormatVersion, require};
 use cairnstat_linalg_core::{
     Control, Error, Place, Result, checked_serde, ensure_values, parallel,
 };
-use serde::{Deserialize, Serialize};
 
 use super::Estimate;
 use super::plane::Plane;
@@ -14,24 +13,23 @@ use crate::fit::require_share;
 
 const MOST_POINTS: usize = 4096;
 
-/// A density at every pair of `x` and `y`, each evenly spaced. A value is within 2e-6 of one
-/// kernel's peak from the direct sum.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(remote = "Self")]
-#[non_exhaustive]
-pub struct Grid {
-    format_version: FormatVersion<1>,
-    /// The points along the first column.
-    pub x: Vec<f64>,
-    /// The points along the second.
-    pub y: Vec<f64>,
-    /// For each `x`, the density at each `y`.
-    pub density: Vec<Vec<f64>>,
-    /// What the user should know.
-    pub warnings: Vec<Warning>,
+checked_serde! {
+    /// A density at every pair of `x` and `y`, each evenly spaced. A value is within 2e-6 of one
+    /// kernel's peak from the direct sum.
+    #[derive(Clone, Debug, PartialEq)]
+    #[non_exhaustive]
+    pub struct Grid {
+        format_version: FormatVersion<1>,
+        /// The points along the first column.
+        pub x: Vec<f64>,
+        /// The points along the second.
+        pub y: Vec<f64>,
+        /// For each `x`, the density at each `y`.
+        pub density: Vec<Vec<f64>>,
+        /// What the user should know.
+        pub warnings: Vec<Warning>,
+    }
 }
-
-checked_serde!(Grid);
 
 impl Estimate {
     /// The density of two columns on a grid of this `size`, to four bandwidths past the data.

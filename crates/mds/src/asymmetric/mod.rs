@@ -6,28 +6,26 @@ mod skew;
 
 use cairnstat_linalg_core::stored::require;
 use cairnstat_linalg_core::{Control, Result, checked_serde, stats, triangle};
-use serde::{Deserialize, Serialize};
 
 pub use self::asymscal::{Asymscal, asymscal};
 pub use self::directed::{Directed, Mean};
 pub use self::skew::{SkewAnalysis, SkewPlane, constantine_gower};
 use crate::{Map, MapOptions, Warning, map_with};
 
-/// A map of the symmetric part of some distances, and altitudes for the rest.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(remote = "Self")]
-#[non_exhaustive]
-pub struct AltitudeMap {
-    /// The map of the mean of the two directions.
-    pub map: Map,
-    /// The row sums of `e_ij = d_ji - d_ij`, scaled to length 1. Trips from a high object are
-    /// shorter than trips to it.
-    pub altitudes: Vec<f64>,
-    /// The correlation between `e_ij` and the difference in altitude, from 0 to 1.
-    pub altitude_fit: f64,
+checked_serde! {
+    /// A map of the symmetric part of some distances, and altitudes for the rest.
+    #[derive(Clone, Debug, PartialEq)]
+    #[non_exhaustive]
+    pub struct AltitudeMap {
+        /// The map of the mean of the two directions.
+        pub map: Map,
+        /// The row sums of `e_ij = d_ji - d_ij`, scaled to length 1. Trips from a high object are
+        /// shorter than trips to it.
+        pub altitudes: Vec<f64>,
+        /// The correlation between `e_ij` and the difference in altitude, from 0 to 1.
+        pub altitude_fit: f64,
+    }
 }
-
-checked_serde!(AltitudeMap);
 
 impl AltitudeMap {
     fn check(&self) -> Result<()> {
