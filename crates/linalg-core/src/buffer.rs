@@ -3,6 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use memmap2::MmapMut;
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::{Error, ErrorKind, Place, Result};
 
@@ -44,12 +45,7 @@ pub fn ensure_memory(bytes: u128, purpose: &str) -> Result<()> {
         return Ok(());
     }
     // Where the system cannot say, the allocation itself is the test.
-    let Ok(mut system) = sysinfo::System::new() else { return Ok(()) };
-    system.refresh_memory();
-    // A container's "free" figure counts reclaimable file cache as used, so go by resident memory.
-    let container =
-        system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
-    let free = (system.available_memory() + system.free_swap()).min(container.unwrap_or(u64::MAX));
+    let free = free_memory().unwrap_or(u64::MAX);
     if bytes <= u128::from(free) && !fits_address_space(bytes) {
         return Err(too_large(bytes, purpose, "the system refused them"));
     }
@@ -57,6 +53,24 @@ pub fn ensure_memory(bytes: u128, purpose: &str) -> Result<()> {
         return Err(too_large(bytes, purpose, &format!("{} is free", gibibytes(free.into()))));
     }
     Ok(())
+}
+
+/// What the machine has free, or the process's control group if that is less. Containers, Slurm and
+/// systemd set their limits there.
+fn free_memory() -> Option<u64> {
+    let mut system = System::new().ok()?;
+    system.refresh_memory();
+    let machine = system.available_memory() + system.free_swap();
+    let own_group = sysinfo::get_current_pid().ok().and_then(|pid| {
+        let nothing = ProcessRefreshKind::nothing().without_tasks();
+        let _ = system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
+        system.process(pid)?.cgroup_limits()
+    });
+    // A group's "free" figure counts reclaimable file cache as used, so go by resident memory.
+    let groups = own_group.into_iter().chain(system.cgroup_limits());
+    Some(
+        groups.map(|limits| limits.total_memory.saturating_sub(limits.rss)).fold(machine, u64::min),
+    )
 }
 
 /// Whether the process's limits, such as `ulimit -v`, leave room. Pages that are never touched cost nothing.

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use faer::{Mat, MatRef};
 
-use crate::simd::{best_level, dispatch};
-use crate::{Buffer, Points, Result, dense, parallel, stats};
+use crate::simd::dispatch;
+use crate::{Buffer, Control, Points, Result, dense, parallel, stats};
 
 /// Values in a block, which stays in the second-level cache.
 const BLOCK: usize = 1 << 14;
@@ -17,6 +17,7 @@ const NARROW: usize = 128;
 #[derive(Debug)]
 pub struct Centred<'a> {
     points: &'a Points<'a>,
+    control: Control<'a>,
     /// Each column's mean less its first value. Such differences are halved, to keep them finite.
     shifts: Vec<f64>,
     scales: Vec<f64>,
@@ -24,12 +25,12 @@ pub struct Centred<'a> {
 
 impl<'a> Centred<'a> {
     /// Scales each column to near 1, or with `common_scale` the widest, and the others alike.
-    pub fn new(points: &'a Points, common_scale: bool) -> Self {
+    pub fn new(points: &'a Points, common_scale: bool, control: &Control<'a>) -> Self {
         let (dims, first, share) = (points.dims(), points.row(0), (points.n() as f64).recip());
         let pieces = points.values().chunks(Self::piece_rows(points) * dims);
         let parts = parallel::map(points.values().len() / 2, pieces, |rows| {
             let (mut shifts, mut reaches) = (vec![0.0; dims], vec![0.0; dims]);
-            dispatch!(best_level(), _simd => for row in rows.chunks_exact(dims) {
+            dispatch!(control.level(), _simd => for row in rows.chunks_exact(dims) {
                 for ((shift, reach), (value, first)) in shifts.iter_mut().zip(&mut reaches).zip(row.iter().zip(first)) {
                     let half = value / 2.0 - first / 2.0;
                     (*shift, *reach) = (*shift + half * share, if half.abs() > *reach { half.abs() } else { *reach });
@@ -44,6 +45,7 @@ impl<'a> Centred<'a> {
         }
         Self {
             points,
+            control: *control,
             shifts: (0..dims).map(|j| parts.iter().map(|part| part.0[j]).sum()).collect(),
             scales: reaches.into_iter().map(stats::unit_scale).collect(),
         }
@@ -66,7 +68,7 @@ impl<'a> Centred<'a> {
     fn write(&self, first_row: usize, target: &mut [f64]) {
         let (dims, first) = (self.points.dims(), self.points.row(0));
         let rows = self.points.values()[first_row * dims..].chunks_exact(dims);
-        dispatch!(best_level(), _simd => for (target, row) in target.chunks_exact_mut(dims).zip(rows) {
+        dispatch!(self.control.level(), _simd => for (target, row) in target.chunks_exact_mut(dims).zip(rows) {
             let columns = first.iter().zip(self.shifts.iter().zip(&self.scales));
             for ((slot, value), (first, (shift, scale))) in target.iter_mut().zip(row).zip(columns) {
                 *slot = ((value / 2.0 - first / 2.0) - shift) * scale;
@@ -113,7 +115,7 @@ impl<'a> Centred<'a> {
                 24 * (dims as u128).pow(2),
                 &format!("the products of {dims} columns"),
             )?;
-            return self.whole(dense::gram);
+            return self.whole(|table| dense::gram_with(table, &self.control))?;
         }
         let parts = self.fold(
             dims.div_ceil(32),

@@ -3,6 +3,7 @@
 //! faer's own threading splits sums by the number of threads, and its convenience methods follow a
 //! global setting. These wrappers run it sequentially, inside blocks that we fix.
 
+use std::ops::Range;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -30,24 +31,45 @@ pub fn subtract_product(target: &mut Mat<f64>, a: MatRef<'_, f64>, b: MatRef<'_,
 
 /// The exactly symmetric product `x' x`.
 pub fn gram(x: MatRef<'_, f64>) -> Mat<f64> {
-    const BLOCK: usize = 96;
+    gram_with(x, &Control::default()).expect("nothing cancels it")
+}
+
+/// [`gram`] with progress and cancellation.
+pub fn gram_with(x: MatRef<'_, f64>, control: &Control) -> Result<Mat<f64>> {
     let size = x.ncols();
     let mut gram = Mat::zeros(size, size);
-    let mut rest = gram.as_mut();
-    let mut blocks = Vec::new();
-    for columns in parallel::ranges(size, BLOCK) {
-        let block;
-        (block, rest) = rest.split_at_col_mut(columns.len());
-        blocks.push((block.get_mut(columns.start.., ..), columns));
-    }
-    parallel::map(x.nrows() * size * size / 32, blocks, |(block, columns)| {
+    let blocks = column_blocks(gram.as_mut());
+    let work = x.nrows() * size * size / 32;
+    parallel::map_stage(control, "sums of products", work, blocks, |(block, columns)| {
         let (own, later) = (x.get(.., columns.clone()), x.get(.., columns.end..));
-        let (corner, below) = block.split_at_row_mut(columns.len());
+        let (corner, below) = block.get_mut(columns.start.., ..).split_at_row_mut(columns.len());
         add_lower_gram(corner, own);
         matmul(below, Accum::Replace, later.transpose(), own, 1.0, Par::Seq);
-    });
+    })?;
     mirror_lower(&mut gram);
-    gram
+    Ok(gram)
+}
+
+/// The product `a' b`, on threads, with progress and cancellation.
+pub fn cross_with(a: MatRef<'_, f64>, b: MatRef<'_, f64>, control: &Control) -> Result<Mat<f64>> {
+    let mut result = Mat::zeros(a.ncols(), b.ncols());
+    let blocks = column_blocks(result.as_mut());
+    let work = a.nrows() * a.ncols() * b.ncols() / 16;
+    parallel::map_stage(control, "sums of products", work, blocks, |(block, columns)| {
+        matmul(block, Accum::Replace, a.transpose(), b.get(.., columns), 1.0, Par::Seq);
+    })?;
+    Ok(result)
+}
+
+fn column_blocks(mut rest: MatMut<'_, f64>) -> Vec<(MatMut<'_, f64>, Range<usize>)> {
+    const BLOCK: usize = 96;
+    let mut blocks = Vec::new();
+    for columns in parallel::ranges(rest.ncols(), BLOCK) {
+        let block;
+        (block, rest) = rest.split_at_col_mut(columns.len());
+        blocks.push((block, columns));
+    }
+    blocks
 }
 
 /// Adds `x' x` to the lower triangle of `sums`, on one thread.

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, Range};
 
-use crate::simd::{best_level, dispatch, prefetch};
+use crate::simd::{dispatch, prefetch};
 use crate::square::{ROUNDING, require_symmetric};
 use crate::{Buffer, Control, Error, ErrorKind, Measure, Metric, Place, Points, Result};
 use crate::{parallel, stats, triangle};
@@ -55,6 +55,11 @@ pub struct Distances<'a> {
 impl<'a> Distances<'a> {
     /// Checks condensed distances, borrowed or owned. An empty list is one object.
     pub fn condensed(values: impl Into<Storage<'a>>) -> Result<Self> {
+        Self::condensed_with(values, &Control::default())
+    }
+
+    /// [`condensed`](Self::condensed) at the SIMD level of `control`.
+    pub fn condensed_with(values: impl Into<Storage<'a>>, control: &Control) -> Result<Self> {
         let values = values.into();
         let n = (2 * values.len()).isqrt() + 1;
         if triangle::pair_count(n) != values.len() {
@@ -65,8 +70,8 @@ impl<'a> Distances<'a> {
             let (i, j) = triangle::pair_at(n, at);
             Place::Pair(i, j)
         };
-        let (least, greatest) =
-            stats::finite_range(&values).map_err(|at| Error::not_finite(place(at), values[at]))?;
+        let (least, greatest) = stats::finite_range_with(&values, control)
+            .map_err(|at| Error::not_finite(place(at), values[at]))?;
         if least < 0.0 {
             let at = values.iter().position(|&value| value == least).unwrap_or(0);
             let problem = format!("the distance is negative ({least})");
@@ -122,7 +127,7 @@ impl Distances<'static> {
 
     /// [`from_points`](Self::from_points) with progress and cancellation.
     pub fn from_points_with(points: &Points, metric: Metric, control: &Control) -> Result<Self> {
-        Measure::new(points, metric)?.distances(control)
+        Measure::new_with(points, metric, control)?.distances(control)
     }
 
     pub(crate) fn measured(measure: &Measure, control: &Control) -> Result<Self> {
@@ -138,38 +143,57 @@ impl Distances<'static> {
     /// Checks a square table: symmetric, with a zero diagonal. Differences of rounding size between
     /// the two triangles are averaged.
     pub fn from_square(matrix: &Points) -> Result<Self> {
+        Self::from_square_with(matrix, &Control::default())
+    }
+
+    /// [`from_square`](Self::from_square) with progress and cancellation.
+    pub fn from_square_with(matrix: &Points, control: &Control) -> Result<Self> {
         matrix.require_square("distance")?;
         matrix.require_zero_diagonal()?;
         let (n, floor) = (matrix.n(), 1e-6 * matrix.magnitude());
         let mut values = pair_buffer(n)?;
         let bands = triangle::split_mut(n, &mut values, parallel::ranges(n, TILE));
-        let fold =
-            |(rows, band)| dispatch!(best_level(), _simd => fold_band(matrix, floor, rows, band));
-        if parallel::map(n * n / 2, bands, fold).contains(&false) {
+        let fold = |(rows, band)| dispatch!(control.level(), _simd => fold_band(matrix, floor, rows, band));
+        if parallel::map_stage(control, "distances", n * n / 2, bands, fold)?.contains(&false) {
             let remedy = "make the two entries equal, or use asymmetric scaling";
             require_symmetric(matrix.as_mat(), |i, j| matrix.row(i)[j].abs().max(floor), remedy)?;
         }
-        Self::condensed(Storage::Owned(values))
+        Self::condensed_with(Storage::Owned(values), control)
     }
 
     /// Calls `distance(i, j)` for each `i < j < n`, on the rayon pool, and checks the answers.
     pub fn from_fn(n: usize, distance: impl Fn(usize, usize) -> f64 + Sync) -> Result<Self> {
+        Self::from_fn_with(n, distance, &Control::default())
+    }
+
+    /// [`from_fn`](Self::from_fn) with progress and cancellation.
+    pub fn from_fn_with(
+        n: usize,
+        distance: impl Fn(usize, usize) -> f64 + Sync,
+        control: &Control,
+    ) -> Result<Self> {
         if n == 0 {
             return Err(Error::shape("there are no rows", "supply at least one object"));
         }
         let mut values = pair_buffer(n)?;
         let bands = triangle::split_mut(n, &mut values, parallel::ranges(n, TILE));
-        parallel::map(triangle::pair_count(n), bands, |(rows, band)| {
-            for columns in parallel::ranges(n, TILE).skip(rows.start / TILE) {
-                for i in rows.clone() {
-                    let start = triangle::row_start(n, i) - triangle::row_start(n, rows.start);
-                    for j in columns.start.max(i + 1)..columns.end {
-                        band[start + j - i - 1] = distance(i, j);
+        parallel::map_stage(
+            control,
+            "distances",
+            triangle::pair_count(n),
+            bands,
+            |(rows, band)| {
+                for columns in parallel::ranges(n, TILE).skip(rows.start / TILE) {
+                    for i in rows.clone() {
+                        let start = triangle::row_start(n, i) - triangle::row_start(n, rows.start);
+                        for j in columns.start.max(i + 1)..columns.end {
+                            band[start + j - i - 1] = distance(i, j);
+                        }
                     }
                 }
-            }
-        });
-        Self::condensed(Storage::Owned(values))
+            },
+        )?;
+        Self::condensed_with(Storage::Owned(values), control)
     }
 }
 

@@ -140,6 +140,18 @@ impl Error {
         self
     }
 
+    /// The same error in a wider table, of which the failed call was given only `columns`.
+    #[must_use]
+    pub fn among_columns(self, columns: &[usize]) -> Self {
+        let place = match *self.place() {
+            Place::Column(j) => Place::Column(columns[j]),
+            Place::Cell(i, j) => Place::Cell(i, columns[j]),
+            Place::Columns(ref some) => Place::Columns(some.iter().map(|&j| columns[j]).collect()),
+            _ => return self,
+        };
+        self.at(place)
+    }
+
     /// The same error with other advice, for a caller that knows a better way out.
     #[must_use]
     pub fn with_remedy(mut self, remedy: impl Into<String>) -> Self {

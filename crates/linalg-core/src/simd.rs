@@ -3,6 +3,9 @@
 //! A kernel is one `#[inline(always)]` function, generic over [`Simd`], that [`dispatch!`]
 //! compiles for every level. Dispatch inside rayon closures, never around them: a closure that is
 //! not inlined loses the level's instructions.
+//!
+//! A vector's `min` and `max` leave a NaN to the platform: x86 gives the second operand, and NEON the
+//! NaN. Where a lane can hold one, use [`at_least`] and [`at_most`].
 
 use std::sync::LazyLock;
 
@@ -40,6 +43,18 @@ pub fn load_padded<S: Simd>(simd: S, values: &[f64], fill: f64) -> f64x8<S> {
         *lane = *value;
     }
     f64x8::load_array(simd, lanes)
+}
+
+/// The greater of `value` and `bound`, and on every platform `bound` where `value` is NaN.
+#[inline(always)]
+pub fn at_least<S: Simd>(value: f64x8<S>, bound: f64x8<S>) -> f64x8<S> {
+    value.simd_gt(bound).select(value, bound)
+}
+
+/// The lesser of `value` and `bound`, and on every platform `bound` where `value` is NaN.
+#[inline(always)]
+pub fn at_most<S: Simd>(value: f64x8<S>, bound: f64x8<S>) -> f64x8<S> {
+    value.simd_lt(bound).select(value, bound)
 }
 
 /// Asks for `value` to be brought into the cache, where the processor has a way to.
@@ -96,6 +111,18 @@ pub fn ln<S: Simd>(x: f64x8<S>) -> f64x8<S> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_nan_gives_way_to_the_bound_at_every_level() {
+        for level in levels() {
+            let found = dispatch!(level, simd => {
+                let values = load_padded(simd, &[f64::NAN, 1.0, 3.0], 0.0);
+                let bound = f64x8::splat(simd, 2.0);
+                [at_least(values, bound), at_most(values, bound)].map(|v| [v[0], v[1], v[2]])
+            });
+            assert_eq!(found, [[2.0, 2.0, 3.0], [2.0, 1.0, 2.0]]);
+        }
+    }
 
     #[test]
     fn the_vector_exponential_is_right_at_every_level() {

@@ -3,8 +3,8 @@
 use faer::{Mat, MatRef};
 
 use crate::{
-    Centred, Distances, Error, ErrorKind, Place, Points, Result, ensure_values, parallel, stats,
-    triangle,
+    Centred, Control, Distances, Error, ErrorKind, Place, Points, Result, ensure_values, parallel,
+    stats, triangle,
 };
 
 /// Relative differences up to this are rounding, also that of a matrix once held in `f32`.
@@ -139,6 +139,7 @@ impl Correlations {
 pub struct Covariance {
     deviations: Vec<f64>,
     correlations: Correlations,
+    left_out: Vec<usize>,
 }
 
 impl Covariance {
@@ -155,12 +156,18 @@ impl Covariance {
         Ok(Self {
             correlations: Correlations::standardised(matrix.as_mat(), &deviations)?,
             deviations,
+            left_out: Vec::new(),
         })
     }
 
     /// The sample covariance of the columns, dividing by `n - 1`. A constant column is an error.
     pub fn of_columns(observations: &Points) -> Result<Self> {
-        let centred = Centred::new(observations, false);
+        Self::of_columns_with(observations, &Control::default())
+    }
+
+    /// [`of_columns`](Self::of_columns) with progress and cancellation.
+    pub fn of_columns_with(observations: &Points, control: &Control) -> Result<Self> {
+        let centred = Centred::new(observations, false, control);
         let mut rho = centred.gram()?;
         let lengths: Vec<f64> = (0..rho.ncols()).map(|j| rho[(j, j)].sqrt()).collect();
         let of_column = |(j, length): (usize, &f64)| {
@@ -169,7 +176,7 @@ impl Covariance {
         let deviations = lengths.iter().enumerate().map(of_column).collect::<Result<_>>()?;
         let inverses: Vec<f64> = lengths.iter().map(|length| length.recip()).collect();
         scale_both_ways(&mut rho, &inverses);
-        Ok(Self { deviations, correlations: Correlations(rho) })
+        Ok(Self { deviations, correlations: Correlations(rho), left_out: Vec::new() })
     }
 
     /// The covariance with these positive standard deviations and these correlations.
@@ -185,7 +192,7 @@ impl Covariance {
                 j,
                 format!("its standard deviation is {}, and must be positive", deviations[j]),
             )),
-            None => Ok(Self { deviations, correlations }),
+            None => Ok(Self { deviations, correlations, left_out: Vec::new() }),
         }
     }
 
@@ -221,6 +228,27 @@ impl Covariance {
         let factors: Vec<f64> = self.deviations.iter_mut().map(dilute).collect();
         scale_both_ways(&mut self.correlations.0, &factors);
         self
+    }
+
+    /// The same covariance, as that of a wider table from which `columns` were left out.
+    pub fn leaving_out(self, columns: Vec<usize>) -> Result<Self> {
+        let width = self.deviations.len() + columns.len();
+        if !columns.is_sorted_by(|a, b| a < b) || columns.last().is_some_and(|&j| j >= width) {
+            let problem = "the columns left out are not columns of the table";
+            return Err(Error::shape(problem, "list each once, in rising order"));
+        }
+        Ok(Self { left_out: columns, ..self })
+    }
+
+    /// The columns of its table that it has no entries for, such as delisted assets.
+    pub fn left_out(&self) -> &[usize] {
+        &self.left_out
+    }
+
+    /// The column of its table that each of its variables is.
+    pub fn columns(&self) -> Vec<usize> {
+        let width = self.deviations.len() + self.left_out.len();
+        (0..width).filter(|j| self.left_out.binary_search(j).is_err()).collect()
     }
 
     /// Each variable's standard deviation.

@@ -1,17 +1,22 @@
 //! Small statistics that stay right at any scale.
 
-use crate::parallel;
-use crate::simd::{self, Simd, SimdBase, SimdFloat, dispatch, f64x8, load_padded};
+use crate::simd::{Simd, SimdBase, SimdFloat, dispatch, f64x8, load_padded};
+use crate::{Control, parallel};
 
 /// The least and greatest of `values`, or the index of the first that is NaN or infinite.
 /// Without values the range is `(inf, -inf)`.
 pub fn finite_range(values: &[f64]) -> Result<(f64, f64), usize> {
+    finite_range_with(values, &Control::default())
+}
+
+/// [`finite_range`] at the SIMD level of `control`.
+pub fn finite_range_with(values: &[f64], control: &Control) -> Result<(f64, f64), usize> {
     let pieces = values.chunks(parallel::THREADED_WORK);
     // The scan is so light that it takes several times the usual work to repay threads.
     let ranges = parallel::map(
         values.len() / 4,
         pieces,
-        |piece| dispatch!(simd::best_level(), simd => piece_range(simd, piece)),
+        |piece| dispatch!(control.level(), simd => piece_range(simd, piece)),
     );
     let widen = |(low, high): (f64, f64), piece: Option<(f64, f64)>| {
         piece.map(|(least, greatest)| (low.min(least), high.max(greatest)))

@@ -63,19 +63,21 @@ fn sweep<S: Simd>(
     for (lanes, (b, size)) in kept.as_chunks_mut::<8>().0.iter_mut().zip(others) {
         let (a, b) = (f64x8::load_array_ref(simd, lanes), f64x8::load_array_ref(simd, b));
         // Each formula is written so that equal inputs give that value exactly, and is held to the
-        // bound that it has in exact arithmetic. Rounding then never makes a height fall.
+        // bound that it has in exact arithmetic. Rounding then never makes a height fall. Closed lanes are
+        // infinite, and the NaN that they give also yields to the bound.
         let merged = match method {
             Method::Single => a.min(b),
             Method::Complete => a.max(b),
-            Method::Average | Method::Weighted => (b - a).mul_add(share, a).max(a.min(b)),
+            Method::Average | Method::Weighted => at_least((b - a).mul_add(share, a), a.min(b)),
             Method::Ward => {
                 let size = f64x8::load_array_ref(simd, size);
                 let growth =
                     (size + kept_size).mul_add(a - gap, (size + absorbed_size) * (b - gap));
-                (growth / (size + (kept_size + absorbed_size)) + gap).max(a.min(b))
+                at_least(growth / (size + (kept_size + absorbed_size)) + gap, a.min(b))
             }
             Method::Centroid | Method::Median => {
-                (b - a).mul_add(share, a - share * (1.0 - share) * gap).max(0.0)
+                let square = (b - a).mul_add(share, a - share * (1.0 - share) * gap);
+                at_least(square, f64x8::splat(simd, 0.0))
             }
         };
         merged.store_array(lanes);

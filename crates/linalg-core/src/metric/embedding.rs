@@ -4,7 +4,9 @@ use faer::{Mat, MatRef};
 
 use super::Metric;
 use super::kernel::Kernel;
-use crate::{Covariance, Error, ErrorKind, Place, Points, Result, dense, stats};
+use crate::{
+    Control, Covariance, Error, ErrorKind, Place, Points, Result, dense, ensure_values, stats,
+};
 
 #[derive(Debug)]
 pub(super) struct Embedding {
@@ -31,7 +33,7 @@ enum Change {
 }
 
 impl Embedding {
-    pub(super) fn fit(points: &Points, metric: Metric) -> Result<Self> {
+    pub(super) fn fit(points: &Points, metric: Metric, control: &Control) -> Result<Self> {
         if let (Some(&column), false) =
             (points.categories().first(), matches!(metric, Metric::Gower | Metric::Hamming))
         {
@@ -58,7 +60,7 @@ impl Embedding {
                 (Change::Columns(standardising(points)?, None), Kernel::Euclidean { unit: 1.0 })
             }
             Metric::Mahalanobis => (
-                Change::Columns(standardising(points)?, Some(whitening(points)?)),
+                Change::Columns(standardising(points)?, Some(whitening(points, control)?)),
                 Kernel::Euclidean { unit: 1.0 },
             ),
             Metric::Manhattan | Metric::Minkowski(1.0) => (unchanged, Kernel::Manhattan),
@@ -166,9 +168,11 @@ fn standardising(points: &Points) -> Result<Vec<(f64, f64)>> {
 }
 
 /// The matrix that makes standardised columns uncorrelated.
-fn whitening(points: &Points) -> Result<Mat<f64>> {
-    let covariance = Covariance::of_columns(points)?;
-    let (values, vectors) = dense::eigenpairs(covariance.correlations().as_mat())?;
+fn whitening(points: &Points, control: &Control) -> Result<Mat<f64>> {
+    let covariance = Covariance::of_columns_with(points, control)?;
+    ensure_values(points.dims().pow(2), 6, "the inverse of the covariance")?;
+    let (values, vectors) =
+        dense::eigenpairs_with(covariance.correlations().as_mat().to_owned(), control)?;
     let last = points.dims() - 1;
     if values[last] <= 1e-12 * values[0] {
         let column = (0..=last)

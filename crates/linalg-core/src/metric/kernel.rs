@@ -151,7 +151,7 @@ fn run<S: Simd>(
             share(s[0], s[1].mul_add(shared_weight, s[0]))
         ),
         Kernel::Capped { columns } => {
-            sweep!(inputs, |s, a, b| s[0] += (a - b).abs().min(one), s[0] / columns)
+            sweep!(inputs, |s, a, b| s[0] += at_most((a - b).abs(), one), s[0] / columns)
         }
     }
 }
@@ -179,6 +179,7 @@ fn minkowski<S: Simd>(
     tile: &mut [f64],
 ) {
     let whole_power = (power.fract() == 0.0 && power <= 16.0).then_some(power as u32);
+    let one = f64x8::splat(simd, 1.0);
     for (row, distances) in from.into_iter().zip(tile.chunks_exact_mut(tile.len() / ROWS)) {
         for (panel, distances) in
             panels.chunks_exact(row.len()).zip(distances.as_chunks_mut::<LANES>().0)
@@ -190,7 +191,8 @@ fn minkowski<S: Simd>(
             }
             let inverse = greatest.recip();
             for (&a, b) in row.iter().zip(panel) {
-                let ratios = ((f64x8::load_array_ref(simd, b) - a).abs() * inverse).min(1.0);
+                // A difference that overflows makes a NaN here, and an infinite distance.
+                let ratios = at_most((f64x8::load_array_ref(simd, b) - a).abs() * inverse, one);
                 let mut powers = ratios;
                 match whole_power {
                     Some(power) => {
@@ -218,8 +220,9 @@ pub(super) fn copy_and_find_greatest(level: Level, values: &[f64], target: &mut 
         let mut greatest = 0;
         for (slot, value) in target.iter_mut().zip(values) {
             *slot = *value;
-            // Bits order as non-negative numbers do, and their maximum vectorises.
-            greatest = greatest.max(value.to_bits() as i64);
+            // Bits order as non-negative numbers do, and their maximum vectorises. The sign of a NaN
+            // varies by platform, and without it a NaN is the greatest.
+            greatest = greatest.max(value.abs().to_bits() as i64);
         }
         greatest
     })

@@ -96,8 +96,13 @@ const BAND: usize = 64;
 impl Measure {
     /// Fits `metric` to `points`. Fails, naming the place, where the metric is undefined.
     pub fn new(points: &Points, metric: Metric) -> Result<Self> {
+        Self::new_with(points, metric, &Control::default())
+    }
+
+    /// [`new`](Self::new) with progress and cancellation.
+    pub fn new_with(points: &Points, metric: Metric, control: &Control) -> Result<Self> {
         ensure_values(points.values().len() + LANES * points.dims(), 3, "preparing the rows")?;
-        let embedding = Embedding::fit(points, metric)?;
+        let embedding = Embedding::fit(points, metric, control)?;
         Ok(Self::of_embedded(embedding.apply(points)?, Arc::new(embedding)))
     }
 

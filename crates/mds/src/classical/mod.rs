@@ -155,7 +155,7 @@ pub(crate) fn start(
 
 /// For Euclidean distances `B = X X'` with `X` the centred points, so the map is their principal components.
 pub(crate) fn from_points(points: &Points, dims: usize, control: &Control) -> Result<Map> {
-    let (n, width, centred) = (points.n(), points.dims(), Centred::new(points, true));
+    let (n, width, centred) = (points.n(), points.dims(), Centred::new(points, true, control));
     ensure_values(n.max(width), 5 * dims + 4, "the map")?;
     let (wanted, is_tall) = (dims.min(n).min(width), width <= n);
     let products = if is_tall {
