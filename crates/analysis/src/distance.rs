@@ -65,7 +65,7 @@ pub(crate) fn describe(metric: Metric) -> String {
     }
 }
 
-/// A warning if the metric's formula is 0 over 0 for some pair of rows.
+/// A warning if the metric compares what rows hold, and some hold nothing.
 pub(crate) fn empty_rows(table: &Table, metric: Metric) -> Option<String> {
     let rows = table
         .values
@@ -74,7 +74,14 @@ pub(crate) fn empty_rows(table: &Table, metric: Metric) -> Option<String> {
         .filter(|(_, row)| row.iter().all(|&value| value == 0.0));
     let names: Vec<String> = matches!(metric, Metric::Jaccard | Metric::Dice | Metric::BrayCurtis)
         .then(|| rows.map(|(i, _)| table.row_name(i)).collect())?;
-    (names.len() > 1).then(|| {
-        format!("{} are all zeros, and were put at distance 0 from each other", listed(names))
-    })
+    match &names[..] {
+        [] => None,
+        [name] => Some(format!(
+            "{name} is all zeros, so it is as far as can be from every other row; remove it if it is not a real sample"
+        )),
+        _ => Some(format!(
+            "{} are all zeros, and were put at distance 0 from each other",
+            listed(names)
+        )),
+    }
 }

@@ -1,18 +1,18 @@
 //! `cairnstat hrp`.
 
 use cairnstat::hcluster::{
-    self, Covariance, CovarianceOptions, Estimated, HrpWarning, Like, Limit, Merge, Method,
-    Missing, Returns, Shrinkage, Split,
+    self, Covariance, CovarianceOptions, Estimated, HrpWarning, LeftOut, Like, Limit, Merge,
+    Method, Missing, Reason, Returns, Shrinkage, Split,
 };
 use cairnstat::{Control, ErrorKind};
 use cairnstat_linalg_core::stored::FormatVersion;
-use cairnstat_plot::{Bars, Figure};
+use cairnstat_plot::{Bars, Figure, significant};
 use cairnstat_table::{Rows, Sheet, Table};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Named, refuse_unused};
 use crate::input::{self, ColumnOptions, Plan};
-use crate::report::{Columns, counted, number, percent, proper};
+use crate::report::{Columns, counted, listed, number, percent, proper};
 use crate::{Error, Report, Result, Summary, figures};
 
 cairnstat_linalg_core::choice! {
@@ -59,6 +59,13 @@ pub struct HrpOptions {
     /// Steady a covariance that has few rows for its assets
     #[cfg_attr(feature = "clap", arg(long, value_parser = crate::one_of::<Shrinkage>()))]
     pub shrinkage: Option<Shrinkage>,
+    /// Give weight 0 to an asset with no price in this many last rows, or none that moved; by
+    /// default 20, and 0 keeps such assets
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub stale_rows: Option<usize>,
+    /// Give weight 0 to an asset with fewer returns; by default 60, or half the most that any has
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub least_returns: Option<usize>,
     /// Which columns to use.
     #[cfg_attr(feature = "clap", command(flatten))]
     #[serde(flatten)]
@@ -100,6 +107,8 @@ pub struct HrpReport {
     pub order: Vec<usize>,
     /// SciPy's linkage matrix.
     pub linkage: Vec<Merge>,
+    /// The assets that got weight 0 for their history, and why.
+    pub left_out: Vec<LeftOut>,
     warnings: Vec<String>,
     #[serde(skip)]
     covariance: Covariance,
@@ -109,15 +118,28 @@ pub struct HrpReport {
 pub fn hrp(sheet: Sheet, options: &HrpOptions, control: &Control) -> Result<HrpReport> {
     let plan = Plan::new(sheet, &options.columns, Vec::new())?;
     let table = match options.input {
-        HrpInput::Prices => plan.read_series()?,
-        HrpInput::Returns => plan.read()?,
+        HrpInput::Prices | HrpInput::Returns => plan.read_series()?,
         HrpInput::Covariance => plan.read_symmetric(f64::NAN)?,
     };
-    let (covariance, history) = covariance(&table, options)?;
+    let estimated = estimate(&table, options, control)?;
+    let mut warnings = table.notes.clone();
+    warnings.extend(estimated.iter().flat_map(|estimated| doubts(estimated, &table, options)));
+    let (covariance, history, left_out) = match estimated {
+        None => (Covariance::new(&input::points(&table)?).named(&table)?, None, Vec::new()),
+        Some(Estimated {
+            covariance, rows: rows_used, fewest_rows, shrinkage, left_out, ..
+        }) => {
+            let rows = table.n() - usize::from(options.input == HrpInput::Prices);
+            (covariance, Some(History { rows, rows_used, fewest_rows, shrinkage }), left_out)
+        }
+    };
+    let limit = |option, entries, default| {
+        limit(option, entries, default, &table.columns, covariance.left_out())
+    };
     let mut settings = hcluster::HrpOptions::default()
         .split(options.split)
-        .min_weight(limit("--min-weight", &options.min_weight, 0.0, &table.columns)?)
-        .max_weight(limit("--max-weight", &options.max_weight, 1.0, &table.columns)?);
+        .min_weight(limit("--min-weight", &options.min_weight, 0.0)?)
+        .max_weight(limit("--max-weight", &options.max_weight, 1.0)?);
     (settings.like, settings.method) = (options.like, options.method.unwrap_or(settings.method));
     let portfolio = hcluster::hrp_with(&covariance, &settings, control).named(&table)?;
     let explain = |warning: &HrpWarning| match *warning {
@@ -127,6 +149,7 @@ pub fn hrp(sheet: Sheet, options: &HrpOptions, control: &Control) -> Result<HrpR
             number(100.0 * weight)
         ),
     };
+    warnings.extend(portfolio.warnings.iter().map(explain));
     Ok(HrpReport {
         format_version: FormatVersion,
         variant: options.like.map_or("default".into(), |like| like.to_string()),
@@ -135,12 +158,8 @@ pub fn hrp(sheet: Sheet, options: &HrpOptions, control: &Control) -> Result<HrpR
         history,
         risk_contributions: portfolio.risk_contributions,
         volatility: portfolio.volatility,
-        warnings: table
-            .notes
-            .iter()
-            .cloned()
-            .chain(portfolio.warnings.iter().map(explain))
-            .collect(),
+        warnings,
+        left_out,
         labels: table.columns,
         weights: portfolio.weights,
         order: portfolio.order,
@@ -149,23 +168,29 @@ pub fn hrp(sheet: Sheet, options: &HrpOptions, control: &Control) -> Result<HrpR
     })
 }
 
-fn covariance(table: &Table, options: &HrpOptions) -> Result<(Covariance, Option<History>)> {
+/// The covariance of the table's returns, unless it is one.
+fn estimate(table: &Table, options: &HrpOptions, control: &Control) -> Result<Option<Estimated>> {
     let (values, assets) = (&*table.values, table.columns.len());
     let returns = match options.input {
         HrpInput::Prices => Returns::from_prices(values, assets),
         HrpInput::Returns => Returns::new(values, assets),
         HrpInput::Covariance => {
-            refuse_unused(options.missing.is_some(), "--missing", "the covariance is given")?;
-            refuse_unused(options.shrinkage.is_some(), "--shrinkage", "the covariance is given")?;
-            return Ok((Covariance::new(&input::points(table)?).named(table)?, None));
+            for (given, option) in [
+                (options.missing.is_some(), "--missing"),
+                (options.shrinkage.is_some(), "--shrinkage"),
+                (options.stale_rows.is_some(), "--stale-rows"),
+                (options.least_returns.is_some(), "--least-returns"),
+            ] {
+                refuse_unused(given, option, "the covariance is given")?;
+            }
+            return Ok(None);
         }
     };
     let mut settings = CovarianceOptions::default();
     (settings.missing, settings.shrinkage) = (options.missing, options.shrinkage);
-    let estimated = returns
-        .and_then(|returns| returns.covariance_with(&settings))
-        .named(table)
-        .map_err(|error| {
+    (settings.stale_rows, settings.least_returns) = (options.stale_rows, options.least_returns);
+    returns.and_then(|returns| returns.estimate(&settings, control).map(Some)).named(table).map_err(
+        |error| {
             // A column's count of gaps is no help in finding a lone one.
             let first_gap = values
                 .iter()
@@ -174,14 +199,61 @@ fn covariance(table: &Table, options: &HrpOptions) -> Result<(Covariance, Option
             first_gap.map_or(error.clone(), |at| {
                 error.adding(&format!("the first gap is on {}", table.row_name(at / assets)))
             })
-        });
-    let Estimated { covariance, rows: rows_used, fewest_rows, shrinkage, .. } = estimated?;
-    let rows = table.n() - usize::from(options.input == HrpInput::Prices);
-    Ok((covariance, Some(History { rows, rows_used, fewest_rows, shrinkage })))
+        },
+    )
 }
 
-/// Each asset's limit from `entries` such as `0.02` and `bonds=0.3`. A named one wins.
-fn limit(option: &str, entries: &[String], default: f64, assets: &[String]) -> Result<Limit> {
+/// What was left out of a covariance, and what in its data is suspect.
+fn doubts(estimated: &Estimated, table: &Table, options: &HrpOptions) -> Vec<String> {
+    let mut doubts = Vec::new();
+    for LeftOut { asset, reason, .. } in &estimated.left_out {
+        let is_new = matches!(reason, Reason::FewReturns { .. });
+        let option = if is_new { "--least-returns" } else { "--stale-rows" };
+        let name = table.column_name(*asset);
+        doubts.push(format!("{name} gets weight 0, since {reason} (see {option})"));
+    }
+    let cell = |row, asset| format!("{}, {}", table.row_name(row), table.column_name(asset));
+    if !estimated.jumps.is_empty() {
+        let jumps = estimated.jumps.iter().map(|jump| {
+            let factor = significant(jump.factor, 3);
+            format!("{} ({factor} times the price before)", cell(jump.row, jump.asset))
+        });
+        doubts.push(format!(
+            "these moves are far beyond the asset's others, so check them for a slip or an unadjusted split: {}",
+            cairnstat_linalg_core::list(jumps, "; ")
+        ));
+    }
+    if !estimated.still_starts.is_empty() {
+        let starts = estimated.still_starts.iter().map(|&(asset, row)| {
+            format!("{} until {}", table.column_name(asset), table.row_name(row))
+        });
+        let consequence = match options.missing {
+            Some(_) => "so they were taken as missing",
+            None => "which hides risk; with --missing they are taken as missing",
+        };
+        doubts.push(format!(
+            "the first rows never move, as if filled in before a listing, {consequence}: {}",
+            listed(starts)
+        ));
+    }
+    if estimated.is_cut_short {
+        doubts.push(format!(
+            "the complete rows give only {}; set --least-returns to leave out the newest assets",
+            counted(estimated.rows, "return")
+        ));
+    }
+    doubts
+}
+
+/// Each asset's limit from `entries` such as `0.02` and `bonds=0.3`. A named one wins, and one for all
+/// is not for those `left_out`.
+fn limit(
+    option: &str,
+    entries: &[String],
+    default: f64,
+    assets: &[String],
+    left_out: &[usize],
+) -> Result<Limit> {
     let mut limits = vec![default; assets.len()];
     let mut entries: Vec<(Option<&str>, &str)> = entries
         .iter()
@@ -195,7 +267,10 @@ fn limit(option: &str, entries: &[String], default: f64, assets: &[String]) -> R
             Error::new(format!("{option}: \"{share}\" is not a number; give a share, such as 0.25"))
         })?;
         match name.map(|name| (name, assets.iter().position(|asset| asset == name.trim()))) {
-            None => limits.fill(share),
+            None => {
+                limits.fill(share);
+                left_out.iter().for_each(|&asset| limits[asset] = default);
+            }
             Some((_, Some(asset))) => limits[asset] = share,
             Some((name, None)) => {
                 return Err(Error::new(format!(
@@ -224,10 +299,13 @@ impl HrpReport {
                 format!("{}{of_all}{fewest}{shrunk}", counted(rows_used, "return"))
             },
         );
+        let held = match self.left_out.len() {
+            0 => counted(self.labels.len(), "asset"),
+            count => format!("{} of {} assets", self.labels.len() - count, self.labels.len()),
+        };
         let split = if self.split == Split::Tree { "at the tree's nodes" } else { "in halves" };
         format!(
-            "{}, from {source}. The {} variant, with {} linkage, split {split}.",
-            counted(self.labels.len(), "asset"),
+            "{held}, from {source}. The {} variant, with {} linkage, split {split}.",
             self.variant,
             proper(self.method)
         )
@@ -261,16 +339,23 @@ impl Report for HrpReport {
     }
 
     fn figure(&self) -> Result<Figure> {
-        let (mut chart, rho) = (
-            figures::tree::chart(&self.labels, &self.linkage, &self.order),
-            self.covariance.correlations().as_mat(),
-        );
-        figures::tree::fill(&mut chart, &self.order, |i, j| rho[(j, i)]);
+        // The assets that were left out have no correlations. They are the last leaves and merges.
+        let held = self.covariance.columns();
+        let node =
+            |node: usize| held.binary_search(&node).unwrap_or_else(|_| node - self.left_out.len());
+        let renumbered = |m: &Merge| Merge { left: node(m.left), right: node(m.right), ..*m };
+        let linkage: Vec<Merge> = self.linkage[..held.len() - 1].iter().map(renumbered).collect();
+        let order: Vec<usize> = self.order[..held.len()].iter().map(|&leaf| node(leaf)).collect();
+        let labels: Vec<String> = held.iter().map(|&asset| self.labels[asset].clone()).collect();
+        let mut chart = figures::tree::chart(&labels, &linkage, &order);
+        let rho = self.covariance.correlations().as_mat();
+        figures::tree::fill(&mut chart, &order, |i, j| rho[(j, i)]);
         chart.correlations = true;
-        chart.bars = vec![
-            Bars { title: "Weight".into(), shares: self.weights.clone() },
-            Bars { title: "Risk".into(), shares: self.risk_contributions.clone() },
-        ];
+        let bars = |title: &str, shares: &[f64]| Bars {
+            title: title.into(),
+            shares: held.iter().map(|&asset| shares[asset]).collect(),
+        };
+        chart.bars = vec![bars("Weight", &self.weights), bars("Risk", &self.risk_contributions)];
         Ok(chart.draw().titled("Hierarchical Risk Parity", &self.method_line()))
     }
 }

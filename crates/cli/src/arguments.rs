@@ -1,13 +1,13 @@
 //! The command line's grammar. Each analysis brings its own options.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use cairnstat_analysis::{
     AsymmetricOptions, ClusterOptions, HrpOptions, KdeOptions, MdsOptions, one_of,
 };
 use cairnstat_table::{Answer, Decimal, ReadOptions, Sheet};
-use clap::{Args, Parser, Subcommand};
+use clap::{ArgMatches, Args, CommandFactory, Parser, Subcommand};
 
 use crate::output::{Output, TreeFiles};
 
@@ -20,6 +20,22 @@ pub struct Cli {
     /// Threads to use; by default one for each core. Results do not depend on it
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     pub threads: Option<u16>,
+}
+
+/// Every file that the command reads: its table, and those of the options that are not outputs.
+pub fn inputs(matches: &ArgMatches) -> Vec<PathBuf> {
+    let grammar = Cli::command();
+    let Some((name, given)) = matches.subcommand() else { return Vec::new() };
+    let arguments =
+        grammar.find_subcommand(name).into_iter().flat_map(clap::Command::get_arguments);
+    let read = arguments.filter(|argument| {
+        argument.get_value_names().is_some_and(|names| names == ["FILE"])
+            && argument.get_help_heading() != Some("Output")
+    });
+    read.filter_map(|argument| given.get_raw(argument.get_id().as_str()))
+        .flatten()
+        .map(PathBuf::from)
+        .collect()
 }
 
 #[derive(Subcommand)]
@@ -118,8 +134,8 @@ fn delimiter(text: &str) -> Result<u8, &'static str> {
 
 impl<Options: Args> Job<Options> {
     /// Opens the input, once the output files, with any `others`, are known to be sound.
-    pub fn open(&self, others: &[&PathBuf]) -> Result<Sheet<'static>> {
-        self.output.check(&self.file, others)?;
+    pub fn open(&self, inputs: &[PathBuf], others: &[&Path]) -> Result<Sheet<'static>> {
+        self.output.check(inputs, others)?;
         let (
             mut options,
             Reading { delimiter, decimal, header, skip, encoding, sheet, date_format },

@@ -1,6 +1,7 @@
 //! The `cairnstat` command.
 
 mod arguments;
+mod destination;
 mod output;
 mod print;
 mod progress;
@@ -10,12 +11,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use cairnstat_analysis::{self as analysis, Control, KdeReport};
-use clap::{CommandFactory, Parser};
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use self::arguments::{Cli, Command};
 
 fn main() -> ExitCode {
-    match run(Cli::parse()) {
+    match run(&Cli::command().get_matches()) {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, such as `head`, has all it wants.
         Err(error)
@@ -32,18 +33,23 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(cli: Cli) -> Result<()> {
+fn run(matches: &ArgMatches) -> Result<()> {
+    let cli = Cli::from_arg_matches(matches)?;
+    let inputs = arguments::inputs(matches);
     if let Some(threads) = cli.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
     }
-    // Ctrl-C needs no handler: it ends the process at once, and files are only ever put in place whole.
+    // Until files are written, Ctrl-C needs no handler: it ends the process at once.
     let bar = progress::Bar::new();
     let observer = |progress| bar.update(progress);
     let control = Control::default().on_progress(&observer);
     match cli.command {
         Command::Cluster { job, files } => {
-            let report =
-                bar.after(analysis::cluster(job.open(&files.paths())?, &job.options, &control))?;
+            let report = bar.after(analysis::cluster(
+                job.open(&inputs, &files.paths()?)?,
+                &job.options,
+                &control,
+            ))?;
             job.output.deliver_with(&report, files.contents(&report, &control.quiet())?)
         }
         Command::Completions { shell } => {
@@ -51,13 +57,15 @@ fn run(cli: Cli) -> Result<()> {
             clap_complete::generate(shell, &mut Cli::command(), "cairnstat", &mut script);
             Ok(std::io::stdout().write_all(&script)?)
         }
-        Command::Hrp(job) => {
-            job.output.deliver(&bar.after(analysis::hrp(job.open(&[])?, &job.options, &control))?)
-        }
+        Command::Hrp(job) => job.output.deliver(&bar.after(analysis::hrp(
+            job.open(&inputs, &[])?,
+            &job.options,
+            &control,
+        ))?),
         Command::Kde { mut job, summary_output } => {
             job.options.summarize |= summary_output.is_some();
             match bar.after(analysis::kde(
-                job.open(&Vec::from_iter(&summary_output))?,
+                job.open(&inputs, summary_output.as_deref().as_slice())?,
                 &job.options,
                 &control,
             ))? {
@@ -65,17 +73,21 @@ fn run(cli: Cli) -> Result<()> {
                 KdeReport::Single(report) => {
                     let summary = summary_output.as_deref().zip(report.kept_summary());
                     let files = summary
-                        .map(|(path, summary)| serde_json::to_vec(summary).map(|json| (path, json)))
+                        .map(|(path, summary)| {
+                            serde_json::to_vec(summary).map(|json| destination::bytes(path, json))
+                        })
                         .transpose()?;
                     job.output.deliver_with(&*report, Vec::from_iter(files))
                 }
             }
         }
-        Command::Mds(job) => {
-            job.output.deliver(&bar.after(analysis::mds(job.open(&[])?, &job.options, &control))?)
-        }
+        Command::Mds(job) => job.output.deliver(&bar.after(analysis::mds(
+            job.open(&inputs, &[])?,
+            &job.options,
+            &control,
+        ))?),
         Command::Asymmetric(job) => job.output.deliver(&bar.after(analysis::asymmetric(
-            job.open(&[])?,
+            job.open(&inputs, &[])?,
             &job.options,
             &control,
         ))?),

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use cairnstat_analysis::{ClusterReport, Control, Report};
+use cairnstat_table::Square;
 use clap::Args;
 
+use crate::destination::{self, Planned, bytes};
 use crate::print;
 
 #[derive(Args)]
@@ -15,7 +17,7 @@ pub struct Output {
     /// Draw the figure into a .html, .svg or .png file; may be given more than once
     #[arg(long, value_name = "FILE")]
     plot: Vec<PathBuf>,
-    /// Write the result's table to a CSV file
+    /// Write the result's table to a CSV or .tsv file, or - for standard output
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Print the whole result as JSON, in place of a summary
@@ -38,22 +40,53 @@ pub struct TreeFiles {
     cophenetic_output: Option<PathBuf>,
 }
 
-type Files<'a> = Vec<(&'a Path, Vec<u8>)>;
-
 impl TreeFiles {
-    pub fn paths(&self) -> Vec<&PathBuf> {
-        [&self.newick, &self.matrix_output, &self.cophenetic_output].into_iter().flatten().collect()
+    pub fn paths(&self) -> Result<Vec<&Path>> {
+        for path in self.matrix_output.iter().chain(&self.cophenetic_output) {
+            delimiter(path)?;
+        }
+        let all = [&self.newick, &self.matrix_output, &self.cophenetic_output];
+        Ok(all.into_iter().filter_map(Option::as_deref).collect())
     }
 
-    pub fn contents(&self, report: &ClusterReport, control: &Control) -> Result<Files<'_>> {
-        let newick =
-            self.newick.as_deref().map(|path| Ok((path, (report.newick()? + "\n").into())));
-        let matrix =
-            self.matrix_output.as_deref().map(|path| Ok((path, report.ordered_matrix(control)?)));
-        let cophenetic =
-            self.cophenetic_output.as_deref().map(|path| Ok((path, report.cophenetic_matrix()?)));
-        [newick, matrix, cophenetic].into_iter().flatten().collect()
+    pub fn contents<'a>(
+        &'a self,
+        report: &'a ClusterReport,
+        control: &Control,
+    ) -> Result<Vec<Planned<'a>>> {
+        let square = |path: &'a Path, matrix: Square<'a>| -> Result<Planned<'a>> {
+            let delimiter = delimiter(path)?;
+            Ok((path, Box::new(move |out| matrix.write(out, delimiter))))
+        };
+        let mut files = Vec::new();
+        if let Some(path) = &self.newick {
+            files.push(bytes(path, report.newick()? + "\n"));
+        }
+        if let Some(path) = &self.matrix_output {
+            files.push(square(path, report.ordered_matrix(control)?)?);
+        }
+        if let Some(path) = &self.cophenetic_output {
+            files.push(square(path, report.cophenetic_matrix()?)?);
+        }
+        Ok(files)
     }
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// The delimiter of a table that is written to `path`. A name that promises another format is refused.
+fn delimiter(path: &Path) -> Result<u8> {
+    const OTHER_FORMATS: &str = "xlsx xlsm xlsb xls ods numbers parquet feather arrow npy npz pkl pickle \
+        rds rdata json xml html htm svg png jpg pdf docx gz zip bz2 xz zst";
+    let extension = extension(path);
+    ensure!(
+        !OTHER_FORMATS.split(' ').any(|other| other == extension),
+        "cannot write {}: a table is written as text, not as {extension}; end the name in .csv or .tsv",
+        path.display()
+    );
+    Ok(if matches!(extension.as_str(), "tsv" | "tab") { b'\t' } else { b',' })
 }
 
 enum Format {
@@ -63,7 +96,7 @@ enum Format {
 }
 
 fn format(path: &Path) -> Result<Format> {
-    Ok(match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+    Ok(match extension(path).as_str() {
         "html" | "htm" => Format::Html,
         "svg" => Format::Svg,
         "png" => Format::Png,
@@ -76,60 +109,53 @@ fn format(path: &Path) -> Result<Format> {
 
 impl Output {
     /// Finds the faults that can be found before the work is done.
-    pub fn check(&self, input: &Path, others: &[&PathBuf]) -> Result<()> {
+    pub fn check(&self, inputs: &[PathBuf], others: &[&Path]) -> Result<()> {
         self.plot.iter().try_for_each(|path| format(path).map(drop))?;
-        let paths: Vec<&PathBuf> =
-            self.plot.iter().chain(&self.output).chain(others.iter().copied()).collect();
-        for (k, path) in paths.iter().enumerate() {
-            ensure!(
-                !paths[..k].contains(path),
-                "{} is named for two outputs; give each its own file",
-                path.display()
-            );
-            let is_input = path
-                .canonicalize()
-                .is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path));
-            ensure!(
-                !is_input,
-                "{} is the input, and would be overwritten; choose another name",
-                path.display()
-            );
-            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-            ensure!(
-                folder.is_none_or(Path::is_dir),
-                "cannot write {}: its folder does not exist; create it first",
-                path.display()
-            );
+        self.output.as_deref().map(delimiter).transpose()?;
+        let own = self.plot.iter().chain(&self.output).map(PathBuf::as_path);
+        let paths: Vec<&Path> = own.chain(others.iter().copied()).collect();
+        if let Some(path) = paths.iter().find(|path| self.json && destination::is_stdout(path)) {
+            let name = path.display();
+            bail!("{name} is standard output, which --json also writes to; give it a file");
         }
-        Ok(())
+        destination::check(&paths, inputs)
     }
 
     pub fn deliver(&self, report: &impl Report) -> Result<()> {
         self.deliver_with(report, Vec::new())
     }
 
-    /// Writes the report's files together with the other `files`, and prints it.
-    pub fn deliver_with<'a>(&'a self, report: &impl Report, mut files: Files<'a>) -> Result<()> {
-        files.extend(self.output.as_deref().map(|path| (path, report.rows().to_csv())));
-        for path in &self.plot {
-            let contents = match format(path)? {
-                Format::Html => report.page()?.into(),
-                Format::Svg => report.figure()?.to_svg().into(),
-                Format::Png => report.figure()?.to_png()?,
-            };
-            files.push((path, contents));
+    /// Writes the report's files together with the other `files`, and prints it, unless one of those
+    /// has standard output.
+    pub fn deliver_with<'a>(
+        &'a self,
+        report: &impl Report,
+        mut files: Vec<Planned<'a>>,
+    ) -> Result<()> {
+        if let Some(path) = &self.output {
+            let (rows, delimiter) = (report.rows(), delimiter(path)?);
+            files.push((path, Box::new(move |out| rows.write(out, delimiter))));
         }
-        cairnstat_table::write_atomically(&files)?;
+        for path in &self.plot {
+            files.push(match format(path)? {
+                Format::Html => bytes(path, report.page()?),
+                Format::Svg => bytes(path, report.figure()?.to_svg()),
+                Format::Png => bytes(path, report.figure()?.to_png()?),
+            });
+        }
         report.warnings().iter().for_each(|warning| print::remark("note", warning));
+        destination::write(&files)?;
+        let (printed, written): (Vec<&Path>, Vec<&Path>) =
+            files.into_iter().map(|(path, _)| path).partition(|path| destination::is_stdout(path));
         let mut out = BufWriter::new(std::io::stdout().lock());
         if self.json {
             serde_json::to_writer(&mut out, report).map_err(std::io::Error::from)?;
             writeln!(out)?;
-        } else {
+        } else if printed.is_empty() {
             print::summary(&mut out, &report.summary())?;
         }
         out.flush()?;
-        files.iter().for_each(|(path, _)| print::remark("wrote", &path.to_string_lossy()));
+        written.iter().for_each(|path| print::remark("wrote", &path.to_string_lossy()));
         Ok(())
     }
 }

@@ -10,8 +10,10 @@ pub use cairnstat_linalg_core::{
     faer,
 };
 pub use hrp::{
-    CovarianceOptions, Estimated, Hrp, HrpOptions, HrpWarning, Like, Limit, Missing, Returns,
-    Shrinkage, Split, hrp, hrp_with,
+    CovarianceOptions, Estimated, Hrp, HrpOptions, HrpWarning, Jump, LeftOut, Like, Limit, Missing,
+    Reason, Returns, Shrinkage, Split, hrp, hrp_with,
 };
-pub use linkage::{Method, linkage, linkage_from_points, linkage_from_points_with, linkage_with};
+pub use linkage::{
+    Method, linkage, linkage_from_points, linkage_from_points_with, linkage_in_place, linkage_with,
+};
 pub use tree::{Merge, Suggestion, Tree, reorder, silhouettes, silhouettes_with};

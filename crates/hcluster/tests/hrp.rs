@@ -2,6 +2,7 @@
 
 use cairnstat_hcluster::*;
 use cairnstat_testkit::fixtures::{self, expected};
+use cairnstat_testkit::generate;
 use cairnstat_testkit::{assert_relative, assert_within, scaled};
 
 fn table(name: &str) -> Points<'static> {
@@ -169,7 +170,8 @@ fn h05_h06_missing_history_needs_a_choice() {
     assert_relative(&weights, &expected("/H05/complete_rows_split_at_tree_nodes"), 1e-11);
 
     // A and B have every row, and F has only the complete ones.
-    let pairwise = estimate("h_listing.csv", choosing(Missing::Pairwise)).unwrap();
+    let keeping_all = choosing(Missing::Pairwise).stale_rows(0).least_returns(0);
+    let pairwise = estimate("h_listing.csv", keeping_all.clone()).unwrap();
     assert_eq!((pairwise.rows, pairwise.fewest_rows), (60, 20));
     let rho = |covariance: &Covariance, j: usize| covariance.correlations().column(0)[j];
     assert_within(
@@ -184,7 +186,7 @@ fn h05_h06_missing_history_needs_a_choice() {
     );
 
     assert_eq!(
-        estimate("h_no_overlap.csv", choosing(Missing::Pairwise)).unwrap_err().place(),
+        estimate("h_no_overlap.csv", keeping_all).unwrap_err().place(),
         &Place::Columns(vec![2, 5])
     );
 }
@@ -261,4 +263,36 @@ fn correlations_that_no_returns_could_have_are_refused() {
         hrp(&Covariance::new(&Points::from_rows(&rows).unwrap()).unwrap()).unwrap_err().kind(),
         ErrorKind::OutOfRange
     );
+}
+
+#[test]
+fn rounding_orders_neither_pairs_nor_ties() {
+    for seed in 0..40 {
+        let raw = Points::new(generate::returns(80, 9, 3, seed), 9).unwrap();
+        let deviations = Covariance::of_columns(&raw).unwrap().deviations().to_vec();
+        let equal = raw.values().iter().zip(deviations.iter().cycle()).map(|(x, sd)| x / sd);
+        let percent = Points::new(equal.collect::<Vec<_>>(), 9).unwrap();
+        let fractions = Points::new(scaled(percent.values(), 0.01), 9).unwrap();
+        let weights = portfolio(percent).unwrap().weights;
+        assert_relative(&portfolio(fractions.clone()).unwrap().weights, &weights, 1e-12);
+        let mut reversed = portfolio(columns(&fractions, &[8, 7, 6, 5, 4, 3, 2, 1, 0])).unwrap();
+        reversed.weights.reverse();
+        assert_relative(&reversed.weights, &weights, 1e-12);
+
+        let weights_in = |unit: f64| {
+            let entry = |i: usize, j: usize| {
+                let rho = if i == j {
+                    1.0
+                } else if i % 2 == j % 2 {
+                    0.7
+                } else {
+                    0.1
+                };
+                rho * deviations[i] * deviations[j] * unit
+            };
+            let matrix: Vec<f64> = (0..81).map(|at| entry(at / 9, at % 9)).collect();
+            hrp(&Covariance::new(&Points::new(matrix, 9).unwrap()).unwrap()).unwrap().weights
+        };
+        assert_relative(&weights_in(1e4), &weights_in(1.0), 1e-12);
+    }
 }

@@ -2,7 +2,9 @@
 
 use std::sync::atomic::AtomicBool;
 
-use cairnstat_hcluster::{Control, Distances, ErrorKind, Method, linkage, linkage_with};
+use cairnstat_hcluster::{
+    Control, Distances, ErrorKind, Method, linkage, linkage_in_place, linkage_with,
+};
 use cairnstat_linalg_core::simd;
 use cairnstat_testkit::generate::Shape;
 use cairnstat_testkit::reference::{distance, linkage::assert_replays};
@@ -13,8 +15,9 @@ fn check(condensed: &[f64], method: Method, control: &Control) {
     let borrowed = linkage_with(Distances::condensed(condensed).unwrap(), method, control).unwrap();
     assert_replays(&method.to_string(), condensed, &borrowed.to_matrix());
     let owned =
-        linkage_with(Distances::condensed(condensed.to_vec()).unwrap(), method, control).unwrap();
-    assert_eq!(owned, borrowed, "{method}: owning the distances changed the tree");
+        linkage_in_place(Distances::condensed(condensed.to_vec()).unwrap(), method, control)
+            .unwrap();
+    assert_eq!(owned, borrowed, "{method}: working in place changed the tree");
 }
 
 proptest! {
@@ -89,8 +92,8 @@ const REDUCIBLE: [Method; 4] = [Method::Complete, Method::Average, Method::Weigh
 
 #[test]
 fn contraction_gives_the_chains_tree_at_every_level() {
-    // Borrowed distances are contracted from 1,200 objects, unless neighbours are seldom mutual.
-    // Owned ones never are.
+    // Distances are contracted from 1,200 objects, unless neighbours are seldom mutual, or the work
+    // is in place.
     for (k, shape) in Shape::ALL.into_iter().enumerate() {
         let (n, dims) = [(1203, 7), (1200, 2), (1199, 5), (1200, 90), (1201, 4)][k % 5];
         let condensed = distance::condensed("euclidean", &shape.points(n, dims, 1), dims);
@@ -102,8 +105,12 @@ fn contraction_gives_the_chains_tree_at_every_level() {
             if matches!(shape, Shape::Tied | Shape::Counts) {
                 assert_replays(&method.to_string(), &condensed, &tree.to_matrix());
             } else {
-                let chained =
-                    linkage(Distances::condensed(condensed.clone()).unwrap(), method).unwrap();
+                let chained = linkage_in_place(
+                    Distances::condensed(condensed.clone()).unwrap(),
+                    method,
+                    &control,
+                )
+                .unwrap();
                 assert_relative(
                     tree.cophenetic().unwrap().values(),
                     chained.cophenetic().unwrap().values(),
@@ -130,4 +137,15 @@ fn contraction_keeps_equal_distances_equal_in_any_units() {
             );
         }
     }
+}
+
+#[test]
+fn handing_over_tied_distances_gives_the_tree_that_lending_does() {
+    let condensed = distance::condensed("manhattan", &Shape::Tied.points(1500, 6, 1), 6);
+    let lent = Distances::condensed(&condensed).unwrap();
+    for method in REDUCIBLE {
+        let owned = Distances::condensed(condensed.clone()).unwrap();
+        assert!(linkage(owned, method).unwrap() == linkage(&lent, method).unwrap(), "{method}");
+    }
+    assert!(linkage_in_place(lent, Method::Average, &Control::default()).is_err());
 }

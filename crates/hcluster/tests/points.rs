@@ -175,3 +175,29 @@ fn single_linkage_is_right_on_both_sides_of_prims_limit_at_every_level() {
         }
     }
 }
+
+#[test]
+fn far_groups_and_near_twins_match_their_matrix_at_every_level() {
+    let moved = |centres: Vec<f64>, n: usize, dims: usize, spread: f64| -> Vec<f64> {
+        let noise = Shape::Gaussian.points(n, dims, 2);
+        noise.iter().zip(centres.iter().cycle()).map(|(x, centre)| centre + spread * x).collect()
+    };
+    for (values, dims) in [
+        (moved(scaled(&Shape::Gaussian.points(4, 10, 1), 1e6), 900, 10, 1.0), 10),
+        (moved(Shape::Gaussian.points(1100, 24, 1), 2200, 24, 1e-6), 24),
+    ] {
+        let points = Points::new(values, dims).unwrap();
+        let distances = Distances::from_points(&points, Metric::Euclidean).unwrap();
+        for method in WITHOUT_MATRIX {
+            let expected = linkage(&distances, method).unwrap();
+            for control in
+                simd::levels().into_iter().map(|level| Control::default().at_level(level))
+            {
+                let found =
+                    linkage_from_points_with(&points, Metric::Euclidean, method, &control).unwrap();
+                assert_relative(&heights(&found), &heights(&expected), 1e-9);
+                assert_eq!(found.order(), expected.order());
+            }
+        }
+    }
+}

@@ -184,3 +184,36 @@ fn newick_keeps_labels_as_text() {
     );
     assert_eq!(Tree::from_matrix(&[]).unwrap().to_newick(&["a"]).unwrap(), "a;");
 }
+
+#[test]
+fn every_cuts_mean_silhouette_is_that_of_the_cut_alone() {
+    for (shape, method) in Shape::ALL.into_iter().zip(Method::ALL.into_iter().cycle()) {
+        let points = Points::new(shape.points(90, 3, 1), 3).unwrap();
+        let distances = Distances::from_points(&points, Metric::Euclidean).unwrap();
+        let tree = linkage(&distances, method).unwrap();
+        let alone =
+            |k| silhouettes(&distances, &tree.cut(k).unwrap()).unwrap().iter().sum::<f64>() / 90.0;
+        let all = tree.suggest_k(&distances, 89, &Control::default()).unwrap().mean_silhouettes;
+        assert_within(&all, &(2..90).map(alone).collect::<Vec<_>>(), 1e-13);
+    }
+}
+
+#[test]
+fn many_plain_clusters_are_suggested_and_crumbs_are_not() {
+    for (count, size, dims, apart) in [
+        (30, 20, 2, 400.0),
+        (21, 3, 5, 50.0),
+        (30, 10, 50, 1.5),
+        (150, 4, 3, 300.0),
+        (3, 200, 2, 3.0),
+    ] {
+        let centres = Shape::Gaussian.points(count, dims, 1);
+        let noise = Shape::Gaussian.points(count * size, dims, 2);
+        let values = noise.iter().zip(centres.iter().cycle()).map(|(x, centre)| x + apart * centre);
+        let points = Points::new(values.collect::<Vec<_>>(), dims).unwrap();
+        let distances = Distances::from_points(&points, Metric::Euclidean).unwrap();
+        let tree = linkage(&distances, Method::Ward).unwrap();
+        let k = tree.suggest(&distances, &Control::default()).unwrap().k;
+        assert!(k == count || (count == 3 && k == 2), "{k} for {count}");
+    }
+}

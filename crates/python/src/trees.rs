@@ -169,7 +169,10 @@ pub fn newick(linkage: Floats, labels: Vec<String>) -> PyResult<String> {
 #[pyfunction]
 pub fn cophenet<'py>(py: Python<'py>, linkage: Floats) -> PyResult<Array<'py>> {
     let tree = tree_of(&linkage)?;
-    arrays::of_distances(py, run(py, tree.n() * tree.n() / 2, |_| tree.cophenetic())?)
+    arrays::of_distances(
+        py,
+        run(py, tree.n() * tree.n() / 2, |control| tree.cophenetic_with(control))?,
+    )
 }
 
 #[pyfunction]
@@ -179,7 +182,9 @@ pub fn cophenetic_correlation(
     distances: Floats,
 ) -> PyResult<Option<f64>> {
     let (tree, values) = (tree_of(&linkage)?, arrays::values(&distances)?);
-    run(py, values.len(), |_| tree.cophenetic_correlation(&Distances::condensed(values)?))
+    run(py, values.len(), |control| {
+        tree.cophenetic_correlation_with(&Distances::condensed(values)?, control)
+    })
 }
 
 #[pyfunction]
@@ -204,13 +209,14 @@ pub fn covariance<'py>(
 ) -> PyResult<Array<'py>> {
     let ((values, assets), options) =
         (arrays::rows(&table)?, errors::options::<CovarianceOptions>(options)?);
-    let matrix = Labels(source).run(values.len().saturating_mul(assets.div_ceil(32)), |_| {
-        let returns = if are_prices {
-            Returns::from_prices(values, assets)
-        } else {
-            Returns::new(values, assets)
-        };
-        returns?.covariance_with(&options)?.covariance.to_points()
-    })?;
+    let matrix =
+        Labels(source).run(values.len().saturating_mul(assets.div_ceil(32)), |control| {
+            let returns = if are_prices {
+                Returns::from_prices(values, assets)
+            } else {
+                Returns::new(values, assets)
+            };
+            returns?.estimate(&options, control)?.covariance.to_points()
+        })?;
     arrays::of_points(source.py(), matrix)
 }

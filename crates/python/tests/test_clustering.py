@@ -95,3 +95,16 @@ def test_hrp_names_assets_in_errors_and_warnings(table):
     with pytest.warns(cs.CairnstatWarning, match='"G" takes') as caught:
         assert np.argmax(h.hrp(table("h_cash")).weights) == 6
     assert caught[0].filename == __file__
+
+
+def test_hrp_gives_a_delisted_asset_no_weight(table):
+    prices = table("synthetic-prices", index_col="date", parse_dates=True)
+    dead = prices.columns[3]
+    expected = h.hrp(prices.drop(columns=dead), input="prices").weights
+    prices.iloc[200:, 3] = np.nan
+    with pytest.warns(UserWarning, match=f'"{dead}" gets weight 0.*`stale_rows`'):
+        found = h.hrp(prices, input="prices", missing="pairwise")
+    assert found.left_out == [{"asset": 3, "reason": "no_price", "rows": 20}]
+    assert_allclose(found.weights, expected.reindex(prices.columns, fill_value=0))
+    assert h.hrp(prices, input="prices", missing="pairwise", stale_rows=0).weights[dead] > 0
+    assert h.covariance(prices, input="prices", missing="pairwise").loc[dead, dead] > 0

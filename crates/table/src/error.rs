@@ -23,6 +23,12 @@ impl From<std::io::Error> for Error {
     }
 }
 
+impl From<cairnstat_linalg_core::Error> for Error {
+    fn from(error: cairnstat_linalg_core::Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
 /// Returns an [`Error`] with a formatted message.
 macro_rules! refuse {
     ($($message:tt)*) => {

@@ -4,6 +4,7 @@ mod array;
 mod cell;
 mod dates;
 mod error;
+mod files;
 mod frame;
 mod matrix;
 mod options;
@@ -14,8 +15,9 @@ mod workbook;
 mod write;
 
 pub use error::{Error, Result};
+pub use files::{Staging, is_descriptor, require_writable, resolve, write_atomically};
 pub use frame::Frame;
 pub use options::{Answer, Decimal, ReadOptions};
 pub use sheet::{Column, Kind, Selection, Sheet};
 pub use table::Table;
-pub use write::{Cell, Rows, matrix_to_csv, write_atomically};
+pub use write::{Cell, Rows, Square};

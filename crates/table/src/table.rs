@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
+use cairnstat_linalg_core::ensure_memory;
+
 use crate::error::quoted;
 
 /// The chosen columns of a [`Sheet`](crate::Sheet), with the names and lines that messages need.
@@ -79,12 +81,24 @@ impl Table<'_> {
             std::mem::swap(self, part);
             return true;
         }
-        let values = self.values.to_mut();
-        if values.try_reserve(part.values.len()).is_err()
-            || self.lines.try_reserve(part.lines.len()).is_err()
-        {
-            return false;
+        // Room is asked for in steps of an eighth, and for the parts that are being parsed.
+        let (rows, more) = (self.lines.len(), part.lines.len());
+        if rows + more > self.lines.capacity() {
+            let growth = (rows / 8).max(more);
+            let texts = || part.labels.iter().chain(&part.texts).flatten();
+            let text_bytes: usize = texts().map(|text| 64 + text.len()).sum();
+            let row_bytes = 8 * (self.columns.len() + 1) + text_bytes.div_ceil(more.max(1));
+            let bytes = 2 * growth as u128 * row_bytes as u128;
+            let mut texts = self.labels.iter_mut().chain(&mut self.texts);
+            if ensure_memory(bytes + (256 << 20), "the table").is_err()
+                || self.values.to_mut().try_reserve_exact(growth * self.columns.len()).is_err()
+                || self.lines.try_reserve_exact(growth).is_err()
+                || texts.any(|texts| texts.try_reserve_exact(growth).is_err())
+            {
+                return false;
+            }
         }
+        let values = self.values.to_mut();
         values.extend_from_slice(&std::mem::take(&mut part.values));
         self.lines.append(&mut part.lines);
         let texts = self.labels.iter_mut().chain(&mut self.texts);

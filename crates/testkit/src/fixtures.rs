@@ -20,6 +20,16 @@ pub fn path(name: &str) -> PathBuf {
     if hard_case.exists() { hard_case } else { root.join("../../data").join(name) }
 }
 
+/// The folder of results that release 0.1.0 stored, which every later one must open.
+pub fn stored_v1() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("stored-v1")
+}
+
+/// A JSON file in [`stored_v1`].
+pub fn stored_json(name: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(stored_v1().join(name)).unwrap()).unwrap()
+}
+
 /// Reads the file at [`path`], leaving out its header and its text cells.
 pub fn matrix(name: &str) -> Matrix {
     let text = std::fs::read_to_string(path(name)).unwrap();

@@ -4,7 +4,7 @@ mod options;
 mod report;
 mod stored;
 
-use cairnstat::hcluster::{self, Correlations, Tree};
+use cairnstat::hcluster::{self, Correlations, Suggestion, Tree};
 use cairnstat::{Control, Distances, Metric};
 use cairnstat_linalg_core::stored::FormatVersion;
 use cairnstat_table::{Sheet, Table};
@@ -15,9 +15,6 @@ use crate::error::{Named, refuse_unused};
 use crate::input::{self, Plan};
 use crate::report::counted;
 use crate::{Result, distance};
-
-/// The most clusters that `--cut auto` considers.
-const MOST_SUGGESTED: usize = 20;
 
 /// Clusters the objects of a sheet.
 pub fn cluster<'a>(
@@ -76,7 +73,7 @@ pub fn cluster<'a>(
         tree = tree.optimally_ordered_with(distances, control).named(&table)?;
     }
     let suggestion = with_matrix(cut == Some(Cut::Auto))
-        .map(|distances| tree.suggest_k(distances, MOST_SUGGESTED, control))
+        .map(|distances| tree.suggest(distances, control))
         .transpose()
         .named(&table)?;
     let count = if let Some(Cut::Into(k)) = cut {
@@ -92,11 +89,19 @@ pub fn cluster<'a>(
     let silhouettes = with_matrix(options.silhouettes)
         .zip(clusters.as_ref())
         .map(|(distances, clusters)| hcluster::silhouettes_with(distances, clusters, control));
-    let cophenetic =
-        with_matrix(options.cophenetic).map(|distances| tree.cophenetic_correlation(distances));
+    let cophenetic = with_matrix(options.cophenetic)
+        .map(|distances| tree.cophenetic_correlation_with(distances, control));
     let (silhouettes, cophenetic_correlation) =
         (silhouettes.transpose().named(&table)?, cophenetic.transpose().named(&table)?);
     drop(kept);
+    let mut warnings = warnings(&table, metric, &tree);
+    // More clusters were not tried, and might have scored higher.
+    if let Some(Suggestion { k, mean_silhouettes, .. }) = &suggestion
+        && *k == mean_silhouettes.len() + 1
+        && *k + 1 < tree.n()
+    {
+        warnings.push(format!("{k} is the most clusters that can be suggested for this table, and more may fit it better; give --cut a number to try them"));
+    }
     Ok(ClusterReport {
         format_version: FormatVersion,
         input,
@@ -110,7 +115,7 @@ pub fn cluster<'a>(
         cophenetic_correlation,
         clusters,
         suggestion,
-        warnings: warnings(&table, metric, &tree),
+        warnings,
         tree,
         table,
     })
@@ -124,9 +129,8 @@ fn distances<'t>(
 ) -> Result<Distances<'t>> {
     match (metric, input) {
         (Some(metric), _) => Distances::from_points_with(&input::points(table)?, metric, control),
-        (_, ClusterInput::Correlations) => {
-            Correlations::new(&input::points(table)?).and_then(|rho| rho.distances())
-        }
+        (_, ClusterInput::Correlations) => Correlations::new(&input::points(table)?)
+            .and_then(|rho| Distances::from_fn_with(table.n(), |i, j| rho.distance(i, j), control)),
         _ => return input::distances(table),
     }
     .named(table)

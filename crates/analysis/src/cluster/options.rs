@@ -77,7 +77,7 @@ pub struct ClusterOptions {
     /// The order of the leaves: as the merges left them, or with neighbours as close as can be
     #[cfg_attr(feature = "clap", arg(long, default_value = "tree", value_parser = crate::one_of::<LeafOrder>()))]
     pub order: LeafOrder,
-    /// Cut the tree into exactly this many clusters, or `auto` for the best by silhouette, up to 20
+    /// Cut the tree into exactly this many clusters, or `auto` for the best by silhouette
     #[cfg_attr(feature = "clap", arg(long, value_name = "K"))]
     pub cut: Option<Cut>,
     /// Cut the tree at this height

@@ -4,7 +4,7 @@ use cairnstat::hcluster::{Merge, Method, Suggestion, Tree};
 use cairnstat::{Control, Metric};
 use cairnstat_linalg_core::stored::FormatVersion;
 use cairnstat_plot::Figure;
-use cairnstat_table::{Rows, Table, matrix_to_csv};
+use cairnstat_table::{Rows, Square, Table};
 use serde::Serialize;
 
 use super::{ClusterInput, LeafOrder};
@@ -63,30 +63,26 @@ impl ClusterReport<'_> {
         self.tree.to_newick(&self.labels).named(&self.table)
     }
 
-    /// As CSV in quasi-diagonal order, the matrix that was given, or the distances between the points.
-    pub fn ordered_matrix(&self, control: &Control) -> Result<Vec<u8>> {
+    /// In quasi-diagonal order, the matrix that was given, or the distances between the points.
+    pub fn ordered_matrix(&self, control: &Control) -> Result<Square<'_>> {
         if self.metric.is_none() {
-            return self.ordered(input::entry(&self.table));
+            return Ok(self.ordered(input::entry(&self.table)));
         }
         let distances = super::distances(&self.table, self.input, self.metric, control)?;
-        self.ordered(|i, j| distances.get(i, j))
+        Ok(self.ordered(move |i, j| distances.get(i, j)))
     }
 
-    /// As CSV in quasi-diagonal order, the cophenetic distances.
-    pub fn cophenetic_matrix(&self) -> Result<Vec<u8>> {
+    /// In quasi-diagonal order, the cophenetic distances.
+    pub fn cophenetic_matrix(&self) -> Result<Square<'_>> {
         let distances = self.tree.cophenetic().named(&self.table)?;
-        self.ordered(|i, j| distances.get(i, j))
+        Ok(self.ordered(move |i, j| distances.get(i, j)))
     }
 
-    fn ordered(&self, value: impl Fn(usize, usize) -> f64) -> Result<Vec<u8>> {
-        cairnstat_linalg_core::ensure_memory(
-            40 * (self.order.len() as u128).pow(2),
-            "the matrix as text",
-        )
-        .named(&self.table)?;
-        let labels: Vec<&str> =
-            self.order.iter().map(|&object| self.labels[object].as_str()).collect();
-        Ok(matrix_to_csv(&labels, |i, j| value(self.order[i], self.order[j])))
+    fn ordered<'s>(&'s self, value: impl Fn(usize, usize) -> f64 + 's) -> Square<'s> {
+        Square {
+            labels: self.order.iter().map(|&object| self.labels[object].as_str()).collect(),
+            value: Box::new(move |i, j| value(self.order[i], self.order[j])),
+        }
     }
 
     fn method_line(&self) -> String {

@@ -160,7 +160,7 @@ fn h02_to_h11_assets_are_named() {
         &["\"C\"", "\"F\"", "20, 40", "--missing"],
     );
     assert_refused(
-        "hrp h_no_overlap.csv --input returns --missing pairwise",
+        "hrp h_no_overlap.csv --input returns --missing pairwise --stale-rows 0 --least-returns 0",
         "",
         &["\"C\"", "\"F\"", "no rows"],
     );
@@ -196,4 +196,39 @@ fn limits_are_given_for_all_assets_or_by_name() {
         "",
         &["--max-weight", "\"Z\""],
     );
+}
+
+#[test]
+fn a_report_does_not_change_the_tree() {
+    let points = cairnstat_testkit::generate::Shape::Tied.points(1250, 6, 1);
+    let apart = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| (a - b).abs()).sum::<f64>();
+    let row = |a| points.chunks(6).map(|b| apart(a, b).to_string()).collect::<Vec<_>>().join(",");
+    let matrix = points.chunks(6).map(row).collect::<Vec<_>>().join("\n");
+    let tree = |more| {
+        json(&format!("cluster - --input distances --cut 5{more}"), &matrix)["linkage"].take()
+    };
+    assert!(tree("") == tree(" --cophenetic --silhouettes"));
+}
+
+#[test]
+fn cut_auto_has_no_low_cap_and_says_when_it_meets_one() {
+    let groups = |count: usize, size: usize| {
+        let row = |i: usize| format!("{}\n", (i % count * 100) as f64 + (i as f64).sin());
+        json("cluster - --cut auto", &(0..count * size).map(row).collect::<String>())
+    };
+    let plain = groups(30, 5);
+    assert!(plain["suggestion"]["k"] == 30 && plain["warnings"][0].is_null(), "{plain}");
+    assert!(groups(1100, 2)["warnings"][0].as_str().unwrap().contains("1000 is the most"));
+}
+
+#[test]
+fn one_empty_row_is_named() {
+    for metric in ["braycurtis", "jaccard", "dice"] {
+        for command in ["cluster", "mds"] {
+            let table = "site,a,b / p,1,2 / bare,0,0 / q,3,0 / r,0,2";
+            let said =
+                json(&format!("{command} - --metric {metric}"), table)["warnings"].to_string();
+            assert!(said.contains("line 3") && said.contains("bare"), "{said}");
+        }
+    }
 }

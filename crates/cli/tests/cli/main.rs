@@ -2,10 +2,14 @@
 
 mod clustering;
 mod densities;
+mod destinations;
 mod errors;
+mod limits;
 mod maps;
 mod outputs;
+mod portfolios;
 mod published;
+mod stored;
 
 use assert_cmd::Command;
 use cairnstat_testkit::fixtures;

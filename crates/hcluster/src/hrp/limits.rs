@@ -1,6 +1,6 @@
 //! Limits on the weights.
 
-use cairnstat_linalg_core::{Error, ErrorKind, Place, Result};
+use cairnstat_linalg_core::{Covariance, Error, ErrorKind, Place, Result};
 use serde::{Deserialize, Serialize};
 
 use super::HrpOptions;
@@ -39,13 +39,20 @@ impl Limit {
     }
 }
 
-/// Each asset's least and greatest weight. Fails if no portfolio keeps to them.
-pub(super) fn resolve(options: &HrpOptions, n: usize) -> Result<Vec<[f64; 2]>> {
-    let (least, most) = (
-        options.min_weight.for_each(n, "min_weight")?,
-        options.max_weight.for_each(n, "max_weight")?,
-    );
-    if let Some(j) = (0..n).find(|&j| least[j] > most[j]) {
+/// The least and greatest weight of each asset that `covariance` has. Fails if no portfolio keeps to them.
+pub(super) fn resolve(options: &HrpOptions, covariance: &Covariance) -> Result<Vec<[f64; 2]>> {
+    let held = covariance.columns();
+    let n = held.len() + covariance.left_out().len();
+    let least = options.min_weight.for_each(n, "min_weight")?;
+    let most = options.max_weight.for_each(n, "max_weight")?;
+    if let Limit::Each(_) = options.min_weight
+        && let Some(&j) = covariance.left_out().iter().find(|&&j| least[j] > 0.0)
+    {
+        let problem = format!("its history leaves it out, so it cannot have {}", least[j]);
+        let remedy = "make its `min_weight` 0, or keep it by `stale_rows` and `least_returns`";
+        return Err(Error::new(ErrorKind::Setting, Place::Column(j), problem, remedy));
+    }
+    if let Some(j) = held.iter().copied().find(|&j| least[j] > most[j]) {
         let problem = format!("its least weight, {}, is above its greatest, {}", least[j], most[j]);
         return Err(Error::new(
             ErrorKind::Setting,
@@ -54,7 +61,7 @@ pub(super) fn resolve(options: &HrpOptions, n: usize) -> Result<Vec<[f64; 2]>> {
             "correct the limits",
         ));
     }
-    match [&least, &most].map(|limits| limits.iter().sum::<f64>()) {
+    match [&least, &most].map(|limits| held.iter().map(|&j| limits[j]).sum::<f64>()) {
         [total, _] if total > 1.0 + 1e-12 => Err(Error::setting(
             "min_weight",
             format!("the least weights add up to {total:.4}"),
@@ -65,6 +72,6 @@ pub(super) fn resolve(options: &HrpOptions, n: usize) -> Result<Vec<[f64; 2]>> {
             format!("the greatest weights add up to {total:.4}"),
             "raise them to 1 in all",
         )),
-        _ => Ok(least.into_iter().zip(most).map(Into::into).collect()),
+        _ => Ok(held.iter().map(|&j| [least[j], most[j]]).collect()),
     }
 }

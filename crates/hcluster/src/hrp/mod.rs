@@ -1,9 +1,11 @@
 //! Hierarchical Risk Parity (López de Prado, 2016): cluster, order, and split the risk.
 
 mod bisection;
+mod jumps;
 mod limits;
 mod pairwise;
 mod returns;
+mod screen;
 mod shrinkage;
 
 use cairnstat_linalg_core::stored::{FormatVersion, require};
@@ -13,8 +15,10 @@ use cairnstat_linalg_core::{
 use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
+pub use self::jumps::Jump;
 pub use self::limits::Limit;
 pub use self::returns::{CovarianceOptions, Estimated, Missing, Returns, Shrinkage};
+pub use self::screen::{LeftOut, Reason};
 use crate::{Method, Tree, linkage_with};
 
 cairnstat_linalg_core::choice! {
@@ -99,7 +103,7 @@ checked_serde! {
         pub volatility: f64,
         /// The assets in quasi-diagonal order.
         pub order: Vec<usize>,
-        /// The tree whose leaves are in that order.
+        /// The tree whose leaves are in that order. Assets that were left out join it last.
         pub tree: Tree,
         /// The settings used.
         pub options: HrpOptions,
@@ -127,7 +131,8 @@ impl Hrp {
 /// The Hierarchical Risk Parity weights for a covariance.
 ///
 /// Assets are clustered by single linkage on `sqrt((1 - rho) / 2)`. Their order is halved again and
-/// again, and each half gets weight in inverse proportion to its variance.
+/// again, and each half gets weight in inverse proportion to its variance. An asset that the
+/// covariance [leaves out](Covariance::left_out) gets 0.
 ///
 /// ```
 /// use cairnstat_hcluster::{Returns, hrp};
@@ -143,11 +148,22 @@ pub fn hrp(covariance: &Covariance) -> Result<Hrp> {
 
 /// [`hrp`] with settings, progress and cancellation.
 pub fn hrp_with(covariance: &Covariance, options: &HrpOptions, control: &Control) -> Result<Hrp> {
-    let limits = limits::resolve(options, covariance.deviations().len())?;
+    let limits = limits::resolve(options, covariance)?;
+    let (held, left_out) = (covariance.columns(), covariance.left_out());
     let tree = cluster(covariance, options, control)?;
-    let order = tree.order();
-    let weights = bisection::weights(covariance, &tree, options.split, &limits)?;
+    let weights = bisection::weights(covariance, &tree, options.split, &limits)
+        .map_err(|error| error.among_columns(&held))?;
     let (risk_contributions, volatility) = risk(covariance, &weights);
+    let [weights, risk_contributions] = [weights, risk_contributions].map(|shares| {
+        let mut all = vec![0.0; held.len() + left_out.len()];
+        for (&asset, share) in held.iter().zip(shares) {
+            all[asset] = share;
+        }
+        all
+    });
+    // No correlation distance is above 1.
+    let tree = tree.renamed(&held, left_out, 1.0);
+    let order = tree.order();
     let concentrated =
         weights.iter().position(|&weight| weight > 0.9).filter(|_| weights.len() > 1);
     let warnings =
@@ -166,22 +182,45 @@ pub fn hrp_with(covariance: &Covariance, options: &HrpOptions, control: &Control
 }
 
 fn cluster(covariance: &Covariance, options: &HrpOptions, control: &Control) -> Result<Tree> {
-    let (deviations, correlations) = (covariance.deviations(), covariance.correlations());
-    let n = deviations.len();
-    // Taken in order of volatility, the assets' pairs and ties no longer depend on the columns' order.
-    let mut assets: Vec<usize> = (0..n).collect();
-    if options.like.is_none() {
-        assets.sort_by(|&a, &b| deviations[a].total_cmp(&deviations[b]));
-    }
-    let distance = |i: usize, j: usize| correlations.distance(assets[i], assets[j]);
+    let (n, correlations) = (covariance.deviations().len(), covariance.correlations());
+    let assets = if options.like.is_none() { calmest_first(covariance) } else { (0..n).collect() };
+    let distance = |i: usize, j: usize| match options.like {
+        // Correlations that differ only by rounding must tie, in any units. This keeps 12 decimals.
+        None => {
+            ((((1.0 - correlations.column(assets[i])[assets[j]]) + 4096.0) - 4096.0) / 2.0).sqrt()
+        }
+        Some(_) => correlations.distance(i, j),
+    };
     let distances = if options.like == Some(Like::LopezDePrado) {
         ensure_values(n * n, 1, "the correlation distances")?;
         let square: Vec<f64> = (0..n * n).map(|at| distance(at / n, at % n)).collect();
         Distances::from_points_with(&Points::new(square, n)?, Metric::Euclidean, control)?
     } else {
-        Distances::from_fn(n, distance)?
+        Distances::from_fn_with(n, distance, control)?
     };
-    Ok(linkage_with(distances, options.method, control)?.renamed(&assets))
+    Ok(linkage_with(distances, options.method, control)?.renamed(&assets, &[], 0.0))
+}
+
+/// The assets by volatility and, where that differs only by rounding, by their sums of correlations.
+/// In this order, pairs and ties depend neither on the columns' order nor on the units.
+fn calmest_first(covariance: &Covariance) -> Vec<usize> {
+    const ROUNDING: f64 = 5e-7;
+    let deviations = covariance.deviations();
+    let mut assets: Vec<usize> = (0..deviations.len()).collect();
+    assets.sort_by(|&a, &b| deviations[a].total_cmp(&deviations[b]));
+    let equally_calm = |&a: &usize, &b: &usize| deviations[b] <= deviations[a] * (1.0 + ROUNDING);
+    for tied in assets.chunk_by_mut(equally_calm).filter(|tied| tied.len() > 1) {
+        let sum = |asset: usize| covariance.correlations().column(asset).iter().sum::<f64>();
+        let mut keyed: Vec<(f64, usize)> = tied.iter().map(|&asset| (sum(asset), asset)).collect();
+        keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for still_tied in keyed.chunk_by_mut(|a, b| b.0 - a.0 <= ROUNDING) {
+            still_tied.sort_by_key(|&(_, asset)| asset);
+        }
+        for (slot, (_, asset)) in tied.iter_mut().zip(keyed) {
+            *slot = asset;
+        }
+    }
+    assets
 }
 
 /// Each asset's share of the portfolio's variance, and the portfolio's standard deviation.

@@ -1,10 +1,14 @@
 //! Ledoit and Wolf's (2004) shrinkage of a covariance towards a multiple of the identity.
 
-use cairnstat_linalg_core::{Centred, Covariance, Points, stats};
+use cairnstat_linalg_core::{Centred, Control, Covariance, Points, stats};
 
 /// The shrunk covariance, and the weight of the target in it. As in their paper and in
 /// scikit-learn, the covariance that is shrunk divides by the number of rows.
-pub(super) fn ledoit_wolf(returns: &Points, sample: Covariance) -> (Covariance, f64) {
+pub(super) fn ledoit_wolf(
+    returns: &Points,
+    sample: Covariance,
+    control: &Control,
+) -> (Covariance, f64) {
     let (rows, assets) = (returns.n() as f64, returns.dims());
     let (scale, rho) =
         (stats::unit_scale(stats::magnitude(sample.deviations())), sample.correlations());
@@ -26,7 +30,7 @@ pub(super) fn ledoit_wolf(returns: &Points, sample: Covariance) -> (Covariance, 
                 .sum::<f64>()
     };
     let squared_norm: f64 = (0..assets).map(column_norm).sum();
-    let centred = Centred::new(returns, true);
+    let centred = Centred::new(returns, true, control);
     let fourth_powers = centred.fold(
         1,
         || 0.0,

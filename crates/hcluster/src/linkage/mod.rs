@@ -79,8 +79,8 @@ const STAGE: &str = "the tree";
 
 /// Clusters objects by their distances, in `O(n^2)` time.
 ///
-/// Pass `&distances` to keep them: the extra memory is then at most one copy, and usually far less.
-/// Pass them by value to have them overwritten, with `O(n)` extra memory, in up to thrice the time.
+/// The extra memory is at most one copy of the distances, and usually far less. They may be lent or
+/// handed over, and the tree is the same. [`linkage_in_place`] needs less memory.
 ///
 /// Every merge joins a closest pair. Among tied pairs the choice depends on the objects' order, and is
 /// the same on every run and thread count.
@@ -103,9 +103,17 @@ pub fn linkage_with<'a>(
     method: Method,
     control: &Control,
 ) -> Result<Tree> {
-    let distances = distances.into();
-    let may_copy = distances.is_borrowed();
-    link_distances(distances, may_copy, method, control)
+    link_distances(distances.into(), true, method, control)
+}
+
+/// [`linkage_with`] in `O(n)` extra memory, by overwriting distances that own their values. It takes
+/// up to thrice the time, and may choose otherwise among tied pairs.
+pub fn linkage_in_place(distances: Distances, method: Method, control: &Control) -> Result<Tree> {
+    if distances.is_borrowed() {
+        let problem = "the distances only borrow their values, which cannot be overwritten";
+        return Err(Error::shape(problem, "make them from a Vec, or call linkage"));
+    }
+    link_distances(distances, false, method, control)
 }
 
 /// Only if it `may_copy` does it take more than linear memory for owned distances.

@@ -2,9 +2,13 @@
 
 use std::ops::Range;
 
-use cairnstat_linalg_core::{Buffer, Distances, Result, Storage, parallel, stats, triangle};
+use cairnstat_linalg_core::{
+    Buffer, Control, Distances, Result, Storage, parallel, stats, triangle,
+};
 
 use super::Tree;
+
+const STAGE: &str = "cophenetic distances";
 
 /// The tree laid out along its leaves.
 struct Layout {
@@ -16,10 +20,17 @@ struct Layout {
 impl Tree {
     /// The cophenetic distances.
     pub fn cophenetic(&self) -> Result<Distances<'static>> {
+        self.cophenetic_with(&Control::default())
+    }
+
+    /// [`cophenetic`](Self::cophenetic) with progress and cancellation.
+    pub fn cophenetic_with(&self, control: &Control) -> Result<Distances<'static>> {
         let (n, layout) = (self.n(), self.layout());
         let mut values =
             Buffer::zeros(triangle::pair_count(n), &format!("the distances between {n} objects"))?;
-        parallel::map(
+        parallel::map_stage(
+            control,
+            STAGE,
             triangle::pair_count(n),
             triangle::split_mut(n, &mut values, parallel::ranges(n, 64)),
             |(rows, mut band)| {
@@ -27,13 +38,22 @@ impl Tree {
                     band.split_off_mut(..row.len()).expect("a row of the band").copy_from_slice(row)
                 });
             },
-        );
-        Distances::condensed(Storage::Owned(values))
+        )?;
+        Distances::condensed_with(Storage::Owned(values), control)
     }
 
     /// Pearson's correlation between `distances` and the cophenetic distances, in linear memory.
     /// It is `None` where that is undefined, because either are all equal.
     pub fn cophenetic_correlation(&self, distances: &Distances) -> Result<Option<f64>> {
+        self.cophenetic_correlation_with(distances, &Control::default())
+    }
+
+    /// [`cophenetic_correlation`](Self::cophenetic_correlation) with progress and cancellation.
+    pub fn cophenetic_correlation_with(
+        &self,
+        distances: &Distances,
+        control: &Control,
+    ) -> Result<Option<f64>> {
         self.require_same_objects(distances)?;
         let (pairs, layout) = (distances.values().len(), self.layout());
         let heights: Vec<f64> = self.merges().iter().map(|merge| merge.height).collect();
@@ -46,23 +66,26 @@ impl Tree {
         else {
             return Ok(None);
         };
-        let parts = parallel::map(pairs, parallel::ranges(self.n(), 64), |rows| {
-            let mut sums = [0.0; 5];
-            self.cophenetic_rows(&layout, rows, |i, row| {
-                for (given, height) in distances.row(i).iter().zip(row) {
-                    let (x, y) =
-                        ((given - given_origin) * given_scale, (height - tree_origin) * tree_scale);
-                    sums = [
-                        sums[0] + x,
-                        sums[1] + y,
-                        sums[2] + x * x,
-                        sums[3] + y * y,
-                        sums[4] + x * y,
-                    ];
-                }
-            });
-            sums
-        });
+        let parts =
+            parallel::map_stage(control, STAGE, pairs, parallel::ranges(self.n(), 64), |rows| {
+                let mut sums = [0.0; 5];
+                self.cophenetic_rows(&layout, rows, |i, row| {
+                    for (given, height) in distances.row(i).iter().zip(row) {
+                        let (x, y) = (
+                            (given - given_origin) * given_scale,
+                            (height - tree_origin) * tree_scale,
+                        );
+                        sums = [
+                            sums[0] + x,
+                            sums[1] + y,
+                            sums[2] + x * x,
+                            sums[3] + y * y,
+                            sums[4] + x * y,
+                        ];
+                    }
+                });
+                sums
+            })?;
         let [x, y, xx, yy, xy] =
             [0, 1, 2, 3, 4].map(|k| parts.iter().map(|sums| sums[k]).sum::<f64>() / pairs as f64);
         let deviations = [xx - x * x, yy - y * y].map(|variance| variance.max(0.0).sqrt());

@@ -15,14 +15,22 @@ impl Tree {
             let problem = format!("{n} objects cannot make {k} clusters");
             return Err(Error::setting("cut", problem, format!("ask for 1 to {n}")));
         }
-        if self.merges().is_sorted_by_key(|merge| merge.height) || !self.inversions().is_empty() {
-            return Ok(self.clusters(|merge| merge < n - k));
+        let mut applied = vec![false; n - 1];
+        for &merge in &self.merges_in_turn()[..n - k] {
+            applied[merge] = true;
         }
-        // Another program's matrix may list its merges in any order that puts parts first.
-        let (mut lowest, mut applied): (Vec<usize>, _) = ((0..n - 1).collect(), vec![false; n - 1]);
-        lowest.sort_by(|&a, &b| self.merges()[a].height.total_cmp(&self.merges()[b].height));
-        lowest[..n - k].iter().for_each(|&merge| applied[merge] = true);
         Ok(self.clusters(|merge| applied[merge]))
+    }
+
+    /// The merges in the order in which cuts apply them.
+    pub(super) fn merges_in_turn(&self) -> Vec<usize> {
+        let merges = self.merges();
+        let mut turns: Vec<usize> = (0..merges.len()).collect();
+        // Another program's matrix may list its merges in any order that puts parts first.
+        if !merges.is_sorted_by_key(|merge| merge.height) && self.inversions().is_empty() {
+            turns.sort_by(|&a, &b| merges[a].height.total_cmp(&merges[b].height));
+        }
+        turns
     }
 
     /// Each object's cluster when the tree is cut at `height`, numbered from 0 by first appearance.

@@ -92,7 +92,7 @@ def cluster(
     """Clusters the rows of `data`, by default by average linkage on Euclidean distances.
 
     Flat `data` are condensed distances, and a square matrix needs `input`. `cut` gives exactly that
-    many clusters, or with "auto" the number up to 20 with the best silhouette. `tree` is a linkage
+    many clusters, or with "auto" the number with the best silhouette. `tree` is a linkage
     matrix to use in place of clustering. `power` is for minkowski, and `categories` names
     the columns of codes for gower and hamming. `labels` is a frame's column, or a list.
 
@@ -130,6 +130,9 @@ class Portfolio(LabelledResult):
     variant = Key[str]('"default", or the implementation reproduced.')
     rows_used = Key[int | None]("The rows of returns behind the covariance.")
     fewest_rows = Key[int | None]("The fewest rows behind any one entry of it.")
+    left_out = Key[list[dict[str, Any]]](
+        "The `asset`, by position, and `reason` of each that got weight 0 for its history."
+    )
     shrinkage = Key[float | None]("The weight of the shrinkage target.")
 
 
@@ -144,6 +147,8 @@ def hrp(
     max_weight: Limit | None = None,
     missing: Missing | None = None,
     shrinkage: Literal["ledoit-wolf"] | None = None,
+    stale_rows: int | None = None,
+    least_returns: int | None = None,
     labels: str | Iterable[Any] | None = None,
     columns: Iterable[Hashable] | None = None,
     exclude: Iterable[Hashable] | None = None,
@@ -151,9 +156,12 @@ def hrp(
     """Weights the columns of `returns`, or of prices or a covariance if `input` says so.
 
     By default the order of the columns does not matter; `like` reproduces another implementation,
-    where it does. Prices are put in the order of their dates. A limit on the weights is one share
+    where it does. Rows are put in the order of their dates. A limit on the weights is one share
     for all, one for each asset, or a mapping from some assets' names. Missing history is an error,
     unless `missing` says to use "complete" rows or "pairwise" ones.
+
+    An asset gets weight 0 if it has no price in the last `stale_rows` (20), or none that moved, or
+    fewer than `least_returns` (60, or half the most that any has).
     """
     table, origin = _tables.read(returns, "returns", labels, is_matrix=input == "covariance")
     if table.values.ndim == 1:
@@ -166,6 +174,8 @@ def hrp(
         "split": split,
         "missing": missing,
         "shrinkage": shrinkage,
+        "stale_rows": stale_rows,
+        "least_returns": least_returns,
         "min_weight": _limits(min_weight, assets, "min_weight"),
         "max_weight": _limits(max_weight, assets, "max_weight"),
         "columns": names(columns),
@@ -198,13 +208,15 @@ def covariance(
     missing: Missing | None = None,
     shrinkage: Literal["ledoit-wolf"] | None = None,
 ) -> Any:
-    """The covariance that `hrp` uses. Prices without dates are taken as oldest first."""
+    """The covariance as `hrp` takes it, of every asset. Prices without dates are taken as oldest first."""
     if input not in ("returns", "prices"):
         raise ValueError(f'`input`: "{input}" is not a known choice; use returns, prices')
     frame: Any = returns
     if input == "prices" and is_frame(frame) and frame.index.dtype.kind == "M":
         frame = frame.sort_index()
-    options = encoded({"missing": missing, "shrinkage": shrinkage})
+    options = encoded(
+        {"missing": missing, "shrinkage": shrinkage, "stale_rows": 0, "least_returns": 0}
+    )
     matrix = _native.covariance(rows(frame, "returns"), input == "prices", options, frame)
     return (
         sys.modules["pandas"].DataFrame(matrix, frame.columns, frame.columns)

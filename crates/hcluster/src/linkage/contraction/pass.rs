@@ -68,7 +68,7 @@ pub(super) fn contract(
             specialised!(pass, control, |rule| pass.store(rule, &wave, &parts, rows, band))
         });
     }
-    Distances::condensed(Storage::Owned(between))
+    Distances::condensed_with(Storage::Owned(between), control)
 }
 
 /// Whether a few rows have any distance twice.

@@ -7,13 +7,15 @@ use std::ops::Range;
 
 use cairnstat_linalg_core::{Control, Result, parallel};
 
-use super::kd_tree::{KdTree, Search, outside};
+use super::kd_tree::{FEW_DIMS, KdTree, Search, outside};
 use crate::linkage::{Link, STAGE};
 use crate::union_find::UnionFind;
 
 /// In place of a point or a group: none, or several.
 const NONE: u32 = u32::MAX;
 const LEAVES_PER_PIECE: usize = 256;
+/// A round whose searches look at more than one point in this many takes longer than all the sweeps.
+const SWEEPS_WIN: usize = 12;
 
 /// A point's nearest outsider at this squared distance or, with `NONE`, a lower bound on it.
 #[derive(Clone, Copy)]
@@ -32,12 +34,14 @@ struct Forest<const D: usize> {
     node_groups: Vec<u32>,
 }
 
+/// Every link, or `None` once the tree stops pruning. It can find each point's near twin at a glance,
+/// and then nothing beyond.
 pub(super) fn links(
     tree: KdTree,
-    rows: Vec<f64>,
+    rows: &[f64],
     dims: usize,
     control: &Control,
-) -> Result<Vec<Link>> {
+) -> Result<Option<Vec<Link>>> {
     match dims {
         2 => Forest::<2>::new(tree, rows, dims).links(control),
         3 => Forest::<3>::new(tree, rows, dims).links(control),
@@ -46,7 +50,7 @@ pub(super) fn links(
 }
 
 impl<const D: usize> Forest<D> {
-    fn new(tree: KdTree, rows: Vec<f64>, dims: usize) -> Self {
+    fn new(tree: KdTree, rows: &[f64], dims: usize) -> Self {
         let n = (rows.len() / dims) as u32;
         let (mut ordered, width) = (vec![0.0; rows.len()], if D > 0 { D } else { dims });
         parallel::map(
@@ -73,7 +77,7 @@ impl<const D: usize> Forest<D> {
         &self.rows[point * dims..][..dims]
     }
 
-    fn links(mut self, control: &Control) -> Result<Vec<Link>> {
+    fn links(mut self, control: &Control) -> Result<Option<Vec<Link>>> {
         let n = self.group_of.len();
         let (mut links, mut count) = (Vec::with_capacity(n - 1), n);
         let mut outsiders = vec![Outsider { gap: 0.0, point: NONE }; n];
@@ -93,6 +97,9 @@ impl<const D: usize> Forest<D> {
                 pieces,
                 |(leaves, outsiders)| self.search(leaves, outsiders, &best),
             )?;
+            let Some(finds) = finds.into_iter().collect::<Option<Vec<_>>>() else {
+                return Ok(None);
+            };
             for (group, gap, point) in finds.into_iter().flatten() {
                 if gap < best[group as usize].0 {
                     best[group as usize] = (gap, point);
@@ -119,7 +126,7 @@ impl<const D: usize> Forest<D> {
             best.truncate(count);
             self.choose(&mut outsiders, &mut best);
         }
-        Ok(links)
+        Ok(Some(links))
     }
 
     /// Forgets the outsiders that have joined, and sets each group's best link, and its point, from the rest.
@@ -159,18 +166,25 @@ impl<const D: usize> Forest<D> {
     }
 
     /// Finds the outsiders of the points in `leaves` that might give their group a better link.
-    /// Returns those that do, each as its group, its gap and its point.
+    /// Returns those that do, each as its group, its gap and its point, or `None` if the tree
+    /// prunes too little.
     fn search(
         &self,
         leaves: Range<usize>,
         outsiders: &mut [Outsider],
         best: &[(f64, u32)],
-    ) -> Vec<(u32, f64, u32)> {
+    ) -> Option<Vec<(u32, f64, u32)>> {
         let mut finds = Vec::new();
+        let mut scanned = 0;
         // What this piece has found for recent groups. Other pieces' finds would vary with timing.
         let mut recent = [(NONE, 0.0); 256];
         let first = self.tree.positions(leaves.start).start;
         for leaf in leaves {
+            // The first searches from a group have no limit yet, and so get a head start.
+            let allowed = (self.tree.positions(leaf).start - first + 128) * self.group_of.len();
+            if self.dims > FEW_DIMS && scanned > allowed / SWEEPS_WIN {
+                return None;
+            }
             for point in self.tree.positions(leaf) {
                 let (group, outsider) = (self.group_of[point], &mut outsiders[point - first]);
                 let (cached, limit) = &mut recent[group as usize % 256];
@@ -186,6 +200,7 @@ impl<const D: usize> Forest<D> {
                     from: self.row(point),
                     group,
                     found: Outsider { gap: 6.0 * *limit, point: NONE },
+                    scanned: 0,
                 };
                 let mut node = self.tree.leaves + leaf;
                 if self.node_groups[node] != group {
@@ -196,13 +211,14 @@ impl<const D: usize> Forest<D> {
                 }
                 self.tree.search_around(node, &mut query);
                 *outsider = query.found;
+                scanned += query.scanned;
                 if outsider.gap < *limit {
                     *limit = outsider.gap;
                     finds.push((group, outsider.gap, point as u32));
                 }
             }
         }
-        finds
+        Some(finds)
     }
 }
 
@@ -211,6 +227,7 @@ struct Query<'a, const D: usize> {
     from: &'a [f64],
     group: u32,
     found: Outsider,
+    scanned: usize,
 }
 
 impl<const D: usize> Search for Query<'_, D> {
@@ -230,6 +247,7 @@ impl<const D: usize> Search for Query<'_, D> {
 
     #[inline(always)]
     fn scan(&mut self, positions: Range<usize>) {
+        self.scanned += positions.len();
         // As integers, which order alike, the comparisons compile without branches.
         let (mut least, mut nearest) = (self.found.gap.to_bits(), self.found.point);
         for (point, &group) in positions.clone().zip(&self.forest.group_of[positions]) {

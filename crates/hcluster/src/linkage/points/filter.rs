@@ -2,21 +2,21 @@
 //! rounding, and the rest are measured exactly.
 
 use cairnstat_linalg_core::simd::*;
-use cairnstat_linalg_core::stats;
 
 use super::centroids::Centroids;
+use super::frame::Frame;
 
 const LANES: usize = 16;
-/// Coordinates are clamped here, so that squares stay finite. Clamping only shortens distances.
-const FARTHEST: f64 = 1e15;
+/// In place of a cluster: the slot only fills its panel.
+const EMPTY: u32 = u32::MAX;
 /// The share by which an `f32` distance may exceed the true one, apart from [`Filter::slack`].
 const MARGIN: f64 = 2e-4;
 
 pub(super) struct Filter {
     dims: usize,
-    /// Coordinates are measured from a typical point, in multiples of a typical distance from it.
-    origin: Vec<f64>,
-    scale: f64,
+    frame: Frame,
+    /// The first panel of each region, and the end of the last.
+    starts: Vec<usize>,
     /// The cluster in each slot, and the slot of each cluster.
     members: Vec<u32>,
     slots: Vec<u32>,
@@ -28,6 +28,7 @@ pub(super) struct Filter {
 /// One cluster's search.
 struct Query {
     cluster: usize,
+    /// Its position in the region that is being swept.
     row: Vec<f32>,
     slack: f64,
     nearest: (usize, f64),
@@ -38,54 +39,51 @@ struct Query {
 
 impl Filter {
     pub(super) fn new(centroids: &Centroids, mut members: Vec<u32>) -> Self {
-        // In sorted data nearly every slot would improve on the last, and be measured exactly.
-        members.sort_unstable_by_key(|member| member.wrapping_mul(0x9e37_79b9));
-        let (dims, sample) = (
-            centroids.dims,
-            members
-                .iter()
-                .step_by(members.len().div_ceil(63))
-                .map(|&c| centroids.position(c as usize)),
-        );
-        let median = |mut values: Vec<f64>| {
-            let middle = values.len() / 2;
-            *values.select_nth_unstable_by(middle, f64::total_cmp).1
-        };
-        let origin: Vec<f64> =
-            (0..dims).map(|k| median(sample.clone().map(|row| row[k]).collect())).collect();
-        let reach = median(
-            sample
-                .map(|row| {
-                    row.iter()
-                        .zip(&origin)
-                        .map(|(x, origin)| (x - origin).abs())
-                        .fold(0.0, f64::max)
-                })
-                .collect(),
-        );
-        let count = members.len().div_ceil(LANES).next_multiple_of(4);
+        shuffle(&mut members);
+        Self::in_frame(Frame::new(centroids, &members), centroids, &members)
+    }
+
+    /// The same filter over just these `members`.
+    pub(super) fn narrowed(&self, centroids: &Centroids, mut members: Vec<u32>) -> Self {
+        shuffle(&mut members);
+        Self::in_frame(self.frame.clone(), centroids, &members)
+    }
+
+    fn in_frame(frame: Frame, centroids: &Centroids, clusters: &[u32]) -> Self {
+        let mut regions = vec![Vec::new(); frame.regions()];
+        for &cluster in clusters {
+            regions[frame.region_of(centroids.position(cluster as usize))].push(cluster);
+        }
+        let mut members = Vec::new();
+        let mut starts = vec![0];
+        for region in regions {
+            members.extend(region);
+            members.resize(members.len().next_multiple_of(4 * LANES), EMPTY);
+            starts.push(members.len() / LANES);
+        }
+        let count = members.len() / LANES;
         let mut filter = Self {
-            dims,
-            origin,
-            scale: stats::unit_scale(reach),
+            dims: centroids.dims,
+            frame,
+            starts,
             slots: vec![0; centroids.count()],
-            panels: vec![[f32::INFINITY; LANES]; count * dims],
+            panels: vec![[f32::INFINITY; LANES]; count * centroids.dims],
             lightness: vec![[0.0; LANES]; count],
             members,
         };
         for slot in 0..filter.members.len() {
-            let cluster = filter.members[slot] as usize;
-            filter.slots[cluster] = slot as u32;
-            filter.update(centroids, cluster);
+            let cluster = filter.members[slot];
+            if cluster != EMPTY {
+                filter.slots[cluster as usize] = slot as u32;
+                filter.update(centroids, cluster as usize);
+            }
         }
         filter
     }
 
-    #[inline]
-    fn coordinate(&self, centroids: &Centroids, cluster: usize, k: usize) -> f32 {
-        (((centroids.position(cluster)[k] - self.origin[k]) + centroids.remainder(cluster)[k])
-            * self.scale)
-            .clamp(-FARTHEST, FARTHEST) as f32
+    fn region_of(&self, cluster: usize) -> usize {
+        let panel = self.slots[cluster] as usize / LANES;
+        self.starts.partition_point(|&start| start <= panel) - 1
     }
 
     /// Takes note that a cluster has moved, or is gone.
@@ -97,8 +95,9 @@ impl Filter {
             return;
         }
         self.lightness[panel][lane] = centroids.lightness(cluster) as f32;
-        for k in 0..self.dims {
-            self.panels[panel * self.dims + k][lane] = self.coordinate(centroids, cluster, k);
+        let coordinates = self.frame.coordinates(centroids, cluster, self.region_of(cluster));
+        for (axis, coordinate) in self.panels[panel * self.dims..].iter_mut().zip(coordinates) {
+            axis[lane] = coordinate;
         }
     }
 
@@ -117,23 +116,48 @@ impl Filter {
         clusters: &[usize],
         level: Level,
     ) -> Vec<(usize, f64)> {
-        let query = |&cluster: &usize| {
-            let row: Vec<f32> =
-                (0..self.dims).map(|k| self.coordinate(centroids, cluster, k)).collect();
-            Query {
-                cluster,
-                slack: Self::slack(&row),
-                row,
-                nearest: (cluster, f64::INFINITY),
-                constant: f32::MAX,
-                factor: 0.0,
-            }
+        let query = |&cluster: &usize| Query {
+            cluster,
+            row: Vec::with_capacity(self.dims),
+            slack: 0.0,
+            nearest: (cluster, f64::INFINITY),
+            constant: f32::MAX,
+            factor: 0.0,
         };
-        let mut queries: Vec<Query> = clusters.iter().map(query).collect();
+        let mut order: Vec<usize> = (0..clusters.len()).collect();
+        order.sort_by_key(|&k| self.region_of(clusters[k]));
+        let mut queries: Vec<Query> = order.iter().map(|&k| query(&clusters[k])).collect();
+        let regions = self.frame.regions();
+        for near in
+            queries.chunk_by_mut(|a, b| self.region_of(a.cluster) == self.region_of(b.cluster))
+        {
+            // Their own region comes first, and what is found there rules out the others.
+            let own = self.region_of(near[0].cluster);
+            for region in (own..regions).chain(0..own) {
+                self.search(centroids, near, region, level);
+            }
+        }
+        let mut found = vec![(0, 0.0); clusters.len()];
+        for (k, query) in order.into_iter().zip(queries) {
+            found[k] = query.nearest;
+        }
+        found
+    }
+
+    fn search(&self, centroids: &Centroids, queries: &mut [Query], region: usize, level: Level) {
+        for query in &mut *queries {
+            query.row.clear();
+            query.row.extend(self.frame.coordinates(centroids, query.cluster, region));
+            query.slack = Self::slack(&query.row);
+            if query.nearest.1.is_finite() {
+                self.narrow(centroids, query);
+            }
+        }
         // Blocks of panels that stay in cache while every query passes over them.
         let block = (1024 / self.dims).next_multiple_of(4).max(4);
-        dispatch!(level, simd => for first in (0..self.lightness.len()).step_by(block) {
-            let panels = first..(first + block).min(self.lightness.len());
+        let end = self.starts[region + 1];
+        dispatch!(level, simd => for first in (self.starts[region]..end).step_by(block) {
+            let panels = first..(first + block).min(end);
             let (quads, rest) = queries.as_chunks_mut::<4>();
             for quad in quads {
                 self.sweep::<_, 4, 1>(simd, centroids, quad, panels.clone());
@@ -142,7 +166,6 @@ impl Filter {
                 self.sweep::<_, 1, 4>(simd, centroids, std::array::from_mut(query), panels.clone());
             }
         });
-        queries.into_iter().map(|query| query.nearest).collect()
     }
 
     /// Measures `Q` queries against `P` panels at a time.
@@ -223,19 +246,28 @@ impl Filter {
 
     /// Measures a slot exactly, and narrows the query if it is the nearest so far.
     fn measure(&self, centroids: &Centroids, query: &mut Query, slot: usize) {
-        let Some(other) = self.members.get(slot).map(|&other| other as usize) else { return };
-        if other == query.cluster || !centroids.is_live(other) {
+        let other = self.members[slot] as usize;
+        if other == EMPTY as usize || other == query.cluster || !centroids.is_live(other) {
             return;
         }
         let gap = centroids.gap(query.cluster, other);
         if gap < query.nearest.1 {
-            let widening =
-                (1.0 + MARGIN) * (1.0 + (self.dims + 8) as f64 * f64::from(f32::EPSILON));
-            let factor = gap * self.scale * self.scale * widening;
             query.nearest = (other, gap);
-            query.constant = (factor * centroids.lightness(query.cluster) + query.slack * widening)
-                .min(1e37) as f32;
-            query.factor = factor.min(1e37) as f32;
+            self.narrow(centroids, query);
         }
     }
+
+    /// Sets a query's limit from the nearest that it has found.
+    fn narrow(&self, centroids: &Centroids, query: &mut Query) {
+        let widening = (1.0 + MARGIN) * (1.0 + (self.dims + 8) as f64 * f64::from(f32::EPSILON));
+        let factor = query.nearest.1 * self.frame.scale * self.frame.scale * widening;
+        let constant = factor * centroids.lightness(query.cluster) + query.slack * widening;
+        query.constant = constant.min(1e37) as f32;
+        query.factor = factor.min(1e37) as f32;
+    }
+}
+
+/// In sorted data nearly every slot would improve on the last, and be measured exactly.
+fn shuffle(members: &mut [u32]) {
+    members.sort_unstable_by_key(|member| member.wrapping_mul(0x9e37_79b9));
 }

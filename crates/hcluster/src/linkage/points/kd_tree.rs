@@ -7,6 +7,8 @@ use std::ops::Range;
 use cairnstat_linalg_core::parallel;
 
 const LEAF: usize = 16;
+/// Up to this many dimensions, a tree always beats a sweep.
+pub(super) const FEW_DIMS: usize = 3;
 
 pub(super) struct KdTree {
     dims: usize,

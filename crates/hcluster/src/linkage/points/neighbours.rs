@@ -7,9 +7,12 @@ use cairnstat_linalg_core::{Control, Result, parallel};
 
 use super::centroids::Centroids;
 use super::filter::Filter;
-use super::kd_tree::{KdTree, Search, outside};
+use super::kd_tree::{self, FEW_DIMS, KdTree, Search, outside};
 use crate::linkage::closest_pair::Watched;
 use crate::linkage::{Link, STAGE};
+
+/// With fewer clusters, either index is quick.
+const FEW_CLUSTERS: usize = 500;
 
 pub(super) struct Neighbours {
     pub(super) centroids: Centroids,
@@ -86,13 +89,20 @@ impl Neighbours {
         let centroids = &self.centroids;
         let members =
             (0..centroids.count() as u32).filter(|&cluster| centroids.is_live(cluster as usize));
-        self.index = match self.index {
-            Index::Tree(_) if 2 * self.live < self.indexed => Index::Tree(CentroidTree::new(
-                KdTree::new(&centroids.rounded, centroids.dims, members),
-                centroids,
-            )),
-            Index::Filter(_) if 8 * self.live < 7 * self.indexed && self.indexed > 64 => {
-                Index::Filter(Filter::new(centroids, members.collect()))
+        let may_stop_pruning = centroids.dims > FEW_DIMS && self.live > FEW_CLUSTERS;
+        let left = self.live as f64 / self.indexed as f64;
+        self.index = match &self.index {
+            Index::Tree(_) if left < if may_stop_pruning { 0.67 } else { 0.5 } => {
+                let tree = KdTree::new(&centroids.rounded, centroids.dims, members);
+                // It may have pruned only while each point had a near twin.
+                if may_stop_pruning && !kd_tree::prunes_well(&tree, &centroids.rounded) {
+                    Index::Filter(Filter::new(centroids, tree.order))
+                } else {
+                    Index::Tree(CentroidTree::new(tree, centroids))
+                }
+            }
+            Index::Filter(filter) if left < 0.875 && self.indexed > 64 => {
+                Index::Filter(filter.narrowed(centroids, members.collect()))
             }
             _ => return,
         };
