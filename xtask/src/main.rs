@@ -1,5 +1,6 @@
 //! Project tasks. Run them as `cargo xtask TASK`.
 
+mod arm;
 mod ci;
 mod figures;
 mod python;
@@ -14,6 +15,7 @@ use anyhow::{Context, Result, bail, ensure};
 const USAGE: &str = "usage: cargo xtask TASK
 
   ci                  run the tests, the examples and every lint
+  arm [ARGUMENT]..    run the numeric crates' tests on aarch64, under emulation
   python [ARGUMENT].. build the wheel, and run pytest on it in a new environment
   release-check       check the docs, features, packages and installs of the last commit
   figures             draw the figures of the README and the manual again
@@ -35,6 +37,7 @@ fn task() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("ci", [])) => ci::run_all(),
+        Some(("arm", arguments)) => arm::test(arguments),
         Some(("python", arguments)) => python::test(arguments),
         Some(("release-check", [])) => release::check(),
         Some(("compare-spark", [])) => {

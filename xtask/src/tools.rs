@@ -26,14 +26,20 @@ pub fn python_tools() -> Result<PathBuf> {
 
 /// The peers that are timed. Returns the `bin` of the Python ones.
 pub fn install_peers() -> Result<PathBuf> {
-    let folder = "target/peers/r";
-    once(folder, R_PACKAGES, || {
+    conda("target/peers/r", R_PACKAGES)?;
+    python("target/peers/python", "benches/peers/requirements.txt")
+}
+
+/// An environment in `folder` with these `packages` of conda-forge. Returns its `bin`.
+pub fn conda(folder: &str, packages: &str) -> Result<PathBuf> {
+    let prefix = std::path::absolute(folder)?;
+    once(folder, packages, || {
         let mut create = Command::new("micromamba");
         create.args(["create", "--quiet", "--yes", "--channel", "conda-forge", "--prefix"]);
-        run(create.arg(std::path::absolute(folder)?).args(R_PACKAGES.split(' ')))
-            .context("the R peers come from conda-forge, so micromamba must be on the PATH")
+        run(create.arg(&prefix).args(packages.split(' ')))
+            .context("these come from conda-forge, so micromamba must be on the PATH")
     })?;
-    python("target/peers/python", "benches/peers/requirements.txt")
+    Ok(prefix.join("bin"))
 }
 
 /// Runs `install` unless `folder` already holds what `wanted` describes.
