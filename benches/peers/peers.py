@@ -41,6 +41,33 @@ def hrp(returns: Array, _: str) -> Call:
     return lambda: [weight for _, weight in sorted(HRPOpt(frame).optimize().items())]
 
 
+def hrp_script(returns: Array, _: str) -> Call:
+    """What a skilled user writes: one product, SciPy's tree, and halving on views of the matrix."""
+    from scipy.cluster import hierarchy
+    from scipy.spatial.distance import squareform
+
+    def variance(block: Array) -> Any:
+        inverse = 1 / block.diagonal()
+        return inverse @ block @ inverse / inverse.sum() ** 2
+
+    def solve() -> Array:
+        cov = np.cov(returns, rowvar=False)
+        sd = np.sqrt(cov.diagonal())
+        rho = squareform(cov / sd / sd[:, None], checks=False)
+        order = hierarchy.leaves_list(hierarchy.linkage(np.sqrt((1 - rho) / 2), "single"))
+        cov, weights, spans = cov[np.ix_(order, order)], np.ones(len(sd)), [(0, len(sd))]
+        for low, high in spans:
+            if high - low > 1:
+                mid = (low + high) // 2
+                left, right = variance(cov[low:mid, low:mid]), variance(cov[mid:high, mid:high])
+                weights[low:mid] *= right / (left + right)
+                weights[mid:high] *= left / (left + right)
+                spans += [(low, mid), (mid, high)]
+        return weights[np.argsort(order)]
+
+    return solve
+
+
 def sj(x: Array, _: str) -> Call:
     """The Sheather-Jones equation on bins so fine that their error is under 1e-7."""
     from scipy import optimize, signal, special

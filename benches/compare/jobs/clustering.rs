@@ -94,13 +94,14 @@ pub fn jobs() -> Vec<Job> {
                 .peer("R seriation", R("order"), NoHigher, 30.0),
         );
     }
-    let returns = || Input { values: generate::returns(1260, 1000, 10, 2027), columns: 1000 };
-    jobs.push(Job::new("hrp", Like::Pypfopt, Shape::Laplace, "1260x1000".into(), returns).peer(
-        "PyPortfolioOpt",
-        Python("hrp"),
-        Within(1e-12),
-        100.0,
-    ));
+    for (days, assets) in [(1260, 1000), (252, 1000), (1260, 100), (5040, 500)] {
+        let returns = move || Input { values: generate::returns(days, assets, 10, 2027), columns: assets };
+        jobs.push(
+            Job::new("hrp", Like::Pypfopt, Shape::Laplace, format!("{days}x{assets}"), returns)
+                .peer("NumPy and SciPy", Python("hrp-script"), Within(1e-12), 2.0)
+                .peer("PyPortfolioOpt", Python("hrp"), Within(1e-12), None),
+        );
+    }
     jobs
 }
 

@@ -16,27 +16,30 @@ pub const CALLS: &[(&str, Call)] =
 
 pub fn jobs() -> Vec<Job> {
     let mut jobs = Vec::new();
-    for dims in [2, 3] {
+    let others = [Shape::Uniform, Shape::Spiral, Shape::Skewed].map(|shape| (shape, 2));
+    for (shape, dims) in [(Shape::Blobs, 2), (Shape::Blobs, 3)].into_iter().chain(others) {
+        // The targets for blobs, and for every shape.
+        let [eigsh, metric, nonmetric] = if shape == Shape::Blobs { [8.0, 100.0, 20.0] } else { [6.0, 30.0, 15.0] };
         let abundances =
-            || Input::points(Shape::Blobs, 10_000, 128).absolute().distances(Metric::BrayCurtis);
+            move || Input::points(shape, 10_000, 128).absolute().distances(Metric::BrayCurtis);
         jobs.push(
-            Job::new("classical", dims, Shape::Blobs, "10000x128".into(), abundances)
-                .peer("SciPy eigsh", Python("eigsh"), Within(1e-8), 8.0)
-                .peer("scikit-bio fsvd", Python("fsvd"), Approximate, 2.0),
+            Job::new("classical", dims, shape, "10000x128".into(), abundances)
+                .peer("SciPy eigsh", Python("eigsh"), Within(1e-8), eigsh)
+                .peer("scikit-bio fsvd", Python("fsvd"), Approximate, 3.0),
         );
         jobs.push(
-            Job::new("metric", dims, Shape::Blobs, "2000x16".into(), || {
-                Input::points(Shape::Blobs, 2000, 16).distances(Metric::Euclidean)
+            Job::new("metric", dims, shape, "2000x16".into(), move || {
+                Input::points(shape, 2000, 16).distances(Metric::Euclidean)
             })
             .digest(metric_stress)
-            .peer("scikit-learn", Python("smacof"), NoHigher, 100.0)
-            .peer("s_gd2", Python("sgd"), NoHigher, 100.0),
+            .peer("scikit-learn", Python("smacof"), NoHigher, metric)
+            .peer("s_gd2", Python("sgd"), NoHigher, metric),
         );
-        let blobs = || Input::points(Shape::Blobs, 1000, 16).distances(Metric::Euclidean);
+        let input = move || Input::points(shape, 1000, 16).distances(Metric::Euclidean);
         jobs.push(
-            Job::new("nonmetric", dims, Shape::Blobs, "1000x16".into(), blobs)
+            Job::new("nonmetric", dims, shape, "1000x16".into(), input)
                 .digest(nonmetric_stress)
-                .peer("vegan monoMDS", R("monomds"), NoHigher, 20.0),
+                .peer("vegan monoMDS", R("monomds"), NoHigher, nonmetric),
         );
     }
     // The table belongs to vegan, so it is read from there and not kept here.
