@@ -105,6 +105,17 @@ pub fn eigenpairs_with(matrix: Mat<f64>, control: &Control) -> Result<(Vec<f64>,
     abandonable(matrix.nrows(), control, move || eigenpairs(matrix.as_ref()))
 }
 
+/// [`singular_triples`] in the manner of [`eigenvalues_with`].
+pub fn singular_triples_with(
+    matrix: Mat<f64>,
+    control: &Control,
+) -> Result<(Vec<f64>, Mat<f64>, Mat<f64>)> {
+    let (rows, columns) = matrix.shape();
+    // The side of a symmetric matrix that takes about as long.
+    let size = 2.0 * (rows as f64 * columns as f64 * rows.min(columns) as f64).cbrt();
+    abandonable(size as usize, control, move || singular_triples(matrix.as_ref()))
+}
+
 fn abandonable<T: Send + 'static>(
     size: usize,
     control: &Control,

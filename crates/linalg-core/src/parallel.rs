@@ -22,6 +22,11 @@ pub fn piece_count(work: usize, least: usize) -> usize {
     1 << (work / least).clamp(1, MOST_PIECES).ilog2()
 }
 
+/// The most threads that [`map`] uses for `work`. It is for checks of memory, never for cutting work.
+pub fn threads_for(work: usize) -> usize {
+    if work < THREADED_WORK { 1 } else { rayon::current_num_threads() }
+}
+
 /// Consecutive ranges of `size` that cover `0..len`; the last may be shorter.
 pub fn ranges(len: usize, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
     (0..len).step_by(size.max(1)).map(move |start| start..(start + size.max(1)).min(len))
