@@ -1,7 +1,7 @@
 //! The standard position of a map: centred, on its principal axes, with fixed signs.
 
 use cairnstat_linalg_core::faer::Mat;
-use cairnstat_linalg_core::{Error, Points, Result, dense, stats};
+use cairnstat_linalg_core::{Error, Points, Result, dense, ensure_values, stats};
 
 /// Centres a configuration and turns it so that each axis has the most spread left.
 pub(crate) fn principal(mut configuration: Mat<f64>) -> Result<Mat<f64>> {
@@ -18,6 +18,7 @@ pub(crate) fn coordinates(
     unit: f64,
     dims: usize,
 ) -> Result<Points<'static>> {
+    ensure_values(configuration.nrows(), dims, "the map")?;
     let mut values = vec![0.0; configuration.nrows() * dims];
     for k in 0..configuration.ncols().min(dims) {
         let axis = configuration.col_as_slice(k);

@@ -54,14 +54,18 @@ pub(crate) fn descend(
         let slope = dot(&gradient, &direction);
         // A bad L-BFGS direction is soon given up. The safe direction is worth searching along.
         let tries = if history.is_empty() { 12 } else { 3 };
-        let accepted = (0..tries).find_map(|shortened| {
-            let length = 0.3f64.powi(shortened);
+        let mut accepted = None;
+        for length in (0..tries).map(|shortened| 0.3f64.powi(shortened)) {
+            control.quiet().step("the map", iterations, options.max_iterations)?;
             next.iter_mut()
                 .zip(x.iter().zip(&direction))
                 .for_each(|(next, (x, along))| *next = x + length * along);
             let next_value = function.evaluate(&next, &mut next_gradient);
-            (next_value < value + 1e-4 * length * slope.min(0.0)).then_some(next_value)
-        });
+            if next_value < value + 1e-4 * length * slope.min(0.0) {
+                accepted = Some(next_value);
+                break;
+            }
+        }
         let Some(next_value) = accepted else {
             slow_steps = if history.is_empty() { 2 } else { slow_steps };
             history.clear();

@@ -11,6 +11,7 @@ mod paths;
 mod placement;
 mod procrustes;
 mod pseudo_points;
+mod replacement;
 mod stress;
 mod weighted;
 
@@ -23,8 +24,8 @@ pub use cairnstat_linalg_core::{
 };
 pub use map::{Fit, Map, Spectrum, Stress, Warning};
 pub use options::{Correction, MapOptions, Method, Model, Ties};
-pub use overlay::{Overlay, overlay};
-pub use procrustes::{Alignment, procrustes};
+pub use overlay::{Overlay, overlay, overlay_with};
+pub use procrustes::{Alignment, procrustes, procrustes_with};
 pub use pseudo_points::{PseudoMethod, PseudoPoint, partition, pseudo_points, replacement};
 pub use weighted::Weighted;
 
@@ -112,12 +113,8 @@ pub fn map_points_with(
     if let Some(count) = options.landmarks {
         return classical::landmark::fit(points, metric, count, options, control);
     }
-    // Euclidean distances need no correction.
-    if options.method == Method::Classical
-        && metric == Metric::Euclidean
-        && points.categories().is_empty()
-    {
-        return classical::from_points(points, options.dims, control);
+    if options.method == Method::Classical && classical::is_euclidean(points, metric) {
+        return classical::from_points(points, options, control);
     }
     let distances =
         Distances::from_points_with(points, metric, control).map_err(|error| match error.kind() {

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use cairnstat_linalg_core::stored::{FormatVersion, require};
-use cairnstat_linalg_core::{Points, Result, checked_serde};
+use cairnstat_linalg_core::{Points, Result, checked_serde, list};
 use serde::{Deserialize, Serialize};
 
-use crate::Correction;
+use crate::{Correction, Model, Ties};
 
 checked_serde! {
     /// Objects placed in a few dimensions.
@@ -82,6 +82,13 @@ pub struct Stress {
     pub converged: bool,
     /// Runs made.
     pub starts: usize,
+    /// The model of a metric map. A stored map may lack both this and `ties`, and new objects are
+    /// then placed by its Shepard diagram alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<Model>,
+    /// What a nonmetric map did with equal distances.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ties: Option<Ties>,
 }
 
 /// A map is valid, but may mislead.
@@ -110,6 +117,28 @@ pub enum Warning {
     Degenerate,
     /// No object is closer to the others than they are to it, so every altitude is 0.
     NoAltitudes,
+    /// A map is [degenerate](Self::Degenerate) because a few objects lie far from all the others.
+    Outlying {
+        /// Those few.
+        objects: Vec<usize>,
+    },
+    /// A seed was given for a map that involves no chance.
+    UnusedSeed,
+}
+
+impl Warning {
+    /// The message, with objects named by `name`.
+    pub fn describe(&self, name: impl Fn(usize) -> String) -> String {
+        match self {
+            Self::Outlying { objects } => Self::outlying(objects.iter().copied().map(name)),
+            other => other.to_string(),
+        }
+    }
+
+    fn outlying(names: impl Iterator<Item = String>) -> String {
+        let names = list(names, ", ");
+        format!("the other objects collapsed for being far from {names}; map them alone")
+    }
 }
 
 impl fmt::Display for Warning {
@@ -136,6 +165,14 @@ impl fmt::Display for Warning {
             Self::NoAltitudes => {
                 write!(f, "the distances have no net direction, so every altitude is 0")
             }
+            Self::Outlying { objects } => {
+                let rows = objects.iter().map(|row| format!("row {row}"));
+                f.write_str(&Self::outlying(rows))
+            }
+            Self::UnusedSeed => write!(
+                f,
+                "the seed had no effect: only landmarks, and starts after the first, are random"
+            ),
         }
     }
 }
@@ -161,7 +198,7 @@ impl Map {
                     "each axis must have an eigenvalue",
                 )?;
                 require(
-                    landmarks.iter().flatten().all(|&row| row < n),
+                    !mean_squares.is_empty() && landmarks.iter().flatten().all(|&row| row < n),
                     "each landmark must be an object",
                 )?;
                 require(

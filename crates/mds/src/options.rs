@@ -4,6 +4,8 @@ use cairnstat_linalg_core::{Error, Result};
 use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
+use crate::Warning;
+
 const MOST_DIMS: usize = 1000;
 const MOST_STARTS: usize = 100_000;
 
@@ -84,7 +86,7 @@ pub struct MapOptions {
     /// Metric and nonmetric: runs to take the best of. The first starts from the classical map, the
     /// others from annealed maps, or at random. By default there are more the fewer the objects.
     pub starts: Option<usize>,
-    /// The seed of the random starts.
+    /// The seed of the random starts and landmarks.
     pub seed: u64,
     /// Metric and nonmetric: the most iterations of one run.
     pub max_iterations: usize,
@@ -112,6 +114,45 @@ impl Default for MapOptions {
 }
 
 impl MapOptions {
+    /// Fails if the setting of this `name` means nothing to the method. It is for a caller who knows
+    /// that a setting was given, though at its default; any other is found when a map is fitted.
+    pub fn require_use_of(&self, name: &'static str) -> Result<()> {
+        let users: &[Method] = match name {
+            "full_spectrum" | "correction" | "landmarks" => &[Method::Classical],
+            "model" => &[Method::Metric],
+            "ties" => &[Method::Nonmetric],
+            "starts" | "max_iterations" | "tolerance" => &[Method::Metric, Method::Nonmetric],
+            _ => return Ok(()),
+        };
+        if users.contains(&self.method) {
+            return Ok(());
+        }
+        let users = Vec::from_iter(users.iter().map(Method::to_string)).join(" or ");
+        Err(Error::setting(
+            name,
+            format!("it does not apply to a {} map", self.method),
+            format!("leave it out, or use the {users} method"),
+        ))
+    }
+
+    /// The names of the settings in which `other` differs.
+    pub fn differences(&self, other: &Self) -> Vec<&'static str> {
+        let differs = [
+            ("method", self.method != other.method),
+            ("dims", self.dims != other.dims),
+            ("full_spectrum", self.full_spectrum != other.full_spectrum),
+            ("correction", self.correction != other.correction),
+            ("landmarks", self.landmarks != other.landmarks),
+            ("model", self.model != other.model),
+            ("ties", self.ties != other.ties),
+            ("starts", self.starts != other.starts),
+            ("seed", self.seed != other.seed),
+            ("max_iterations", self.max_iterations != other.max_iterations),
+            ("tolerance", self.tolerance != other.tolerance),
+        ];
+        differs.into_iter().filter_map(|(name, differs)| differs.then_some(name)).collect()
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         let out_of_range = |name, value: f64, range: &str| {
             Err(Error::setting(
@@ -120,47 +161,32 @@ impl MapOptions {
                 format!("ask for {range}"),
             ))
         };
-        let only_for = |name, method: &str| {
-            Err(Error::setting(
-                name,
-                format!("it does not apply to a {} map", self.method),
-                format!("leave it out, or use the {method} method"),
-            ))
-        };
-        match self.starts {
-            _ if !(1..=MOST_DIMS).contains(&self.dims) => {
-                out_of_range("dims", self.dims as f64, &format!("1 to {MOST_DIMS}"))
-            }
-            _ if !(0.0..1.0).contains(&self.tolerance) => {
-                out_of_range("tolerance", self.tolerance, "a share from 0 to 1")
-            }
-            Some(starts) if !(1..=MOST_STARTS).contains(&starts) => {
-                out_of_range("starts", starts as f64, &format!("1 to {MOST_STARTS}"))
-            }
-            Some(_) if self.method == Method::Classical => {
-                only_for("starts", "metric or nonmetric")
-            }
-            _ if self.model != Model::default() && self.method != Method::Metric => {
-                only_for("model", "metric")
-            }
-            _ if self.ties != Ties::default() && self.method != Method::Nonmetric => {
-                only_for("ties", "nonmetric")
-            }
-            _ if self.full_spectrum && self.method != Method::Classical => {
-                only_for("full_spectrum", "classical")
-            }
-            _ if self.correction.is_some() && self.method != Method::Classical => {
-                only_for("correction", "classical")
-            }
-            _ if self.landmarks.is_some() && self.method != Method::Classical => {
-                only_for("landmarks", "classical")
-            }
-            _ if self.landmarks.is_some_and(|count| count <= self.dims) => Err(Error::setting(
-                "landmarks",
-                "there must be more of them than axes",
-                "ask for a few hundred",
-            )),
-            _ => Ok(()),
+        if !(1..=MOST_DIMS).contains(&self.dims) {
+            return out_of_range("dims", self.dims as f64, &format!("1 to {MOST_DIMS}"));
         }
+        if !(0.0..1.0).contains(&self.tolerance) {
+            return out_of_range("tolerance", self.tolerance, "a share from 0 to 1");
+        }
+        if let Some(starts) = self.starts.filter(|starts| !(1..=MOST_STARTS).contains(starts)) {
+            return out_of_range("starts", starts as f64, &format!("1 to {MOST_STARTS}"));
+        }
+        for name in self.differences(&Self::default()) {
+            self.require_use_of(name)?;
+        }
+        if self.landmarks.is_some_and(|count| count <= self.dims) {
+            let problem = "there must be more of them than axes";
+            return Err(Error::setting("landmarks", problem, "ask for a few hundred"));
+        }
+        Ok(())
+    }
+
+    /// A warning if a seed was given, and nothing is random. The same map is as good under any seed,
+    /// so that is no error.
+    pub(crate) fn unused_seed(&self) -> Option<Warning> {
+        let is_random = match self.method {
+            Method::Classical => self.landmarks.is_some(),
+            Method::Metric | Method::Nonmetric => self.starts != Some(1),
+        };
+        (self.seed != 0 && !is_random).then_some(Warning::UnusedSeed)
     }
 }

@@ -1,10 +1,10 @@
 //! Variables that took no part in a map, shown on it with their fit.
 
 use cairnstat_linalg_core::faer::Mat;
-use cairnstat_linalg_core::{Points, Result, dense, standardise, stats};
+use cairnstat_linalg_core::{Control, Points, Result, dense, ensure_values, standardise, stats};
 use serde::{Deserialize, Serialize};
 
-use crate::pseudo_points::{distinct, ticks};
+use crate::pseudo_points::{distinct, require_room, ticks};
 use crate::{Map, partition};
 
 /// An outside variable on a map.
@@ -25,13 +25,30 @@ pub struct Overlay {
 /// Each column of `variables` on `map`. A column is a quantity unless it is marked as
 /// [categories](Points::with_categories).
 pub fn overlay(map: &Map, variables: &Points) -> Result<Vec<Overlay>> {
+    overlay_with(map, variables, &Control::default())
+}
+
+/// [`overlay`] with progress and cancellation.
+pub fn overlay_with(map: &Map, variables: &Points, control: &Control) -> Result<Vec<Overlay>> {
     map.require_rows(variables)?;
+    ensure_values(variables.n(), map.coordinates.dims() + 3, "a copy of the map")?;
+    require_room(map, 12 * variables.dims())?;
     let (n, dims, scale) =
         (variables.n(), map.coordinates.dims(), stats::unit_scale(map.coordinates.magnitude()));
     let mut centred = Mat::from_fn(n, dims, |i, k| map.coordinates.row(i)[k] * scale);
     let means: Vec<f64> = (0..dims).map(|k| stats::centre(centred.col_as_slice_mut(k))).collect();
-    let (spreads, directions) = dense::eigenpairs(dense::gram(centred.as_ref()).as_ref())?;
+    let gram = dense::gram_with(centred.as_ref(), control)?;
+    let total: f64 = (0..dims).map(|k| gram[(k, k)]).sum();
+    // Axes are compared at length 1, so that a short one counts. On a classical map none is noise.
+    let noise = if map.spectrum().is_some() { 0.0 } else { 1e-14 * total };
+    let to_unit = |k: usize| if gram[(k, k)] > noise { gram[(k, k)].sqrt().recip() } else { 0.0 };
+    let correlations = Mat::from_fn(dims, dims, |k, l| gram[(k, l)] * to_unit(k) * to_unit(l));
+    let (spreads, mut directions) = dense::eigenpairs(correlations.as_ref())?;
+    for k in 0..dims {
+        directions.row_mut(k).iter_mut().for_each(|part| *part *= to_unit(k));
+    }
     let one = |variable: usize| {
+        control.step("outside variables", variable, variables.dims())?;
         let mut column: Vec<f64> = variables.column(variable).collect();
         let (mean, deviation) = standardise(&mut column, variable)?;
         if variables.categories().contains(&variable) {
@@ -48,7 +65,7 @@ pub fn overlay(map: &Map, variables: &Points) -> Result<Vec<Overlay>> {
                 .sum();
             return Ok(Overlay {
                 variable,
-                fit: between / spreads.iter().sum::<f64>().max(f64::MIN_POSITIVE),
+                fit: between / total.max(f64::MIN_POSITIVE),
                 direction: None,
                 positions,
             });

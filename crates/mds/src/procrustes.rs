@@ -1,8 +1,10 @@
 //! Procrustes alignment: moving, turning and mirroring one map to lie on another.
 
 use cairnstat_linalg_core::faer::Mat;
-use cairnstat_linalg_core::{Error, Points, Result, dense, stats};
+use cairnstat_linalg_core::{Control, Error, Points, Result, dense, ensure_memory, stats};
 use serde::{Deserialize, Serialize};
+
+use crate::placement;
 
 /// One map laid on another.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +34,18 @@ impl Alignment {
             .collect()
     }
 
+    /// [`apply`](Self::apply) for each row of `positions`, with progress and cancellation.
+    pub fn apply_rows(&self, positions: &Points, control: &Control) -> Result<Points<'static>> {
+        let dims = self.rotation.dims();
+        placement::positions(positions.n(), dims, dims * dims, control, |rows, band| {
+            for (i, moved) in rows.zip(band.chunks_exact_mut(dims)) {
+                let position = self.apply(positions.row(i));
+                moved.iter_mut().zip(position).for_each(|(slot, x)| *slot = x);
+            }
+            Ok(())
+        })
+    }
+
     /// Where a direction on the map then points.
     pub fn turn(&self, direction: &[f64]) -> Vec<f64> {
         (0..self.rotation.dims())
@@ -41,8 +55,19 @@ impl Alignment {
 }
 
 /// Lays `map` on `target` by least squares, and enlarges it too if `resize` is set. Their rows are the
-/// same objects. The one with fewer axes gets axes of zeros.
+/// same objects. The one with fewer axes gets axes of zeros. Time is cubic in the axes, and memory
+/// quadratic.
 pub fn procrustes(target: &Points, map: &Points, resize: bool) -> Result<Alignment> {
+    procrustes_with(target, map, resize, &Control::default())
+}
+
+/// [`procrustes`] with progress and cancellation.
+pub fn procrustes_with(
+    target: &Points,
+    map: &Points,
+    resize: bool,
+    control: &Control,
+) -> Result<Alignment> {
     let (n, dims) = (target.n(), target.dims().max(map.dims()));
     if map.n() != n {
         return Err(Error::shape(
@@ -50,6 +75,14 @@ pub fn procrustes(target: &Points, map: &Points, resize: bool) -> Result<Alignme
             "give both the same ones",
         ));
     }
+    let values = dims as u128 * (5 * n as u128 + 12 * dims as u128);
+    ensure_memory(8 * values, &format!("aligning {n} objects on {dims} axes")).map_err(
+        |error| {
+            error.with_remedy(
+                "give a row for each object and a column for each axis, or fewer of them",
+            )
+        },
+    )?;
     let standardised = |points: &Points| {
         let mut values: Vec<f64> = (0..dims * n)
             .map(|at| points.row(at % n).get(at / n).copied().unwrap_or(0.0))
@@ -66,11 +99,11 @@ pub fn procrustes(target: &Points, map: &Points, resize: bool) -> Result<Alignme
             "give maps with some extent",
         ));
     }
-    let (lengths, left, right) =
-        dense::singular_triples(dense::product(moving.transpose(), fixed.as_ref()).as_ref())?;
-    let rotation = dense::product(left.as_ref(), right.transpose());
+    let products = dense::cross_with(moving.as_ref(), fixed.as_ref(), control)?;
+    let (lengths, left, right) = dense::singular_triples_with(products, control)?;
+    let rotation = dense::cross_with(left.transpose(), right.transpose(), control)?;
     let relative = if resize { lengths.iter().sum() } else { moving_size / fixed_size };
-    let moved = dense::product(moving.as_ref(), rotation.as_ref()) * relative;
+    let moved = dense::cross_with(moving.transpose(), rotation.as_ref(), control)? * relative;
     Ok(Alignment {
         coordinates: Points::new(
             (0..n * dims)

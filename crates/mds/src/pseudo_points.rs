@@ -1,10 +1,10 @@
 //! Variables shown on a map of objects (Gower, 1992; Shin, Kim and Choi, 2015).
 
-use cairnstat_linalg_core::{Control, Error, Measure, Metric, Points, Result, parallel, stats};
+use cairnstat_linalg_core::{Control, Error, Metric, Points, Result, ensure_values, stats};
 use serde::{Deserialize, Serialize};
 
 use crate::Map;
-use crate::placement::Placer;
+use crate::replacement::Replacer;
 
 /// A column of whole numbers with more values than this is a quantity, not a set of categories.
 const MOST_CATEGORIES: usize = 12;
@@ -45,7 +45,10 @@ pub fn pseudo_points(
     method: PseudoMethod,
     control: &Control,
 ) -> Result<Vec<PseudoPoint>> {
+    map.require_rows(points)?;
+    require_room(map, MOST_CATEGORIES * points.dims())?;
     let mut all = Vec::new();
+    let mut replacer = None;
     for variable in 0..points.dims() {
         control.step("pseudo-points", variable, points.dims())?;
         let values = distinct(points.column(variable));
@@ -54,16 +57,14 @@ pub fn pseudo_points(
         let is_marked = points.categories().contains(&variable);
         if method == PseudoMethod::Partition && (is_few || is_marked) {
             all.extend(partition(map, points, variable)?);
-        } else {
-            all.extend(replacement(
-                map,
-                points,
-                metric,
-                variable,
-                &if is_marked { values } else { ticks(values) },
-                &control.quiet(),
-            )?);
+            continue;
         }
+        let replacer = match &mut replacer {
+            Some(replacer) => replacer,
+            None => replacer.insert(Replacer::new(map, points, metric, control)?),
+        };
+        let values = if is_marked { values } else { ticks(values) };
+        all.extend(replaced(map, replacer, variable, &values, &control.quiet())?);
     }
     Ok(all)
 }
@@ -72,6 +73,7 @@ pub fn pseudo_points(
 pub fn partition(map: &Map, points: &Points, variable: usize) -> Result<Vec<PseudoPoint>> {
     require_column(map, points, variable)?;
     let values = distinct(points.column(variable));
+    require_room(map, values.len())?;
     let mut sums = vec![(0.0, vec![0.0; map.coordinates.dims()]); values.len()];
     for (value, position) in points.column(variable).zip(map.coordinates.rows()) {
         let (count, mean) = &mut sums[values.partition_point(|&lower| lower < value)];
@@ -89,8 +91,8 @@ pub fn partition(map: &Map, points: &Points, variable: usize) -> Result<Vec<Pseu
 
 /// For each of `values`, the centroid of the objects with column `variable` set to it.
 ///
-/// Each value costs `O(n)` distances under the Euclidean metric, where
-/// the trajectory is straight, and `O(n^2)` under the others, where it curves.
+/// Under the Euclidean metric the trajectory is straight. Under the others it curves, and each value
+/// costs `O(n^2)` distances.
 pub fn replacement(
     map: &Map,
     points: &Points,
@@ -100,48 +102,32 @@ pub fn replacement(
     control: &Control,
 ) -> Result<Vec<PseudoPoint>> {
     require_column(map, points, variable)?;
-    let (placer, dims) = (Placer::new(map), points.dims());
-    let measure = Measure::new(points, metric)?.reordered(&placer.anchors);
-    // Euclidean pseudo-objects have their centroid at the columns' means.
-    let means =
-        || (0..dims).map(|j| stats::centre(&mut points.column(j).collect::<Vec<_>>())).collect();
-    let (n, anchors) =
-        (placer.anchors.len(), placer.anchors.iter().flat_map(|&i| points.row(i)).copied());
-    let rows: Vec<f64> = if metric == Metric::Euclidean { means() } else { anchors.collect() };
-    let place = |&value: &f64| {
-        let mut rows = rows.clone();
-        rows.chunks_exact_mut(dims).for_each(|row| row[variable] = value);
-        let pseudo_objects = Points::new(rows, dims)?;
-        let (mut squares, share) = (vec![0.0; n], (pseudo_objects.n() as f64).recip());
-        measure.visit_from(&pseudo_objects, control, |_, j, distances| {
-            squares[j..]
-                .iter_mut()
-                .zip(distances)
-                .for_each(|(mean, &distance)| *mean += share * placer.square(distance));
-        })?;
-        // Less the pseudo-objects' own spread, these are the squared distances to their centroid. A
-        // classical map ignores a constant.
-        if map.stress().is_some() {
-            let mut spread = 0.0;
-            measure.over(&pseudo_objects)?.visit_from(
-                &pseudo_objects,
-                control,
-                |_, _, distances| {
-                    spread += stats::sum_of(distances, |distance| placer.square(distance))
-                },
-            )?;
-            squares.iter_mut().for_each(|square| *square -= spread * share * share / 2.0);
-        }
-        Ok(PseudoPoint {
-            variable,
-            value,
-            method: PseudoMethod::Replacement,
-            coordinates: placer.place(&squares)?,
-        })
+    replaced(map, &Replacer::new(map, points, metric, control)?, variable, values, control)
+}
+
+fn replaced(
+    map: &Map,
+    replacer: &Replacer,
+    variable: usize,
+    values: &[f64],
+    control: &Control,
+) -> Result<Vec<PseudoPoint>> {
+    if let Some(&value) = values.iter().find(|value| !value.is_finite()) {
+        return Err(Error::setting("values", format!("{value} is not finite"), "give numbers"));
+    }
+    require_room(map, values.len())?;
+    let point = |(&value, coordinates)| PseudoPoint {
+        variable,
+        value,
+        method: PseudoMethod::Replacement,
+        coordinates,
     };
-    parallel::map_stage(control, "pseudo-points", values.len() * rows.len() * n, values, place)?
-        .into_iter()
-        .collect()
+    Ok(values.iter().zip(replacer.centroids(variable, values, control)?).map(point).collect())
+}
+
+/// Fails unless there is memory for `count` pseudo-points, and a copy of them.
+pub(crate) fn require_room(map: &Map, count: usize) -> Result<()> {
+    ensure_values(count, 2 * map.coordinates.dims() + 16, "the pseudo-points")
 }
 
 /// The values at which to show a variable that has these `distinct` ones.

@@ -1,7 +1,7 @@
 //! Distances of which some count for more than others, or are not known.
 
 use cairnstat_linalg_core::{
-    Distances, Error, ErrorKind, Place, Points, Result, ensure_values, parallel, triangle,
+    Control, Distances, Error, ErrorKind, Place, Points, Result, ensure_values, parallel, triangle,
 };
 
 use crate::paths::{self, Network};
@@ -22,6 +22,15 @@ impl Weighted {
     /// Checks condensed `distances`, in which NaN is a missing pair, and their `weights`, by default 1.
     /// Fails, listing the groups, if the known pairs do not connect all objects.
     pub fn new(distances: &[f64], weights: Option<&Distances>) -> Result<Self> {
+        Self::new_with(distances, weights, &Control::default())
+    }
+
+    /// [`new`](Self::new) with progress and cancellation.
+    pub fn new_with(
+        distances: &[f64],
+        weights: Option<&Distances>,
+        control: &Control,
+    ) -> Result<Self> {
         ensure_values(distances.len(), 4, "the weighted distances")?;
         let known = Distances::condensed(
             distances
@@ -44,13 +53,23 @@ impl Weighted {
             }
         };
         let weights: Vec<f64> = distances.iter().enumerate().map(weight).collect();
-        Ok(Self { distances: filled(known, &weights)?, weights })
+        Ok(Self { distances: filled(known, &weights, control)?, weights })
     }
 
     /// As [`new`](Self::new), from the `n` rows of a square matrix. A pair that is missing on one side
     /// of the diagonal only is taken from the other.
     pub fn from_square(matrix: &[f64], n: usize, weights: Option<&Distances>) -> Result<Self> {
-        if matrix.len() != n * n {
+        Self::from_square_with(matrix, n, weights, &Control::default())
+    }
+
+    /// [`from_square`](Self::from_square) with progress and cancellation.
+    pub fn from_square_with(
+        matrix: &[f64],
+        n: usize,
+        weights: Option<&Distances>,
+        control: &Control,
+    ) -> Result<Self> {
+        if n.checked_mul(n) != Some(matrix.len()) {
             return Err(Error::shape(
                 format!("{} values are not {n} rows of {n}", matrix.len()),
                 "give a square matrix",
@@ -60,28 +79,37 @@ impl Weighted {
         let either = |i: usize, j: usize| {
             [matrix[i * n + j], matrix[j * n + i]].into_iter().find(|value| !value.is_nan())
         };
-        let known = Distances::from_square(&Points::new(
-            (0..n * n).map(|at| either(at / n, at % n).unwrap_or(0.0)).collect::<Vec<_>>(),
-            n,
-        )?)?;
-        Self::new(
-            &triangle::pairs(n)
-                .zip(known.values())
-                .map(|((i, j), &distance)| either(i, j).map_or(f64::NAN, |_| distance))
-                .collect::<Vec<_>>(),
-            weights,
-        )
+        let mut whole = Vec::with_capacity(matrix.len());
+        for i in 0..n {
+            control.step("the missing pairs", i, 2 * n)?;
+            whole.extend((0..n).map(|j| either(i, j).unwrap_or(0.0)));
+        }
+        let known = Distances::from_square(&Points::new(whole, n)?)?;
+        let mut condensed = Vec::with_capacity(known.values().len());
+        for i in 0..n {
+            control.step("the missing pairs", n + i, 2 * n)?;
+            let row = known.row(i).iter().zip(i + 1..);
+            condensed.extend(row.map(|(&distance, j)| either(i, j).map_or(f64::NAN, |_| distance)));
+        }
+        drop(known);
+        Self::new_with(&condensed, weights, control)
     }
 }
 
-fn filled(known: Distances<'static>, weights: &[f64]) -> Result<Distances<'static>> {
+fn filled(
+    known: Distances<'static>,
+    weights: &[f64],
+    control: &Control,
+) -> Result<Distances<'static>> {
     let n = known.n();
     if !weights.contains(&0.0) {
         return Ok(known);
     }
-    let mut network = network_of(&known, weights, NEIGHBOURS);
+    let mut network = network_of(&known, weights, NEIGHBOURS, control)?;
     if paths::from(&network, 0).contains(&f64::INFINITY) {
-        network = network_of(&known, weights, n);
+        let links = weights.iter().filter(|&&weight| weight > 0.0).count();
+        ensure_values(links, 16, "the paths between the objects")?;
+        network = network_of(&known, weights, n, control)?;
     }
     if let groups @ [_, _, ..] = &paths::components(&network)[..] {
         let problem = format!(
@@ -95,21 +123,27 @@ fn filled(known: Distances<'static>, weights: &[f64]) -> Result<Distances<'stati
             "supply one, or map each group alone",
         ));
     }
-    let rows = parallel::map(n * n * NEIGHBOURS, 0..n, |i| {
+    let rows = parallel::map_stage(control, "shortest paths", n * n * NEIGHBOURS, 0..n, |i| {
         let (mut row, weights) = (known.row(i).to_vec(), &weights[triangle::row(n, i)]);
         if weights.contains(&0.0) {
             let lengths = paths::from(&network, i);
             (0..row.len()).filter(|&k| weights[k] == 0.0).for_each(|k| row[k] = lengths[i + 1 + k]);
         }
         row
-    });
+    })?;
     Distances::condensed(rows.concat())
 }
 
 /// Links both ways from each object to its `neighbours` nearest, and to as many others.
-fn network_of(known: &Distances, weights: &[f64], neighbours: usize) -> Network {
+fn network_of(
+    known: &Distances,
+    weights: &[f64],
+    neighbours: usize,
+    control: &Control,
+) -> Result<Network> {
     let (n, mut network) = (known.n(), vec![Vec::new(); known.n()]);
     for i in 0..n {
+        control.step("the known pairs", i, n)?;
         let mut links: Vec<(usize, f64)> = (0..n)
             .filter(|&j| j != i && weights[triangle::position(n, i, j)] > 0.0)
             .map(|j| (j, known.get(i, j)))
@@ -126,5 +160,5 @@ fn network_of(known: &Distances, weights: &[f64], neighbours: usize) -> Network 
             network[j].push((i as u32, length));
         }
     }
-    network
+    Ok(network)
 }

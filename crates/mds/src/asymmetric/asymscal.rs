@@ -77,10 +77,21 @@ impl Function for Misfit<'_> {
     }
 }
 
-/// Fits ASYMSCAL by least squares. Of `options`, it uses the dimensions, starts, seed and limits. The
-/// runs start from the classical map of the mean distances, turned at random.
+/// Fits ASYMSCAL by least squares. Of `options`, it takes the dimensions, starts, seed and limits,
+/// and refuses the rest. The runs start from the classical map of the mean distances, turned at random.
 pub fn asymscal(distances: &Directed, options: &MapOptions, control: &Control) -> Result<Asymscal> {
-    options.clone().method(Method::Metric).check()?;
+    let refuse =
+        |name| Err(Error::setting(name, "ASYMSCAL fits the distances themselves", "leave it out"));
+    if options.method == Method::Nonmetric {
+        return refuse("method");
+    }
+    let usable = ["method", "dims", "starts", "seed", "max_iterations", "tolerance"];
+    let given = options.differences(&MapOptions::default());
+    if let Some(name) = given.into_iter().find(|name| !usable.contains(name)) {
+        return refuse(name);
+    }
+    let options = &options.clone().method(Method::Metric);
+    options.check()?;
     let (n, dims, scale) = (distances.n(), options.dims, stats::unit_scale(distances.greatest()));
     if dims >= n.max(3) {
         return Err(Error::setting(
@@ -90,13 +101,23 @@ pub fn asymscal(distances: &Directed, options: &MapOptions, control: &Control) -
         ));
     }
     ensure_values(n * n, 2, "the directed distances")?;
-    let targets: Vec<f64> = (0..n * n).map(|at| distances.get(at / n, at % n) * scale).collect();
+    let count = options.starts.unwrap_or((600 / n).clamp(2, 20));
+    let work = 1000 * n * n;
+    let at_once = count.min(parallel::threads_for(work));
+    ensure_values(2 * n * dims, 2 * count + 32 * at_once, "the starts")?;
+    let mut targets = Vec::with_capacity(n * n);
+    for i in 0..n {
+        control.quiet().step("the starts", i, n)?;
+        targets.extend((0..n).map(|j| distances.get(i, j) * scale));
+    }
     let (misfit, mut rng) =
         (Misfit { targets: &targets, n, dims }, Pcg64::seed_from_u64(options.seed));
     let mut classical =
         classical::start(&distances.symmetrised(Mean::Arithmetic)?, dims, scale.recip(), control)?;
+    let unused_seed = options.unused_seed().filter(|_| classical.ncols() == dims);
     classical.resize_with(n, dims, |_, _| 1e-3 * rng.random_range(-1.0..1.0));
     let start = |run: usize| {
+        control.quiet().step("the starts", run, count)?;
         let mixing = Mat::from_fn(dims, dims, |i, j| {
             if run == 0 {
                 f64::from(i == j) * (dims - i) as f64
@@ -112,10 +133,8 @@ pub fn asymscal(distances: &Directed, options: &MapOptions, control: &Control) -
             .chain(std::iter::repeat_n(1.0, n * dims))
             .collect())
     };
-    let starts = (0..options.starts.unwrap_or((600 / n).clamp(2, 20)))
-        .map(start)
-        .collect::<Result<Vec<Vec<f64>>>>()?;
-    let runs = parallel::map_stage(control, "the starts", 1000 * n * n, starts, |x| {
+    let starts = (0..count).map(start).collect::<Result<Vec<Vec<f64>>>>()?;
+    let runs = parallel::map_stage(control, "the starts", work, starts, |x| {
         descend(&mut misfit.clone(), x, options, &control.quiet())
     })?;
     let best = runs
@@ -137,6 +156,8 @@ pub fn asymscal(distances: &Directed, options: &MapOptions, control: &Control) -
         })
         .collect();
     columns.sort_by(|a, b| stats::dot(&b.0, &b.0).total_cmp(&stats::dot(&a.0, &a.0)));
+    let not_converged =
+        (!best.converged).then_some(Warning::NotConverged { iterations: best.iterations });
     Ok(Asymscal {
         coordinates: axes::coordinates(
             &Mat::from_fn(n, dims, |i, k| columns[k].0[i]),
@@ -148,8 +169,6 @@ pub fn asymscal(distances: &Directed, options: &MapOptions, control: &Control) -
             dims,
         )?,
         stress: if raw > 0.0 { (raw / squares).sqrt().min(f64::MAX) } else { 0.0 },
-        warnings: Vec::from_iter(
-            (!best.converged).then_some(Warning::NotConverged { iterations: best.iterations }),
-        ),
+        warnings: not_converged.into_iter().chain(unused_seed).collect(),
     })
 }

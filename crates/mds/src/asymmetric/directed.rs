@@ -1,7 +1,8 @@
 //! Distances that depend on the direction of travel.
 
 use cairnstat_linalg_core::{
-    Distances, Error, ErrorKind, Place, Points, Result, ensure_memory, ensure_values, parallel,
+    Control, Distances, Error, ErrorKind, Place, Points, Result, ensure_memory, ensure_values,
+    parallel,
 };
 
 use crate::paths;
@@ -50,7 +51,19 @@ impl<'a> Directed<'a> {
     /// The lengths of the shortest paths among `n` objects, along one-way `edges` `(from, to, length)`.
     /// Fails, naming a pair, unless every object can reach every other.
     pub fn from_edges(n: usize, edges: &[(usize, usize, f64)]) -> Result<Self> {
-        ensure_memory(24 * (n as u128).pow(2), &format!("the paths between {n} objects"))?;
+        Self::from_edges_with(n, edges, &Control::default())
+    }
+
+    /// [`from_edges`](Self::from_edges) with progress and cancellation.
+    pub fn from_edges_with(
+        n: usize,
+        edges: &[(usize, usize, f64)],
+        control: &Control,
+    ) -> Result<Self> {
+        ensure_memory(
+            (n as u128).pow(2).saturating_mul(24),
+            &format!("the paths between {n} objects"),
+        )?;
         let mut network = vec![Vec::new(); n];
         for (at, &(from, to, length)) in edges.iter().enumerate() {
             if from.max(to) >= n || !(0.0..f64::INFINITY).contains(&length) {
@@ -65,9 +78,11 @@ impl<'a> Directed<'a> {
             }
             network[from].push((to as u32, length.abs()));
         }
-        let lengths =
-            parallel::map(16 * n * edges.len(), 0..n, |source| paths::from(&network, source))
-                .concat();
+        let mut lengths = vec![0.0; n * n];
+        let rows = lengths.chunks_mut(n.max(1)).enumerate();
+        parallel::map_stage(control, "shortest paths", 16 * n * edges.len(), rows, |(i, row)| {
+            row.copy_from_slice(&paths::from(&network, i));
+        })?;
         if let Some(at) = lengths.iter().position(|length| length.is_infinite()) {
             let count = lengths.iter().filter(|length| length.is_infinite()).count();
             let problem = format!(

@@ -5,7 +5,7 @@ mod directed;
 mod skew;
 
 use cairnstat_linalg_core::stored::require;
-use cairnstat_linalg_core::{Control, Result, checked_serde, stats, triangle};
+use cairnstat_linalg_core::{Control, Result, checked_serde, stats};
 
 pub use self::asymscal::{Asymscal, asymscal};
 pub use self::directed::{Directed, Mean};
@@ -58,13 +58,18 @@ pub fn asymmetric_with(
     options: &MapOptions,
     control: &Control,
 ) -> Result<AltitudeMap> {
+    options.check()?;
     let mut map = map_with(&distances.symmetrised(mean)?, options, control)?;
     let (n, scale) = (distances.n(), stats::unit_scale(distances.greatest()));
     let (mut altitudes, mut squares) = (vec![0.0; n], 0.0);
-    for (i, j) in triangle::pairs(n) {
-        let climb = (distances.get(j, i) - distances.get(i, j)) * scale;
-        (altitudes[i], altitudes[j], squares) =
-            (altitudes[i] + climb, altitudes[j] - climb, squares + climb * climb);
+    for i in 0..n {
+        control.step("the altitudes", i, n)?;
+        for j in i + 1..n {
+            let climb = (distances.get(j, i) - distances.get(i, j)) * scale;
+            altitudes[i] += climb;
+            altitudes[j] -= climb;
+            squares += climb * climb;
+        }
     }
     if stats::is_rounding_noise(stats::magnitude(&altitudes), n as f64) {
         map.warnings.push(Warning::NoAltitudes);

@@ -42,16 +42,19 @@ pub fn constantine_gower(
     options: &MapOptions,
     control: &Control,
 ) -> Result<SkewAnalysis> {
+    options.check()?;
     let (n, scale) = (distances.n(), stats::unit_scale(distances.greatest()));
-    ensure_memory(40 * (n as u128).pow(2), &format!("the skew half of {n} objects"))?;
+    ensure_memory(56 * (n as u128).pow(2), &format!("the skew half of {n} objects"))?;
     let symmetric = distances.symmetrised(Mean::Arithmetic)?;
     let skew = Mat::from_fn(n, n, |i, j| (distances.get(i, j) - distances.get(j, i)) / 2.0 * scale);
-    let (total, (squares, vectors)) =
-        (skew.squared_norm_l2(), dense::eigenpairs_with(dense::gram(skew.as_ref()), control)?);
+    let total = skew.squared_norm_l2();
+    let products = dense::gram_with(skew.as_ref(), control)?;
+    let (squares, vectors) = dense::eigenpairs_with(products, control)?;
     let (mut used, mut found): (Vec<Vec<f64>>, _) = (Vec::new(), Vec::new());
     for k in (0..n).take_while(|&k| {
         squares[k] > 1e-12 * squares[0] && !stats::is_rounding_noise(squares[k].sqrt(), n as f64)
     }) {
+        control.quiet().step("the planes", k, n)?;
         // Singular values come in pairs, and any vector of a plane gives its partner.
         let mut first = vectors.col_as_slice(k).to_vec();
         for earlier in &used {

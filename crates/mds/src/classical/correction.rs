@@ -2,6 +2,7 @@
 
 use cairnstat_linalg_core::{Control, Distances, Result, stats, triangle};
 
+use super::krylov::Wanted;
 use super::torgerson::Torgerson;
 use super::{RESIDUAL, solve};
 use crate::Correction;
@@ -25,7 +26,8 @@ pub(super) fn apply(
     for _ in 0..50 {
         let current = corrected(constant)?;
         let negated = Torgerson::new(&current, control).negated();
-        let lowest = solve(&negated, 1, RESIDUAL, control)?;
+        let lowest =
+            solve(&negated, Wanted { dims: 1, residual: RESIDUAL, lowest: false }, control)?;
         if lowest.values[0] <= lowest.noise {
             break;
         }

@@ -3,35 +3,49 @@
 //! A block finds repeated eigenvalues, and Rayleigh-Ritz sorts by value, so large negative
 //! eigenvalues cannot pass for axes.
 
+use std::ops::Range;
+
 use cairnstat_linalg_core::faer::{Mat, MatRef};
 use cairnstat_linalg_core::{Control, Result, dense, ensure_values, stats};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use super::torgerson::{BLOCK, Torgerson};
-use super::{Solution, noise};
+use super::{NOTABLY_NEGATIVE, Solution, noise};
 
-/// Blocks in the basis before it is cut back to its best third.
+/// Blocks in the basis before it is cut back to a third.
 const MOST_BLOCKS: usize = 12;
 const MOST_ITERATIONS: usize = 500;
+/// The lowest eigenvalue is found to about this share of itself.
+const LOWEST_ERROR: f64 = 0.03;
+
+/// What an iteration is to find.
+#[derive(Clone, Copy)]
+pub(super) struct Wanted {
+    /// This many of the greatest eigenpairs.
+    pub(super) dims: usize,
+    /// Each to a residual of this share of its eigenvalue.
+    pub(super) residual: f64,
+    /// Also the lowest eigenvalue, roughly, unless it is plainly not worth a warning.
+    pub(super) lowest: bool,
+}
 
 /// Two more than the axes wanted: one to see a tie with the next, and a lane for the mean squares.
 fn block_size(dims: usize) -> usize {
     (dims + 2).next_multiple_of(BLOCK)
 }
 
-/// Whether the basis is small against the matrix. If not, a dense solver is quicker.
-pub(super) fn suits(n: usize, dims: usize, tolerance: f64) -> bool {
-    // A rough solution takes only a few blocks.
-    n > (if tolerance < 1e-4 { MOST_BLOCKS } else { MOST_BLOCKS / 2 } + 2) * block_size(dims)
+impl Wanted {
+    /// Whether the basis is small against a matrix of `n` rows. If not, a dense solver is quicker.
+    pub(super) fn suits(self, n: usize) -> bool {
+        // A rough solution takes only a few blocks.
+        let blocks = if self.residual < 1e-4 { MOST_BLOCKS } else { MOST_BLOCKS / 2 };
+        n > (blocks + 2) * block_size(self.dims)
+    }
 }
 
-pub(super) fn leading(
-    matrix: &Torgerson,
-    dims: usize,
-    tolerance: f64,
-    control: &Control,
-) -> Result<Solution> {
+pub(super) fn leading(matrix: &Torgerson, wanted: Wanted, control: &Control) -> Result<Solution> {
+    let dims = wanted.dims;
     let (n, size) = (matrix.n(), block_size(dims));
     let (blocks, mut rng) = (MOST_BLOCKS.min(n / size - 2), Pcg64::seed_from_u64(0));
     ensure_values((n + blocks * size) * size, 3 * blocks, "the axes")?;
@@ -40,10 +54,11 @@ pub(super) fn leading(
     let mut projected = Mat::zeros(blocks * size, blocks * size);
     let (mut used, mut iterations) = (0, 0);
     let mut block = Mat::zeros(n, size - 1);
+    let mut lowest_before = f64::INFINITY;
     loop {
         control.step("the axes", iterations, MOST_ITERATIONS)?;
         orthonormalise(&mut block, basis.get(.., ..used), &mut rng);
-        let (new, image) = (used..used + block.ncols(), matrix.times(block.as_ref()));
+        let (new, image) = (used..used + block.ncols(), matrix.times(block.as_ref(), control)?);
         (used, iterations) = (new.end, iterations + 1);
         basis.get_mut(.., new.clone()).copy_from(&block);
         images.get_mut(.., new.clone()).copy_from(&image);
@@ -51,37 +66,68 @@ pub(super) fn leading(
             .get_mut(new, ..used)
             .copy_from(dense::product(image.transpose(), basis.get(.., ..used)));
 
-        let (values, mixes) = dense::eigenpairs(projected.get(..used, ..used))?;
-        let combine = |of: &Mat<f64>, count: usize| {
-            dense::product(of.get(.., ..used), mixes.get(.., ..count.min(used)))
+        let (values, mixes) =
+            dense::eigenpairs_with(projected.get(..used, ..used).to_owned(), control)?;
+        let combine = |of: &Mat<f64>, pairs: Range<usize>| {
+            dense::product(of.get(.., ..used), mixes.get(.., pairs))
         };
-        let vectors = combine(&basis, size);
+        let residuals = |pairs: Range<usize>| {
+            let vectors = combine(&basis, pairs.clone());
+            let mut residuals = combine(&images, pairs.clone());
+            for (k, value) in values[pairs].iter().enumerate() {
+                let entries = residuals.col_as_slice_mut(k).iter_mut().zip(vectors.col_as_slice(k));
+                entries.for_each(|(image, x)| *image -= value * x);
+            }
+            residuals
+        };
         // The residuals span the next Krylov block.
-        block = combine(&images, size);
-        for k in 0..block.ncols() {
-            block
-                .col_as_slice_mut(k)
-                .iter_mut()
-                .zip(vectors.col_as_slice(k))
-                .for_each(|(image, x)| *image -= values[k] * x);
-        }
+        let width = size.min(used);
+        block = residuals(0..width);
         let noise = noise(n, &values);
-        let converged =
-            (0..dims).all(|k| block.col(k).norm_l2() <= (tolerance * values[k].abs()).max(noise));
-        if converged || iterations == MOST_ITERATIONS {
+        let converged = (0..dims)
+            .all(|k| block.col(k).norm_l2() <= (wanted.residual * values[k].abs()).max(noise));
+        let mut is_done = converged;
+        if converged && wanted.lowest {
+            block = residuals(used - width..used);
+            let residual = block.col(width - 1).norm_l2();
+            is_done = is_lowest_known(&values, residual, lowest_before, iterations);
+        }
+        lowest_before = values[used - 1];
+        if is_done || iterations == MOST_ITERATIONS {
+            let vectors = combine(&basis, 0..width);
             return Ok(Solution { values, complete: false, vectors, noise, iterations, converged });
         }
         if used + size > basis.ncols() {
             let kept = blocks / 3 * size;
+            let greatest = kept - usize::from(wanted.lowest);
+            let lowest = used - (kept - greatest)..used;
             for of in [&mut basis, &mut images] {
-                let best = combine(of, kept);
-                of.get_mut(.., ..kept).copy_from(best);
+                let ends = [combine(of, 0..greatest), combine(of, lowest.clone())];
+                of.get_mut(.., ..greatest).copy_from(&ends[0]);
+                of.get_mut(.., greatest..kept).copy_from(&ends[1]);
             }
             projected.fill(0.0);
-            (0..kept).for_each(|k| projected[(k, k)] = values[k]);
+            for (k, pair) in (0..greatest).chain(lowest).enumerate() {
+                projected[(k, k)] = values[pair];
+            }
             used = kept;
         }
     }
+}
+
+/// Whether the last of the Ritz `values` is near the lowest eigenvalue, or that is too small for a
+/// warning. It has this `residual`, and was `before` one iteration ago.
+fn is_lowest_known(values: &[f64], residual: f64, before: f64, iterations: usize) -> bool {
+    let lowest = values[values.len() - 1];
+    let notable = NOTABLY_NEGATIVE * values[0];
+    let size = notable.max(-lowest);
+    // At the edge of a dense spectrum the error falls as `1 / iterations^2`, and elsewhere faster.
+    let error = (before - lowest) * iterations as f64 / 2.0;
+    let has_settled =
+        residual <= 0.25 * size && error <= (LOWEST_ERROR * size).max(lowest + notable);
+    // In the first few blocks a lone eigenvalue may have yet to show.
+    residual <= LOWEST_ERROR * size
+        || (iterations >= 4 && (has_settled || lowest - 2.0 * residual > -notable))
 }
 
 /// Makes the columns of `block` centred, of length 1, and orthogonal to each other and to `basis`.

@@ -8,9 +8,10 @@ mod torgerson;
 use cairnstat_linalg_core::faer::{Mat, MatRef};
 
 use cairnstat_linalg_core::{
-    Centred, Control, Distances, Points, Result, dense, ensure_values, parallel, stats,
+    Centred, Control, Distances, Metric, Points, Result, dense, ensure_values, parallel, stats,
 };
 
+use self::krylov::Wanted;
 use self::torgerson::Torgerson;
 use crate::map::reported_scale;
 use crate::{Correction, Fit, Map, MapOptions, Spectrum, Warning, axes};
@@ -19,6 +20,8 @@ use crate::{Correction, Fit, Map, MapOptions, Spectrum, Warning, axes};
 const FULL_SPECTRUM: usize = 1000;
 /// An eigenpair has converged when its residual is this share of its eigenvalue.
 const RESIDUAL: f64 = 1e-8;
+/// A negative eigenvalue of over this share of the first is a warning.
+const NOTABLY_NEGATIVE: f64 = 0.05;
 
 /// The leading eigenpairs of `B`, in working units.
 struct Solution {
@@ -46,7 +49,8 @@ impl Solution {
         })
     }
 
-    fn into_map(mut self, dims: usize, unit: f64, mean_squares: &[f64]) -> Result<Map> {
+    fn into_map(mut self, options: &MapOptions, unit: f64, mean_squares: &[f64]) -> Result<Map> {
+        let dims = options.dims;
         let configuration = self.configuration(dims);
         self.values
             .iter_mut()
@@ -73,7 +77,7 @@ impl Solution {
                 .then(|| positive().map(|value| value * square).collect()),
             negative_eigenvalues: self.complete.then(negative),
             mean_squares: mean_squares.iter().map(|mean| mean * square).collect(),
-            correction: None,
+            correction: options.correction.map(|kind| (kind, 0.0)),
             landmarks: None,
             iterations: self.iterations,
         };
@@ -81,11 +85,12 @@ impl Solution {
         let tied = last > 0.0 && values.get(dims).is_some_and(|next| last - next < 1e-7 * last);
         let warnings = [
             (!self.converged).then_some(Warning::NotConverged { iterations: self.iterations }),
-            (lowest < -0.05 * first)
+            (lowest < -NOTABLY_NEGATIVE * first)
                 .then(|| Warning::NegativeEigenvalues { share_of_first: -lowest / first }),
             (configuration.ncols() < dims)
                 .then_some(Warning::EmptyAxes { filled: configuration.ncols() }),
             tied.then_some(Warning::ArbitraryLastAxis),
+            options.unused_seed(),
         ];
         Map::new(
             axes::coordinates(&configuration, unit, dims)?,
@@ -100,11 +105,11 @@ fn noise(n: usize, eigenvalues: &[f64]) -> f64 {
     (16.0 + n as f64) * f64::EPSILON * stats::magnitude(eigenvalues)
 }
 
-fn solve(matrix: &Torgerson, dims: usize, residual: f64, control: &Control) -> Result<Solution> {
-    if krylov::suits(matrix.n(), dims, residual) {
-        return krylov::leading(matrix, dims, residual, control);
+fn solve(matrix: &Torgerson, wanted: Wanted, control: &Control) -> Result<Solution> {
+    if wanted.suits(matrix.n()) {
+        return krylov::leading(matrix, wanted, control);
     }
-    let (values, vectors) = dense::eigenpairs_with(matrix.dense()?, control)?;
+    let (values, vectors) = dense::eigenpairs_with(matrix.dense(control)?, control)?;
     Ok(Solution::direct(values, vectors))
 }
 
@@ -127,18 +132,19 @@ pub(crate) fn from_distances(
 
 fn uncorrected(distances: &Distances, options: &MapOptions, control: &Control) -> Result<Map> {
     let matrix = Torgerson::new(distances, control);
-    let (n, dims) = (distances.n(), options.dims);
-    let axes = || solve(&matrix, dims, RESIDUAL, control);
-    let solution =
-        if krylov::suits(n, dims, RESIDUAL) && (options.full_spectrum || n <= FULL_SPECTRUM) {
-            let whole = matrix.dense()?;
-            let (values, axes) =
-                parallel::join(n * n * 8, || dense::eigenvalues_with(whole, control), axes);
-            Solution { values: values?, complete: true, ..axes? }
-        } else {
-            axes()?
-        };
-    solution.into_map(options.dims, matrix.unit(), matrix.mean_squares())
+    let n = distances.n();
+    let is_whole = options.full_spectrum || n <= FULL_SPECTRUM;
+    let wanted = Wanted { dims: options.dims, residual: RESIDUAL, lowest: !is_whole };
+    let axes = || solve(&matrix, wanted, control);
+    let solution = if is_whole && wanted.suits(n) {
+        let whole = matrix.dense(control)?;
+        let (values, axes) =
+            parallel::join(n * n * 8, || dense::eigenvalues_with(whole, control), axes);
+        Solution { values: values?, complete: true, ..axes? }
+    } else {
+        axes()?
+    };
+    solution.into_map(options, matrix.unit(), matrix.mean_squares())
 }
 
 /// A rough classical configuration to start an iteration from, in multiples of `unit`. It has fewer
@@ -150,18 +156,26 @@ pub(crate) fn start(
     control: &Control,
 ) -> Result<Mat<f64>> {
     let matrix = Torgerson::new(distances, control);
-    Ok(solve(&matrix, dims, 1e-2, control)?.configuration(dims) * (matrix.unit() / unit))
+    let wanted = Wanted { dims, residual: 1e-2, lowest: false };
+    Ok(solve(&matrix, wanted, control)?.configuration(dims) * (matrix.unit() / unit))
+}
+
+/// Whether `metric` is the plain Euclidean distance between `points`.
+pub(crate) fn is_euclidean(points: &Points, metric: Metric) -> bool {
+    matches!(metric, Metric::Euclidean | Metric::Minkowski(2.0)) && points.categories().is_empty()
 }
 
 /// For Euclidean distances `B = X X'` with `X` the centred points, so the map is their principal components.
-pub(crate) fn from_points(points: &Points, dims: usize, control: &Control) -> Result<Map> {
+pub(crate) fn from_points(points: &Points, options: &MapOptions, control: &Control) -> Result<Map> {
+    let dims = options.dims;
     let (n, width, centred) = (points.n(), points.dims(), Centred::new(points, true, control));
     ensure_values(n.max(width), 5 * dims + 4, "the map")?;
     let (wanted, is_tall) = (dims.min(n).min(width), width <= n);
+    ensure_values(n.min(width).pow(2), 5, "the products of the columns")?;
     let products = if is_tall {
         centred.gram()?
     } else {
-        centred.whole(|table| dense::gram(table.transpose()))?
+        centred.whole(|table| dense::gram_with(table.transpose(), control))??
     };
     let (values, mut vectors) = dense::eigenpairs_with(products, control)?;
     // For each row, its squared length and then, if the table is tall, its place on each unit axis.
@@ -182,7 +196,9 @@ pub(crate) fn from_points(points: &Points, dims: usize, control: &Control) -> Re
     let mean_squares: Vec<f64> = rows.col(0).iter().map(|square| square + spread).collect();
     // Squaring loses an axis that is far shorter than the first. The slower SVD keeps it.
     let solution = if values[wanted - 1] <= 1e-6 * values[0] {
-        let (lengths, vectors, _) = centred.whole(dense::singular_triples)??;
+        ensure_values(n * width, 6, "the singular vectors")?;
+        let table = centred.whole(|table| table.to_owned())?;
+        let (lengths, vectors, _) = dense::singular_triples_with(table, control)?;
         let noise = noise(n.max(width), &lengths).powi(2);
         Solution {
             noise,
@@ -194,5 +210,5 @@ pub(crate) fn from_points(points: &Points, dims: usize, control: &Control) -> Re
         }
         Solution::direct(values, vectors)
     };
-    solution.into_map(dims, centred.unit(0), &mean_squares)
+    solution.into_map(options, centred.unit(0), &mean_squares)
 }

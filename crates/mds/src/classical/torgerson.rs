@@ -61,12 +61,13 @@ impl<'a> Torgerson<'a> {
     }
 
     /// The lower triangle of `B`.
-    pub(super) fn dense(&self) -> Result<Mat<f64>> {
+    pub(super) fn dense(&self, control: &Control) -> Result<Mat<f64>> {
         let (n, means) = (self.n(), self.mean_squares());
         ensure_memory(32 * (n as u128).pow(2), &format!("every eigenvalue of {n} objects"))?;
         let grand = means.iter().sum::<f64>() / n as f64;
         let mut lower = Mat::zeros(n, n);
         for j in 0..n {
+            control.quiet().step("every eigenvalue", j, n)?;
             let distances = [&0.0].into_iter().chain(self.distances.row(j));
             for ((entry, mean), distance) in
                 lower.col_as_slice_mut(j)[j..].iter_mut().zip(&means[j..]).zip(distances)
@@ -79,10 +80,11 @@ impl<'a> Torgerson<'a> {
     }
 
     /// `B` times centred `vectors`.
-    pub(super) fn times(&self, vectors: MatRef<'_, f64>) -> Mat<f64> {
+    pub(super) fn times(&self, vectors: MatRef<'_, f64>, control: &Control) -> Result<Mat<f64>> {
         let n = self.n();
         let mut result = Mat::zeros(n, vectors.ncols());
         for columns in parallel::ranges(vectors.ncols(), BLOCK) {
+            control.quiet().step("the axes", columns.start, vectors.ncols())?;
             // A spare lane finds the mean squares on the way.
             let lane = |i: usize, k: usize| {
                 if k < columns.len() { vectors[(i, columns.start + k)] } else { 1.0 / n as f64 }
@@ -103,7 +105,7 @@ impl<'a> Torgerson<'a> {
                 stats::centre(column);
             }
         }
-        result
+        Ok(result)
     }
 
     /// The matrix of squared distances times `vectors`, which has a row for each object.

@@ -4,7 +4,7 @@
 //! and that part shrinks. It is Agrafiotis's stochastic proximity embedding, in `f32`.
 
 use cairnstat_linalg_core::simd::*;
-use cairnstat_linalg_core::{parallel, triangle};
+use cairnstat_linalg_core::{Control, Result, parallel, triangle};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64;
@@ -59,7 +59,13 @@ impl Pivots {
     }
 
     /// Anneals the configuration `x`, from a `first` step down.
-    pub(super) fn anneal(&self, x: &mut [f64], first: f32, seed: u64) {
+    pub(super) fn anneal(
+        &self,
+        x: &mut [f64],
+        first: f32,
+        seed: u64,
+        control: &Control,
+    ) -> Result<()> {
         let Layout { n, dims } = self.layout;
         // Eight objects at a time, axis by axis.
         let mut blocks = vec![[0.0; LANES]; n.div_ceil(LANES) * dims];
@@ -73,6 +79,7 @@ impl Pivots {
             ((16_000 / order.len()).clamp(6, 20), (1.0 / order.len() as f32).min(0.01));
         let cooling = (last / first).powf(1.0 / (rounds * order.len()) as f32);
         for round in 0..rounds {
+            control.step("the starts", round, rounds)?;
             let step = (first * cooling.powi((round * order.len()) as i32), cooling);
             order.shuffle(&mut rng);
             dispatch!(self.level, simd => match dims {
@@ -84,6 +91,7 @@ impl Pivots {
         for (k, axis) in self.layout.axes_mut(x).enumerate() {
             (0..n).for_each(|i| axis[i] = blocks.as_flattened()[place(i, k)].into());
         }
+        Ok(())
     }
 
     /// `centre` is scratch for the pivot's position.

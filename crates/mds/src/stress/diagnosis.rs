@@ -1,6 +1,8 @@
 //! Where a map's stress lies: by object, and along the given distances.
 
-use cairnstat_linalg_core::{Distances, parallel, stats, triangle};
+use cairnstat_linalg_core::{Control, Distances, Result, parallel, stats, triangle};
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64;
 
 use super::objective::Objective;
 
@@ -21,48 +23,38 @@ impl Diagnosis {
         objective: &Objective,
         line: (f64, f64),
         x: &[f64],
-    ) -> Self {
-        let (layout, targets, weights) =
-            (objective.layout, objective.targets(line), objective.weights.as_deref());
+        control: &Control,
+    ) -> Result<Self> {
+        let (layout, weights, unit) = (objective.layout, objective.weights, objective.unit());
         let (n, pairs) = (layout.n, distances.values().len());
-        let bands = parallel::map(
-            2 * pairs,
-            triangle::bands(n, parallel::piece_count(pairs, 1 << 16)),
-            |rows| {
-                let (mut misfits, mut row, mut sampled) = (vec![0.0; n], Vec::new(), Vec::new());
-                for i in rows {
-                    let positions = triangle::row(n, i);
-                    row.clear();
-                    row.resize(positions.len(), 0.0);
-                    layout.axes(x).for_each(|axis| {
-                        row.iter_mut()
-                            .zip(&axis[i + 1..])
-                            .for_each(|(square, other)| *square += (axis[i] - other).powi(2))
-                    });
-                    let disparity = |value: f64| targets.intercept + targets.slope * value;
-                    let stride = pairs.div_ceil(SHEPARD_PAIRS).max(1);
-                    for at in (positions.start.next_multiple_of(stride)..positions.end)
-                        .step_by(stride)
-                        .filter(|&at| weights.is_none_or(|weights| weights[at] > 0.0))
-                    {
-                        sampled.push([
-                            distances.values()[at],
-                            row[at - positions.start].sqrt() * objective.unit(),
-                            disparity(targets.values[at]) * objective.unit(),
-                        ]);
-                    }
-                    row.iter_mut().zip(&targets.values[positions.clone()]).for_each(
-                        |(entry, &value)| *entry = (entry.sqrt() - disparity(value)).powi(2),
-                    );
-                    row.iter_mut()
-                        .zip(weights.map_or(&[][..], |weights| &weights[positions]))
-                        .for_each(|(misfit, weight)| *misfit *= weight);
-                    misfits[i] += stats::sum_of(&row, |misfit| misfit);
-                    misfits[i + 1..].iter_mut().zip(&row).for_each(|(sum, misfit)| *sum += misfit);
+        let targets = objective.targets(line);
+        let disparity = |value: f64| targets.intercept + targets.slope * value;
+        let shown = shown_pairs(pairs, weights);
+        let bands = triangle::bands(n, parallel::piece_count(pairs, 1 << 16));
+        let bands = parallel::map_stage(control, "the stress", 2 * pairs, bands, |rows| {
+            let (mut misfits, mut row, mut sampled) = (vec![0.0; n], Vec::new(), Vec::new());
+            for i in rows {
+                let positions = triangle::row(n, i);
+                layout.lengths_after(x, i, &mut row);
+                let first = shown.partition_point(|&at| at < positions.start);
+                for &at in shown[first..].iter().take_while(|&&at| at < positions.end) {
+                    sampled.push([
+                        distances.values()[at],
+                        row[at - positions.start] * unit,
+                        disparity(targets.values[at]) * unit,
+                    ]);
                 }
-                (misfits, sampled)
-            },
-        );
+                for (entry, &value) in row.iter_mut().zip(&targets.values[positions.clone()]) {
+                    *entry = (*entry - disparity(value)).powi(2);
+                }
+                if let Some(weights) = weights {
+                    row.iter_mut().zip(&weights[positions]).for_each(|(misfit, w)| *misfit *= w);
+                }
+                misfits[i] += stats::sum_of(&row, |misfit| misfit);
+                misfits[i + 1..].iter_mut().zip(&row).for_each(|(sum, misfit)| *sum += misfit);
+            }
+            (misfits, sampled)
+        })?;
         let mut shares: Vec<f64> =
             (0..n).map(|i| bands.iter().map(|(misfits, _)| misfits[i]).sum()).collect();
         let twice_raw: f64 = shares.iter().sum();
@@ -70,14 +62,20 @@ impl Diagnosis {
         let mut shepard: Vec<[f64; 3]> =
             bands.into_iter().flat_map(|(_, sampled)| sampled).collect();
         shepard.sort_by(|a, b| a[0].total_cmp(&b[0]).then(a[2].total_cmp(&b[2])));
-        Self { raw_stress: twice_raw / 2.0, shares, shepard }
+        Ok(Self { raw_stress: twice_raw / 2.0, shares, shepard })
     }
+}
 
-    /// Whether many pairs are far closer on the map, for its size, than they were given.
-    pub(super) fn has_collapsed(&self) -> bool {
-        let [given, mapped] =
-            [0, 1].map(|k| self.shepard.iter().map(|pair| pair[k]).fold(0.0, f64::max));
-        10 * self.shepard.iter().filter(|pair| pair[1] / mapped < 0.1 * (pair[0] / given)).count()
-            > self.shepard.len()
-    }
+/// The positions of the Shepard diagram's pairs, ascending: one at random from each stretch of those
+/// that count. An even stride can miss every pair of an object.
+fn shown_pairs(pairs: usize, weights: Option<&[f64]>) -> Vec<usize> {
+    let counted = weights.map_or(pairs, |weights| weights.iter().filter(|&&w| w > 0.0).count());
+    let shown = counted.min(SHEPARD_PAIRS);
+    let mut rng = Pcg64::seed_from_u64(0);
+    let ranks =
+        (0..shown).map(|k| rng.random_range(k * counted / shown..(k + 1) * counted / shown));
+    let Some(weights) = weights else { return ranks.collect() };
+    let mut known = (0..pairs).filter(|&at| weights[at] > 0.0);
+    let mut passed = 0;
+    ranks.filter_map(|rank| known.nth(rank - std::mem::replace(&mut passed, rank + 1))).collect()
 }

@@ -1,12 +1,18 @@
 //! Metric and nonmetric scaling: the best of several descents of the stress.
 
 mod anneal;
+mod collapse;
 mod diagnosis;
+mod exact;
+mod lateration;
 mod monotone;
 mod objective;
 mod pass;
+mod pooling;
 mod search;
 mod subsample;
+mod unfold;
+mod weights;
 
 use cairnstat_linalg_core::faer::MatRef;
 use cairnstat_linalg_core::{Control, Result};
@@ -14,40 +20,57 @@ use cairnstat_linalg_core::{Control, Result};
 use self::diagnosis::Diagnosis;
 pub(crate) use self::objective::Given;
 use self::objective::{Disparities, Objective};
+use self::weights::Weights;
 use crate::map::reported_scale;
-use crate::{Fit, Map, MapOptions, Model, Stress, Warning, axes};
+use crate::{Fit, Map, MapOptions, Method, Model, Stress, Warning, axes};
+
+/// A map whose stress is under this may owe that to a collapse.
+const SUSPECT_STRESS: f64 = 0.01;
 
 pub(crate) fn fit(given: Given, options: &MapOptions, control: &Control) -> Result<Map> {
-    let mut objective = Objective::new(given, options, control)?;
-    let mut run = search::best(given, &mut objective, options, control)?;
+    let weights = Weights::new(given, options.model)?;
+    let mut objective = Objective::new(given.distances, weights.values(), options, control)?;
+    let exact = exact::run(given, options, control)?;
+    let is_exact = exact.is_some();
+    let mut run = match exact {
+        Some(run) => run,
+        None => search::best(given, &mut objective, options, control)?,
+    };
     let has_own_scale = !matches!(objective.disparities, Disparities::Given);
     if has_own_scale {
         objective.rescale(&mut run.x);
     } else if options.model == Model::Ratio && given.distances.greatest() > 0.0 {
         objective.disparities = Disparities::Linear { intercept: false };
     }
-    let (layout, unit, line) = (objective.layout, objective.unit(), objective.refit(&run.x));
-    let diagnosis = Diagnosis::new(given.distances, &objective, line, &run.x);
-    let (raw, (scale, square)) = (diagnosis.raw_stress, reported_scale(unit));
+    let (layout, unit) = (objective.layout, objective.unit());
+    let line = objective.refit(&run.x);
+    let diagnosis = Diagnosis::new(given.distances, &objective, line, &run.x, control)?;
+    let raw = diagnosis.raw_stress;
     let stress = if raw > 0.0 { (raw / objective.squared_distances(&run.x)).sqrt() } else { 0.0 };
-    let warnings = [
-        (!run.converged).then_some(Warning::NotConverged { iterations: run.iterations }),
-        (has_own_scale && stress < 0.01 && diagnosis.has_collapsed())
-            .then_some(Warning::Degenerate),
-    ];
+    let mut warnings = Vec::new();
+    if !run.converged {
+        warnings.push(Warning::NotConverged { iterations: run.iterations });
+    }
+    if has_own_scale && !is_exact && stress < SUSPECT_STRESS {
+        warnings.extend(collapse::warnings(given.distances, &objective, &run.x, &control.quiet())?);
+    }
+    warnings.extend(options.unused_seed());
+    let (scale, square) = reported_scale(unit);
     let fit = Stress {
         stress,
-        raw_stress: (raw * square / objective.weight_scale).min(f64::MAX),
+        raw_stress: weights.unscaled(raw * square).min(f64::MAX),
         scale,
         stress_per_point: diagnosis.shares,
         shepard: diagnosis.shepard,
         iterations: run.iterations,
         converged: run.converged,
-        starts: search::start_count(layout.n, options),
+        starts: if is_exact { 1 } else { search::start_count(layout.n, options) },
+        model: (options.method == Method::Metric).then_some(options.model),
+        ties: (options.method == Method::Nonmetric).then_some(options.ties),
     };
     let configuration =
         MatRef::from_column_major_slice_with_stride(&run.x, layout.n, layout.dims, layout.stride());
     let coordinates =
         axes::coordinates(&axes::principal(configuration.to_owned())?, unit, options.dims)?;
-    Map::new(coordinates, Fit::Stress(fit), warnings.into_iter().flatten().collect())
+    Map::new(coordinates, Fit::Stress(fit), warnings)
 }

@@ -1,30 +1,28 @@
 //! Monotone regression of a map's distances on the order of the given ones.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use cairnstat_linalg_core::{Distances, Result, ensure_memory, parallel, stats, triangle};
+use cairnstat_linalg_core::{Control, Distances, Result, ensure_memory, parallel, stats, triangle};
 use rayon::slice::ParallelSliceMut;
 
 use super::pass::Layout;
+use super::pooling::{self, PIECE};
 use crate::Ties;
 
-/// Pairs that one thread pools by itself. Pooling the pools then gives the regression of them all.
-const PIECE: usize = 1 << 15;
+/// The bytes that one regression holds for each pair.
+const PAIR_BYTES: usize = size_of::<Pair>() + size_of::<f64>();
+/// Two regressions may always run at once, and more while they take no more than this together.
+const SHARED_BYTES: usize = 16 << 20;
+/// This many pairs are sorted in a tenth of a second.
+const QUICK_SORT: usize = 1 << 22;
 
 #[derive(Clone, Copy)]
-struct Pair {
-    /// The given distance while sorting, and the map's after that.
-    distance: f64,
+pub(super) struct Pair {
+    /// The given distance while sorting, then the map's, and then the disparity.
+    pub(super) distance: f64,
     i: u32,
     j: u32,
-}
-
-/// A run of pairs that share one disparity: their weighted sum, their weight, and their number.
-#[derive(Clone, Copy, Default)]
-struct Pool {
-    sum: f64,
-    weight: f64,
-    count: usize,
 }
 
 #[derive(Clone)]
@@ -34,19 +32,9 @@ pub(super) struct Monotone {
     /// The pairs of positive weight, by given distance.
     pairs: Vec<Pair>,
     /// The runs of two or more equal distances.
-    tied: Vec<Range<usize>>,
+    tied: Arc<Vec<Range<usize>>>,
     /// In condensed order: at first the ranks, and then the disparities.
     pub(super) disparities: Vec<f64>,
-}
-
-impl Pool {
-    fn plus(self, other: Self) -> Self {
-        Self {
-            sum: self.sum + other.sum,
-            weight: self.weight + other.weight,
-            count: self.count + other.count,
-        }
-    }
 }
 
 impl Pair {
@@ -55,8 +43,11 @@ impl Pair {
     }
 }
 
+fn key(pair: &Pair) -> u64 {
+    pair.distance.to_bits()
+}
+
 fn sort(pairs: &mut [Pair]) {
-    let key = |pair: &Pair| pair.distance.to_bits();
     if pairs.len() < PIECE {
         pairs.sort_unstable_by_key(key)
     } else {
@@ -64,19 +55,39 @@ fn sort(pairs: &mut [Pair]) {
     }
 }
 
+/// [`sort`] in halves, so that it can be cancelled.
+fn sort_with(pairs: &mut [Pair], control: &Control) -> Result<()> {
+    control.step("the order of the distances", 0, 1)?;
+    let count = pairs.len();
+    if count <= QUICK_SORT {
+        sort(pairs);
+        return Ok(());
+    }
+    let (low, _, high) = pairs.select_nth_unstable_by_key(count / 2, key);
+    let sorted = parallel::join(count, || sort_with(low, control), || sort_with(high, control));
+    sorted.0.and(sorted.1)
+}
+
 impl Monotone {
-    pub(super) fn new(distances: &Distances, weights: Option<&[f64]>, ties: Ties) -> Result<Self> {
+    pub(super) fn new(
+        distances: &Distances,
+        weights: Option<&[f64]>,
+        ties: Ties,
+        control: &Control,
+    ) -> Result<Self> {
         let (n, values) = (distances.n(), distances.values());
+        // Two regressions, and the runs of ties that they share.
         ensure_memory(64 * values.len() as u128, &format!("a nonmetric map of {n} objects"))?;
         let mut pairs = Vec::with_capacity(values.len());
         for i in 0..n {
+            control.quiet().step("the order of the distances", i, n)?;
             pairs.extend(distances.row(i).iter().zip(i as u32 + 1..).map(|(distance, j)| Pair {
                 distance: distance.abs(),
                 i: i as u32,
                 j,
             }));
         }
-        sort(&mut pairs);
+        sort_with(&mut pairs, control)?;
         let (mut tied, mut disparities, mut ranked, mut kept) =
             (Vec::new(), vec![0.0; values.len()], 0, 0);
         let counts = |pair: &Pair| weights.is_none_or(|weights| weights[pair.position(n)] > 0.0);
@@ -84,6 +95,7 @@ impl Monotone {
         for run in
             pairs.chunk_by(|a, b| stats::is_rounding_noise(b.distance - a.distance, b.distance))
         {
+            control.quiet().step("the order of the distances", ranked, values.len())?;
             let (rank, counted) = (
                 ranked as f64 + (run.len() + 1) as f64 / 2.0,
                 run.iter().filter(|pair| counts(pair)).count(),
@@ -93,7 +105,12 @@ impl Monotone {
             (ranked, kept) = (ranked + run.len(), kept + counted);
         }
         pairs.retain(counts);
-        Ok(Self { n, ties, pairs, tied, disparities })
+        Ok(Self { n, ties, pairs, tied: Arc::new(tied), disparities })
+    }
+
+    /// How many copies may exist at once. It depends on the size alone, never on the threads.
+    pub(super) fn most_copies(&self) -> usize {
+        (SHARED_BYTES / (PAIR_BYTES * self.disparities.len())).max(2)
     }
 
     /// Whether most pairs are free to move within their ties, so that disparities follow the map closely.
@@ -106,7 +123,7 @@ impl Monotone {
         let (n, work) = (self.n, 8 * self.pairs.len());
         let weight = |pair: &Pair| weights.map_or(1.0, |weights| weights[pair.position(n)]);
         parallel::map(work, self.pairs.chunks_mut(PIECE), |pairs| measure(layout, x, pairs));
-        for run in &self.tied {
+        for run in self.tied.iter() {
             let run = &mut self.pairs[run.clone()];
             if self.ties == Ties::Weak {
                 sort(run);
@@ -117,21 +134,9 @@ impl Monotone {
                 run.iter_mut().for_each(|pair| pair.distance = mean);
             }
         }
-        let alone = |pair: &Pair| Pool {
-            sum: weight(pair) * pair.distance,
-            weight: weight(pair),
-            count: 1,
-        };
-        let pieces = parallel::map(work, self.pairs.chunks(PIECE), |pairs| {
-            pool_violators(pruned(pairs, alone).into_iter())
-        });
-        let mut pairs = &self.pairs[..];
-        for pool in pool_violators(pieces.into_iter().flatten()) {
-            let (mean, members) = (
-                pool.sum / pool.weight,
-                pairs.split_off(..pool.count).expect("pools of the pairs"),
-            );
-            members.iter().for_each(|pair| self.disparities[pair.position(n)] = mean);
+        pooling::regress(&mut self.pairs, weight);
+        for pair in &self.pairs {
+            self.disparities[pair.position(n)] = pair.distance;
         }
     }
 }
@@ -158,38 +163,4 @@ fn measure(layout: Layout, x: &[f64], pairs: &mut [Pair]) {
             }
         }
     }
-}
-
-/// Joins neighbouring pools until their means rise.
-fn pool_violators(parts: impl Iterator<Item = Pool>) -> Vec<Pool> {
-    let mut pools: Vec<Pool> = Vec::new();
-    for mut pool in parts {
-        while let Some(last) = pools.pop_if(|last| last.sum * pool.weight >= pool.sum * last.weight)
-        {
-            pool = last.plus(pool);
-        }
-        pools.push(pool);
-    }
-    pools
-}
-
-/// The pairs, already pooled wherever they are sure to be.
-///
-/// Pools end at the corners of the lower convex hull of the running sums. The hull of every
-/// sixteenth sum lies above that one, so only the few sums below it can be corners.
-fn pruned(pairs: &[Pair], alone: impl Fn(&Pair) -> Pool + Copy) -> Vec<Pool> {
-    let (mut rest, mut parts) = (pairs, Vec::new());
-    let blocks =
-        pairs.chunks(16).map(|block| block.iter().map(alone).fold(Pool::default(), Pool::plus));
-    for coarse in pool_violators(blocks) {
-        let (mean, mut part, mut excess) = (coarse.sum / coarse.weight, Pool::default(), 0.0);
-        for pair in rest.split_off(..coarse.count).expect("pools of the pairs").iter().map(alone) {
-            (part, excess) = (part.plus(pair), excess + (pair.sum - mean * pair.weight));
-            if excess < 0.0 {
-                parts.push(std::mem::take(&mut part));
-            }
-        }
-        parts.extend((part.count > 0).then_some(part));
-    }
-    parts
 }

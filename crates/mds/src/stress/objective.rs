@@ -1,15 +1,16 @@
 //! The quantity that each model minimises, and its gradient.
 
-use std::borrow::Cow;
-
 use cairnstat_linalg_core::simd::Level;
-use cairnstat_linalg_core::{Control, Distances, Result, ensure_values, parallel, stats, triangle};
+use cairnstat_linalg_core::{Control, Distances, Result, parallel, stats, triangle};
 
 use super::anneal::Pivots;
 use super::monotone::Monotone;
 use super::pass::{self, Layout, Targets};
 use crate::descent::Function;
 use crate::{MapOptions, Method, Model};
+
+/// A stress-1 under this is rounding.
+pub(super) const ROUNDING_STRESS: f64 = 1e-8;
 
 /// The distances that a map is fitted to.
 #[derive(Clone, Copy)]
@@ -38,39 +39,25 @@ pub(super) struct Objective<'a> {
     level: Level,
     given: Targets<'a>,
     /// Scaled so that the greatest is near 1.
-    pub(super) weights: Option<Cow<'a, [f64]>>,
-    /// What the weights were multiplied by.
-    pub(super) weight_scale: f64,
+    pub(super) weights: Option<&'a [f64]>,
+    /// Where disparities are fitted, the stress-1 that counts as a perfect fit.
+    pub(super) enough: f64,
     /// The sums of 1, of the given distances, and of their squares.
     given_sums: [f64; 3],
 }
 
 impl<'a> Objective<'a> {
     pub(super) fn new(
-        Given { distances, weights }: Given<'a>,
+        distances: &'a Distances,
+        weights: Option<&'a [f64]>,
         options: &MapOptions,
         control: &Control,
     ) -> Result<Self> {
         let (values, scale) = (distances.values(), stats::unit_scale(distances.greatest()));
-        ensure_values(
-            values.len(),
-            if weights.is_some() || options.model == Model::Sammon { 4 } else { 0 },
-            "the pairs' weights",
-        )?;
-        let mut weights = if options.model == Model::Sammon {
-            Some(sammon(distances, weights).into())
-        } else {
-            weights.map(Cow::Borrowed)
-        };
-        let weight_scale =
-            weights.as_deref().map_or(1.0, |weights| stats::unit_scale(stats::magnitude(weights)));
-        if let Some(weights) = weights.as_mut().filter(|_| weight_scale != 1.0) {
-            weights.to_mut().iter_mut().for_each(|weight| *weight *= weight_scale);
-        }
         let disparities = match (options.method, options.model) {
             _ if distances.greatest() == 0.0 => Disparities::Given,
             (Method::Nonmetric, _) => {
-                Disparities::Monotone(Monotone::new(distances, weights.as_deref(), options.ties)?)
+                Disparities::Monotone(Monotone::new(distances, weights, options.ties, control)?)
             }
             (_, Model::Interval) => Disparities::Linear { intercept: true },
             // The best ratio map is the best absolute one, so only its stress is computed differently.
@@ -96,7 +83,7 @@ impl<'a> Objective<'a> {
             given: Targets { values, intercept: 0.0, slope: scale },
             given_sums: [0, 1, 2].map(|k| sums.iter().map(|piece| piece[k]).sum()),
             weights,
-            weight_scale,
+            enough: ROUNDING_STRESS,
         })
     }
 
@@ -105,30 +92,37 @@ impl<'a> Objective<'a> {
         self.given.slope.recip()
     }
 
+    /// How many copies may exist at once.
+    pub(super) fn most_copies(&self) -> usize {
+        match &self.disparities {
+            Disparities::Monotone(monotone) => monotone.most_copies(),
+            Disparities::Given | Disparities::Linear { .. } => usize::MAX,
+        }
+    }
+
     /// The metric problem of the disparities that fit `x` now. A pass over it needs no regression.
     pub(super) fn frozen(&mut self, x: &[f64]) -> Objective<'_> {
         let line = self.refit(x);
-        let (layout, level, weights) =
-            (self.layout, self.level, self.weights.as_deref().map(Cow::Borrowed));
+        let (layout, level, weights) = (self.layout, self.level, self.weights);
         Objective {
             layout,
             level,
             weights,
             disparities: Disparities::Given,
             given: self.targets(line),
-            weight_scale: 1.0,
+            enough: self.enough,
             given_sums: self.given_sums,
         }
     }
 
     /// The rows of these `objects`, for annealing a problem whose disparities are given.
     pub(super) fn pivots(&self, objects: Vec<usize>) -> Pivots {
-        Pivots::new(self.level, self.layout, objects, self.given, self.weights.as_deref())
+        Pivots::new(self.level, self.layout, objects, self.given, self.weights)
     }
 
     /// The sum of the squared distances of the map `x`. Writes half its gradient.
     fn squares_and_gradient(&self, x: &[f64], gradient: &mut [f64]) -> f64 {
-        if let Some(weights) = &self.weights {
+        if let Some(weights) = self.weights {
             return pass::run(
                 self.level,
                 self.layout,
@@ -165,7 +159,7 @@ impl<'a> Objective<'a> {
             Disparities::Given => (self.given.intercept, self.given.slope),
             Disparities::Linear { intercept } => self.regression(x, intercept),
             Disparities::Monotone(ref mut monotone) => {
-                monotone.fit(self.layout, x, self.weights.as_deref());
+                monotone.fit(self.layout, x, self.weights);
                 (0.0, 1.0)
             }
         }
@@ -183,14 +177,7 @@ impl<'a> Objective<'a> {
     /// The least-squares line from the given distances to the map's. It may not fall.
     fn regression(&self, x: &[f64], with_intercept: bool) -> (f64, f64) {
         let [count, sum, squares] = self.given_sums;
-        let sums = pass::run(
-            self.level,
-            self.layout,
-            self.given,
-            self.weights.as_deref(),
-            x,
-            &mut x.to_vec(),
-        );
+        let sums = pass::run(self.level, self.layout, self.given, self.weights, x, &mut x.to_vec());
         let products = (self.squared_distances(x) + squares - sums.raw) / 2.0;
         let share = if with_intercept { count.recip() } else { 0.0 };
         let variation = squares - share * sum * sum;
@@ -206,15 +193,8 @@ impl<'a> Objective<'a> {
 impl Function for Objective<'_> {
     fn evaluate(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
         let line = self.refit(x);
-        let raw = pass::run(
-            self.level,
-            self.layout,
-            self.targets(line),
-            self.weights.as_deref(),
-            x,
-            gradient,
-        )
-        .raw;
+        let raw =
+            pass::run(self.level, self.layout, self.targets(line), self.weights, x, gradient).raw;
         if matches!(self.disparities, Disparities::Given) {
             gradient.iter_mut().for_each(|half| *half *= 2.0);
             return raw;
@@ -233,7 +213,7 @@ impl Function for Objective<'_> {
         if matches!(self.disparities, Disparities::Given) {
             1e-26 * self.given_sums[2]
         } else {
-            1e-16
+            self.enough.powi(2)
         }
     }
 
@@ -245,8 +225,7 @@ impl Function for Objective<'_> {
             self.squared_distances(x)
         };
         let mut totals = vec![if self.weights.is_some() { 0.0 } else { n as f64 }; n];
-        for ((i, j), weight) in triangle::pairs(n).zip(self.weights.as_deref().unwrap_or_default())
-        {
+        for ((i, j), weight) in triangle::pairs(n).zip(self.weights.unwrap_or_default()) {
             (totals[i], totals[j]) = (totals[i] + weight, totals[j] + weight);
         }
         let mut steps = vec![0.0; x.len()];
@@ -257,21 +236,4 @@ impl Function for Objective<'_> {
         });
         steps
     }
-}
-
-/// Sammon's weights, the inverse distances. A distance of 0 weighs as the least other one.
-fn sammon(distances: &Distances, weights: Option<&[f64]>) -> Vec<f64> {
-    let least = distances
-        .values()
-        .iter()
-        .copied()
-        .filter(|&distance| distance > 0.0)
-        .reduce(f64::min)
-        .unwrap_or(1.0);
-    distances
-        .values()
-        .iter()
-        .enumerate()
-        .map(|(at, distance)| weights.map_or(1.0, |weights| weights[at]) / distance.max(least))
-        .collect()
 }

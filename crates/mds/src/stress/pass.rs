@@ -29,6 +29,18 @@ impl Layout {
     pub(super) fn axes_mut(self, x: &mut [f64]) -> impl Iterator<Item = &mut [f64]> {
         x.chunks_exact_mut(self.stride()).map(move |axis| &mut axis[..self.n])
     }
+
+    /// Sets `lengths` to the distances in `x` from object `i` to those after it.
+    pub(super) fn lengths_after(self, x: &[f64], i: usize, lengths: &mut Vec<f64>) {
+        lengths.clear();
+        lengths.resize(self.n - i - 1, 0.0);
+        for axis in self.axes(x) {
+            for (square, other) in lengths.iter_mut().zip(&axis[i + 1..]) {
+                *square += (axis[i] - other).powi(2);
+            }
+        }
+        lengths.iter_mut().for_each(|length| *length = length.sqrt());
+    }
 }
 
 const LANES: usize = 8;

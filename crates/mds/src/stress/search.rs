@@ -9,8 +9,10 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use super::anneal::{HOT, WARM};
-use super::objective::{Disparities, Given, Objective};
+use super::objective::{Disparities, Given, Objective, ROUNDING_STRESS};
 use super::subsample::Subsample;
+use super::unfold;
+use super::weights::Weights;
 use crate::descent::{Function, Run, descend};
 use crate::{MapOptions, Method, classical};
 
@@ -24,7 +26,7 @@ const TRIES: usize = 8;
 /// Runs that only compete need no more than this.
 const ROUGH_TOLERANCE: f64 = 5e-5;
 /// From this many objects, a monotone regression costs many passes, and is done sparingly.
-const DEAR_REGRESSION: usize = 100;
+pub(super) const DEAR_REGRESSION: usize = 100;
 
 /// Whether restarts are random. Among few objects a nonmetric map's disparities differ much from one
 /// minimum to another, so annealing on one set of them misses the best.
@@ -58,13 +60,15 @@ pub(super) fn best(
 /// The different minima that the runs end in, best first.
 fn minima(
     given: Given,
-    objective: &Objective,
+    objective: &mut Objective,
     options: &MapOptions,
     control: &Control,
 ) -> Result<Vec<Run>> {
     let layout = objective.layout;
     let count = start_count(layout.n, options);
-    ensure_values(layout.len(), 2 * count + 50, "the starts")?;
+    let work = (count - 1) * layout.n * layout.n * 100;
+    let at_once = count.min(parallel::threads_for(work));
+    ensure_values(layout.len(), 4 * count + 64 * at_once, "the starts")?;
     let mut starts = Vec::new();
     if layout.n > LARGE.max(4 * layout.dims) && count > 1 {
         starts = extended(given, objective, options, control)?;
@@ -72,7 +76,8 @@ fn minima(
     // Annealing on every object beats the classical start. On a few, or with weights, it may not.
     if starts.is_empty() || layout.n.pow(2) > MOST_COPIED || given.weights.is_some() {
         starts.truncate(count - 1);
-        starts.insert(0, classical_start(given.distances, objective, control)?);
+        let classical = classical_start(given.distances, objective, control)?;
+        starts.insert(0, unfold::start(given, classical, options, &control.quiet())?);
     }
     if !is_small(layout.n, options) && layout.n <= LARGE && count > 1 {
         starts.extend(annealed(objective, &starts[0], count - 1, options.seed, control)?);
@@ -80,12 +85,7 @@ fn minima(
     let mut rng = Pcg64::seed_from_u64(options.seed);
     starts.resize_with(count, || random(objective, &mut rng));
 
-    let inner = if count > 2 { control.quiet() } else { *control };
-    let work = (starts.len() - 1) * layout.n * layout.n * 100;
-    let runs = parallel::map_stage(control, "the starts", work, starts, |x| {
-        run(&mut objective.clone(), x, options, &inner)
-    })?;
-    let mut runs = runs.into_iter().collect::<Result<Vec<_>>>()?;
+    let mut runs = run_each(objective, starts, work, options, control)?;
     // Among perfect fits the classical one stays first, as the least likely to be degenerate.
     runs.sort_by(|a, b| {
         a.value.max(objective.perfect()).total_cmp(&b.value.max(objective.perfect()))
@@ -94,12 +94,35 @@ fn minima(
     Ok(runs)
 }
 
+/// A run from each of `starts`. They are dealt to as many copies of `objective` as may exist at once.
+fn run_each(
+    objective: &mut Objective,
+    starts: Vec<Vec<f64>>,
+    work: usize,
+    options: &MapOptions,
+    control: &Control,
+) -> Result<Vec<Run>> {
+    let inner = if starts.len() > 2 { control.quiet() } else { *control };
+    let count = starts.len().min(objective.most_copies());
+    let mut copies = Vec::from_iter((1..count).map(|_| objective.clone()));
+    let shares = starts.chunks(starts.len().div_ceil(count));
+    let jobs = std::iter::once(objective).chain(&mut copies).zip(shares);
+    let runs = parallel::map_stage(control, "the starts", work, jobs, |(objective, starts)| {
+        Vec::from_iter(starts.iter().map(|x| run(objective, x.clone(), options, &inner)))
+    })?;
+    runs.into_iter().flatten().collect()
+}
+
 fn run(
     objective: &mut Objective,
     mut x: Vec<f64>,
     options: &MapOptions,
     control: &Control,
 ) -> Result<Run> {
+    // An order that can be kept exactly is neared ever more slowly, and never reached.
+    if options.method == Method::Nonmetric && objective.layout.n >= DEAR_REGRESSION {
+        objective.enough = options.tolerance.max(ROUNDING_STRESS);
+    }
     let is_dear =
         matches!(&objective.disparities, Disparities::Monotone(monotone) if !monotone.is_loose());
     if !is_dear || objective.layout.n < DEAR_REGRESSION {
@@ -115,13 +138,11 @@ fn run(
         let stage = descend(&mut objective.frozen(&x), x, &steps, control)?;
         let value = stage.value / objective.squared_distances(&stage.x).max(1e-9 * squares);
         (x, iterations) = (stage.x, iterations + stage.iterations);
-        if value > before * (1.0 - 12.0 * options.tolerance) || stage.iterations == 0 {
-            return Ok(Run {
-                x,
-                value,
-                iterations,
-                converged: iterations < options.max_iterations,
-            });
+        let is_perfect = value <= objective.perfect();
+        let is_slow = value > before * (1.0 - 12.0 * options.tolerance);
+        if is_perfect || is_slow || stage.iterations == 0 {
+            let converged = is_perfect || iterations < options.max_iterations;
+            return Ok(Run { x, value, iterations, converged });
         }
         before = value;
     }
@@ -154,7 +175,7 @@ fn annealed(
         parallel::map_stage(control, "the starts", 10 * tries * n * n, 0..tries as u64, |k| {
             let seed = Pcg64::seed_from_u64(seed).random::<u64>() ^ k;
             let mut x = random(objective, &mut Pcg64::seed_from_u64(seed));
-            pivots.anneal(&mut x, HOT, seed);
+            pivots.anneal(&mut x, HOT, seed, &control.quiet())?;
             let brief = MapOptions::default().max_iterations(3);
             descend(&mut frozen.clone(), x, &brief, &control.quiet())
         })?
@@ -181,8 +202,9 @@ fn extended(
     };
     // Without its weights: a sample of sparse ones would fall apart.
     let given = Given { distances: &sample.distances, weights: None };
-    let small = Objective::new(given, &rough, control)?;
-    let runs = minima(given, &small, &rough, &control.quiet())?;
+    let weights = Weights::new(given, options.model)?;
+    let mut small = Objective::new(given.distances, weights.values(), &rough, control)?;
+    let runs = minima(given, &mut small, &rough, &control.quiet())?;
     if runs[0].value <= small.perfect() {
         return Ok(Vec::new());
     }
@@ -200,13 +222,14 @@ fn extended(
     let pivots = objective.clone().frozen(&x).pivots(objects);
     parallel::map_stage(control, "the starts", usize::MAX, [WARM, HOT], |step| {
         let mut x = x.clone();
-        pivots.anneal(&mut x, step, options.seed);
-        x
-    })
+        pivots.anneal(&mut x, step, options.seed, &control.quiet()).map(|()| x)
+    })?
+    .into_iter()
+    .collect()
 }
 
 /// The classical map; for a nonmetric one, that of the ranks, so that only their order matters.
-fn classical_start(
+pub(super) fn classical_start(
     distances: &Distances,
     objective: &Objective,
     control: &Control,

@@ -1,9 +1,11 @@
 //! The crate's tests, in one program so that it is linked once.
 
 mod asymmetric;
+mod awkward;
 mod classical;
 mod extensions;
 mod hard_cases;
+mod placement;
 mod published;
 mod stress;
 

@@ -203,11 +203,12 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Pairwise):
                 f'`method`: "{self.method}" is not a known choice; use {", ".join(methods)}'
             )
         values = self._checked(X)
-        options: mds.MapOptions = {
-            "starts": self.n_init,
-            "max_iterations": self.max_iter,
-            "seed": _seed(self.random_state),
-        }
+        options: mds.MapOptions = {"starts": self.n_init}
+        # An estimator has all its parameters, whichever of them its method uses.
+        if self.method != "classical":
+            options["max_iterations"] = self.max_iter
+            if self.n_init != 1:
+                options["seed"] = _seed(self.random_state)
         if self.metric != "precomputed":
             _refuse_distances(values)
             options |= {"input": "points", "metric": _METRICS.get(self.metric, self.metric)}

@@ -1,0 +1,118 @@
+//! Placing new objects on a map. The mapped objects do not move.
+
+mod least_stress;
+mod placer;
+mod projection;
+
+use std::ops::Range;
+
+use cairnstat_linalg_core::{
+    Control, Error, ErrorKind, Measure, Metric, Place, Points, Result, ensure_values, parallel,
+};
+
+pub(crate) use self::placer::Placer;
+pub(crate) use self::projection::Projection;
+use crate::Map;
+
+/// Values that one thread takes at a time, which stay in the second-level cache.
+const BAND_VALUES: usize = 1 << 16;
+
+impl Map {
+    /// Where a new object falls, from its distance to each mapped object.
+    ///
+    /// On a classical map that is Gower's (1968) formula. On the others it is the point of least
+    /// stress, under the map's own model.
+    pub fn place(&self, distances: &[f64]) -> Result<Vec<f64>> {
+        let placed = Points::new(distances, distances.len())
+            .and_then(|row| self.place_distances(&row, &Control::default()));
+        placed.map(Points::into_values).map_err(|error| match *error.place() {
+            Place::Cell(_, object) => error.at(Place::Column(object)),
+            _ => error,
+        })
+    }
+
+    /// [`place`](Self::place) for each row of `distances`, with progress and cancellation.
+    pub fn place_distances(
+        &self,
+        distances: &Points,
+        control: &Control,
+    ) -> Result<Points<'static>> {
+        let n = self.coordinates.n();
+        if distances.dims() != n {
+            let problem =
+                format!("there are {} distances for {n} mapped objects", distances.dims());
+            return Err(Error::shape(problem, "give one to each, in their order"));
+        }
+        if let Some(at) = distances.values().iter().position(|&distance| distance < 0.0) {
+            return Err(Error::new(
+                ErrorKind::OutOfRange,
+                Place::Cell(at / n, at % n),
+                format!("the distance to it is {}", distances.values()[at]),
+                "give a finite distance of 0 or more",
+            ));
+        }
+        Placer::new(self)?.place_distances(distances, control)
+    }
+
+    /// Where each of the `new` rows falls, on a map that was made from `points` under `metric`.
+    pub fn place_points(
+        &self,
+        points: &Points,
+        metric: Metric,
+        new: &Points,
+        control: &Control,
+    ) -> Result<Points<'static>> {
+        self.require_rows(points)?;
+        if let Some(projection) = Projection::new(self, points, metric, control)? {
+            return projection.place_rows(new, control);
+        }
+        let placer = Placer::new(self)?;
+        placer.place_rows(&Measure::new(points, metric)?.reordered(&placer.anchors), new, control)
+    }
+
+    pub(crate) fn require_rows(&self, points: &Points) -> Result<()> {
+        if points.n() == self.coordinates.n() {
+            return Ok(());
+        }
+        let problem = format!(
+            "the table has {} rows, and the map {} objects",
+            points.n(),
+            self.coordinates.n()
+        );
+        Err(Error::shape(problem, "give a row for each object, in their order"))
+    }
+
+    /// The objects that others are placed by: the landmarks, or all.
+    fn anchors(&self) -> Vec<usize> {
+        let landmarks = self.spectrum().and_then(|spectrum| spectrum.landmarks.clone());
+        landmarks.unwrap_or_else(|| (0..self.coordinates.n()).collect())
+    }
+}
+
+/// `count` positions on `dims` axes, which `fill` writes a band of rows at a time. A row reads about
+/// `row_values` values.
+pub(crate) fn positions(
+    count: usize,
+    dims: usize,
+    row_values: usize,
+    control: &Control,
+    fill: impl Fn(Range<usize>, &mut [f64]) -> Result<()> + Sync,
+) -> Result<Points<'static>> {
+    ensure_values(count, dims, &format!("the places of {count} objects on {dims} axes"))?;
+    let mut values = vec![0.0; count * dims];
+    let band = (BAND_VALUES / row_values).clamp(8, 1024);
+    let bands = parallel::ranges(count, band).zip(values.chunks_mut(band * dims));
+    let work = count.saturating_mul(row_values);
+    parallel::map_stage(control, "new points", work, bands, |(rows, band)| fill(rows, band))?
+        .into_iter()
+        .collect::<Result<()>>()?;
+    Points::new(values, dims).map_err(|_| Error::overflow("the new point"))
+}
+
+/// An error about a row of a band, as one about the table in which the band starts at `first`.
+pub(crate) fn in_band(error: Error, first: usize) -> Error {
+    match *error.place() {
+        Place::Row(i) => error.at(Place::Row(first + i)),
+        _ => error,
+    }
+}

@@ -1,0 +1,56 @@
+//! Whether a map owes its low stress to groups that have shrunk to points.
+
+use cairnstat_linalg_core::{Control, Distances, Result, stats, triangle};
+
+use super::objective::{Disparities, Objective};
+use crate::Warning;
+
+/// The warnings for the map `x`, if over a tenth of all its pairs have collapsed.
+pub(super) fn warnings(
+    distances: &Distances,
+    objective: &Objective,
+    x: &[f64],
+    control: &Control,
+) -> Result<Vec<Warning>> {
+    let (layout, n) = (objective.layout, distances.n());
+    let mut lengths = Vec::new();
+    let mut extent = 0.0f64;
+    for i in 0..n {
+        control.step("the map", i, n)?;
+        layout.lengths_after(x, i, &mut lengths);
+        extent = extent.max(stats::magnitude(&lengths));
+    }
+    // Order alone is no reason for distinct objects to be this close, however close they were given.
+    let floor = if matches!(objective.disparities, Disparities::Monotone(_)) { 1e-3 } else { 0.0 };
+    let (mut counted, mut collapsed) = (0, 0);
+    let mut partners = vec![0; n];
+    for i in 0..n {
+        control.step("the map", i, n)?;
+        layout.lengths_after(x, i, &mut lengths);
+        let weights = objective.weights.map(|weights| &weights[triangle::row(n, i)]);
+        for (k, (length, &given)) in lengths.iter().zip(distances.row(i)).enumerate() {
+            if weights.is_some_and(|weights| weights[k] == 0.0) {
+                continue;
+            }
+            counted += 1;
+            let least =
+                if given > 0.0 { (0.1 * given / distances.greatest()).max(floor) } else { 0.0 };
+            if length / extent < least {
+                collapsed += 1;
+                partners[i] += 1;
+                partners[i + 1 + k] += 1;
+            }
+        }
+    }
+    if 10 * collapsed <= counted {
+        return Ok(Vec::new());
+    }
+    // If most objects are one point, the few that are not have caused it.
+    let most = partners.iter().copied().max().unwrap_or(0);
+    let objects = Vec::from_iter((0..n).filter(|&i| 2 * partners[i] < most));
+    let mut warnings = vec![Warning::Degenerate];
+    if 2 * most >= n && (1..=n / 4).contains(&objects.len()) {
+        warnings.push(Warning::Outlying { objects });
+    }
+    Ok(warnings)
+}
