@@ -95,7 +95,8 @@ pub fn jobs() -> Vec<Job> {
         );
     }
     for (days, assets) in [(1260, 1000), (252, 1000), (1260, 100), (5040, 500)] {
-        let returns = move || Input { values: generate::returns(days, assets, 10, 2027), columns: assets };
+        let returns =
+            move || Input { values: generate::returns(days, assets, 10, 2027), columns: assets };
         jobs.push(
             Job::new("hrp", Like::Pypfopt, Shape::Laplace, format!("{days}x{assets}"), returns)
                 .peer("NumPy and SciPy", Python("hrp-script"), Within(1e-12), 2.0)

@@ -19,7 +19,8 @@ pub fn jobs() -> Vec<Job> {
     let others = [Shape::Uniform, Shape::Spiral, Shape::Skewed].map(|shape| (shape, 2));
     for (shape, dims) in [(Shape::Blobs, 2), (Shape::Blobs, 3)].into_iter().chain(others) {
         // The targets for blobs, and for every shape.
-        let [eigsh, metric, nonmetric] = if shape == Shape::Blobs { [8.0, 100.0, 20.0] } else { [6.0, 30.0, 15.0] };
+        let [eigsh, metric, nonmetric] =
+            if shape == Shape::Blobs { [8.0, 100.0, 20.0] } else { [6.0, 30.0, 15.0] };
         let abundances =
             move || Input::points(shape, 10_000, 128).absolute().distances(Metric::BrayCurtis);
         jobs.push(

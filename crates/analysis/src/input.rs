@@ -1,6 +1,7 @@
 //! Choosing a sheet's columns, and reading them as points, a matrix or a series in time.
 
-use std::collections::HashSet;
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
 use std::str::FromStr;
 
 use cairnstat::{Distances, Points};
@@ -39,6 +40,24 @@ where
     String::deserialize(from)?.parse().map(Some).map_err(serde::de::Error::custom)
 }
 
+/// The column of each of `names`, as [`Sheet::find`] gives it, in time linear in their number.
+pub(crate) fn find_all(sheet: &Sheet, names: &[String]) -> Result<Vec<usize>> {
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
+    // Backwards, so that the first of equal names is kept.
+    let columns = || sheet.columns().iter().enumerate().rev();
+    let exact: HashMap<&str, usize> = columns().map(|(j, column)| (&*column.name, j)).collect();
+    let folded = LazyCell::new(|| -> HashMap<String, usize> {
+        columns().map(|(j, column)| (column.name.to_lowercase(), j)).collect()
+    });
+    let find = |name: &String| {
+        let found = exact.get(name.as_str()).or_else(|| folded.get(&name.trim().to_lowercase()));
+        Ok(found.map_or_else(|| sheet.find(name), |&j| Ok(j))?)
+    };
+    names.iter().map(find).collect()
+}
+
 /// What is to be read from a sheet.
 pub(crate) struct Plan<'a> {
     pub(crate) sheet: Sheet<'a>,
@@ -56,10 +75,8 @@ impl<'a> Plan<'a> {
         options: &ColumnOptions,
         texts: Vec<usize>,
     ) -> Result<Self> {
-        let find_all = |names: &[String]| {
-            names.iter().map(|name| sheet.find(name)).collect::<cairnstat_table::Result<Vec<_>>>()
-        };
-        let (chosen, excluded) = (find_all(&options.columns)?, find_all(&options.exclude)?);
+        let chosen = find_all(&sheet, &options.columns)?;
+        let excluded: HashSet<usize> = find_all(&sheet, &options.exclude)?.into_iter().collect();
         let labels = sheet
             .label_column(options.labels.as_deref())?
             .filter(|column| options.labels.is_some() || !chosen.contains(column));
@@ -79,6 +96,13 @@ impl<'a> Plan<'a> {
     /// Says nothing of the columns left out, for an analysis of a few.
     pub(crate) fn quiet(self) -> Self {
         Self { left_out: Vec::new(), ..self }
+    }
+
+    /// Reads these columns of numbers and of categories, whatever was chosen before.
+    pub(crate) fn select_only(&mut self, numbers: Vec<usize>, categories: Vec<usize>) {
+        self.selection.numbers = numbers;
+        self.selection.categories = categories;
+        self.left_out.clear();
     }
 
     /// Reads `columns` into a table of their own, those of text as categories.

@@ -3,7 +3,7 @@
 use cairnstat::Points;
 use cairnstat::mds::{self, Alignment};
 use cairnstat_analysis::{MdsOptions, SavedMap};
-use cairnstat_linalg_core::parallel;
+use cairnstat_linalg_core::{ensure_values, parallel};
 use cairnstat_table::Sheet;
 use pyo3::prelude::*;
 
@@ -22,9 +22,9 @@ impl Placer {
         let options: Option<MdsOptions> =
             made_from.as_ref().map(|(_, options)| errors::options(options)).transpose()?;
         let frame = made_from.as_mut().map(|(table, _)| table.owned_frame()).transpose()?;
-        run_analysis(py, json.len(), |_| {
+        run_analysis(py, LONG, |control| {
             let sheet = frame.map(Sheet::from_frame).transpose()?;
-            SavedMap::read(json, sheet.zip(options.as_ref())).map(Self)
+            SavedMap::read_with(json, sheet.zip(options.as_ref()), control).map(Self)
         })
     }
 
@@ -74,8 +74,15 @@ pub fn procrustes<'py>(
     resize: bool,
 ) -> PyResult<(Array<'py>, String)> {
     let (target, map) = (arrays::rows(&target)?, arrays::rows(&map)?);
-    let mut alignment = run(py, 4 * map.0.len(), |_| {
-        mds::procrustes(&Points::new(target.0, target.1)?, &Points::new(map.0, map.1)?, resize)
+    let dims = target.1.max(map.1);
+    let work = map.0.len().max(dims * dims).saturating_mul(2 * dims);
+    let mut alignment = run(py, work, |control| {
+        // The rotation goes to Python as text, and is read there as lists of floats.
+        ensure_values(dims, 24 * dims, &format!("the rotation of {dims} axes")).map_err(
+            |error| error.with_remedy("give a row for each object and a column for each axis"),
+        )?;
+        let (target, map) = (Points::new(target.0, target.1)?, Points::new(map.0, map.1)?);
+        mds::procrustes_with(&target, &map, resize, control)
     })?;
     let moved = std::mem::replace(&mut alignment.coordinates, alignment.rotation.clone());
     Ok((arrays::of_points(py, moved)?, serde_json::to_string(&alignment).map_err(invalid)?))
@@ -85,11 +92,8 @@ pub fn procrustes<'py>(
 pub fn align<'py>(py: Python<'py>, alignment: &str, positions: Floats) -> PyResult<Array<'py>> {
     let (alignment, (values, dims)): (Alignment, _) =
         (serde_json::from_str(alignment).map_err(invalid)?, arrays::rows(&positions)?);
-    let moved = run(py, values.len(), |_| {
-        Ok(Points::new(values, dims)?
-            .rows()
-            .flat_map(|position| alignment.apply(position))
-            .collect())
-    })?;
-    arrays::matrix(py, moved, alignment.rotation.dims())
+    let work = values.len().saturating_mul(alignment.rotation.dims().pow(2));
+    let moved =
+        run(py, work, |control| alignment.apply_rows(&Points::new(values, dims)?, control))?;
+    arrays::of_points(py, moved)
 }

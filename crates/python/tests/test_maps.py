@@ -1,3 +1,5 @@
+import pickle
+
 import cairnstat as cs
 import numpy as np
 import pandas as pd
@@ -109,3 +111,38 @@ def test_asymmetric_maps(table):
         found = mds.asymmetric(given, 1, input="edges")
         assert found.labels == [0, 1, 2]
         assert_allclose(found.altitudes, expected)
+
+
+@pytest.mark.parametrize("landmarks", [None, 50])
+def test_own_rows_land_on_themselves_beside_a_huge_column(
+    rng: np.random.Generator, landmarks: int | None
+) -> None:
+    X = rng.normal([1e9, 15], [3e8, 2], size=(200, 2))
+    found = pickle.loads(pickle.dumps(mds.classical(X, input="points", landmarks=landmarks)))
+    assert found.coordinates[:, 1].std() == pytest.approx(2, rel=0.2)
+    assert_allclose(found.place(X), found.coordinates, atol=1e-4)
+    assert abs(np.diff(found.trajectory(1, [10, 20])[:, 1])) == pytest.approx(10)
+
+
+def test_a_sammon_map_places_by_its_weights(rng: np.random.Generator) -> None:
+    d = pdist(rng.normal(size=(30, 3)))
+    found = mds.metric(d, model="sammon", tolerance=1e-14)
+    assert_allclose(found.place(squareform(d)), found.coordinates, atol=1e-4)
+
+
+def test_options_that_would_have_no_effect_are_refused() -> None:
+    trips = [[0, 2, 6], [1, 0, 4], [1, 3, 0]]
+    with pytest.raises(ValueError, match="`model`"):
+        mds.asymmetric(trips, asymmetry="asymscal", model="sammon")
+    with pytest.raises(ValueError, match="`palette`"):
+        mds.asymmetric(trips, asymmetry="asymscal", palette="viridis")
+    with pytest.raises(ValueError, match="`ties`"):
+        mds.metric([3, 4, 5], ties="weak")
+    with pytest.warns(cs.CairnstatWarning, match="seed"):
+        mds.classical([3, 4, 5], seed=1)
+
+
+def test_procrustes_refuses_a_rotation_that_cannot_be_held(rng: np.random.Generator) -> None:
+    wide = rng.normal(size=(2, 1_000_000))
+    with pytest.raises(MemoryError, match="a row for each object"):
+        mds.procrustes(wide, wide)

@@ -153,13 +153,13 @@ impl Table<'_> {
         let width = self.columns.len();
         for ((&column, texts), known) in self.categories.iter_mut().zip(other.categories.values()) {
             let mut all = known.clone();
+            let mut positions: HashMap<String, usize> =
+                known.iter().map(|text| text.to_lowercase()).zip(0..).collect();
             let mut code = |text: &String| {
-                all.iter()
-                    .position(|known| known.to_lowercase() == text.to_lowercase())
-                    .unwrap_or_else(|| {
-                        all.push(text.clone());
-                        all.len() - 1
-                    })
+                *positions.entry(text.to_lowercase()).or_insert_with(|| {
+                    all.push(text.clone());
+                    all.len() - 1
+                })
             };
             let codes: Vec<usize> = texts.iter().map(&mut code).collect();
             let values = self.values.to_mut().iter_mut().skip(column).step_by(width);

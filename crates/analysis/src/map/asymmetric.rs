@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::edges::{self, Network};
 use super::report::{AxisWeights, Skew};
-use super::{MapReport, ScalingOptions};
+use super::{MapReport, ScalingOptions, Stated};
 use crate::Result;
 use crate::error::{Named, refuse_unused};
 use crate::input::{self, ColumnOptions, Plan};
@@ -52,6 +52,9 @@ cairnstat_linalg_core::choice! {
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 #[non_exhaustive]
 pub struct AsymmetricOptions {
+    #[cfg_attr(feature = "clap", command(flatten))]
+    #[serde(flatten)]
+    stated: Stated,
     /// What the table holds, from each row's object to each column's
     #[cfg_attr(feature = "clap", arg(long, value_parser = crate::one_of::<AsymmetricInput>()))]
     pub input: AsymmetricInput,
@@ -77,18 +80,43 @@ pub struct AsymmetricOptions {
     pub columns: ColumnOptions,
 }
 
+impl AsymmetricOptions {
+    /// Fails if an option was given that would have no effect.
+    fn require_use(&self) -> Result<()> {
+        let has_altitudes = self.asymmetry == Asymmetry::Altitudes;
+        refuse_unused(
+            self.mean.is_some() && !has_altitudes,
+            "--mean",
+            "only altitudes have a choice of it",
+        )?;
+        let has_palette = self.palette != Palette::default() || self.stated.has("palette");
+        refuse_unused(has_palette && !has_altitudes, "--palette", "only altitudes have colours")?;
+        if self.input == AsymmetricInput::Edges {
+            let because = "an edge list's columns are from, to and perhaps a length";
+            refuse_unused(self.columns.labels.is_some(), "--labels", because)?;
+            refuse_unused(!self.columns.columns.is_empty(), "--columns", because)?;
+            refuse_unused(!self.columns.exclude.is_empty(), "--exclude", because)?;
+        }
+        let scaling = &self.scaling;
+        if self.asymmetry != Asymmetry::Asymscal {
+            return scaling.require_use(&scaling.settings(), &self.stated);
+        }
+        let has_method = scaling.method != Method::default() || self.stated.has("method");
+        let because = "ASYMSCAL is a metric model";
+        refuse_unused(has_method && scaling.method != Method::Metric, "--method", because)?;
+        refuse_unused(self.stated.has("ties"), "--ties", because)?;
+        refuse_unused(scaling.diagnostics, "--diagnostics", "ASYMSCAL has no Shepard diagram")
+    }
+}
+
 /// Maps distances that differ by direction.
 pub fn asymmetric(
     sheet: Sheet,
     options: &AsymmetricOptions,
     control: &Control,
 ) -> Result<MapReport> {
-    refuse_unused(
-        options.mean.is_some() && options.asymmetry != Asymmetry::Altitudes,
-        "--mean",
-        "only altitudes have a choice of it",
-    )?;
-    let Network { objects, mut distances, mut links } = read(sheet, options)?;
+    options.require_use()?;
+    let Network { objects, mut distances, mut links } = read(sheet, options, control)?;
     if options.transpose {
         distances = distances.transposed();
         links.iter_mut().for_each(|(from, to)| std::mem::swap(from, to));
@@ -119,11 +147,6 @@ pub fn asymmetric(
             report.skew = Some(Skew::of(&found));
         }
         Asymmetry::Asymscal => {
-            refuse_unused(
-                scaling.method == Method::Nonmetric,
-                "--method",
-                "ASYMSCAL is a metric model",
-            )?;
             let found = mds::asymscal(&distances, &settings, control).named(&objects)?;
             report = MapReport::bare(
                 &objects,
@@ -143,9 +166,9 @@ pub fn asymmetric(
     Ok(report)
 }
 
-fn read(sheet: Sheet, options: &AsymmetricOptions) -> Result<Network> {
+fn read(sheet: Sheet, options: &AsymmetricOptions, control: &Control) -> Result<Network> {
     if options.input == AsymmetricInput::Edges {
-        return edges::read(sheet);
+        return edges::read(sheet, control);
     }
     let mut objects = Plan::new(sheet, &options.columns, Vec::new())?.read_matrix(0.0)?;
     input::require_copy(&objects)?;

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use cairnstat::Control;
 use cairnstat::mds::Directed;
 use cairnstat_table::{Selection, Sheet, Table};
 
@@ -16,7 +17,7 @@ pub(super) struct Network {
 }
 
 /// Reads the columns from, to and, if there is one, length.
-pub(super) fn read(sheet: Sheet) -> Result<Network> {
+pub(super) fn read(sheet: Sheet, control: &Control) -> Result<Network> {
     let header: Vec<String> = sheet.columns().iter().map(|column| column.name.clone()).collect();
     if !(2..=3).contains(&header.len()) {
         return Err(Error::new(format!(
@@ -66,7 +67,7 @@ pub(super) fn read(sheet: Sheet) -> Result<Network> {
         .collect();
     let mut objects = Table::default();
     (objects.labels, objects.notes) = (Some(labels), list.notes.clone());
-    let distances = Directed::from_edges(numbers.len(), &edges).named(&objects)?;
+    let distances = Directed::from_edges_with(numbers.len(), &edges, control).named(&objects)?;
     Ok(Network {
         objects,
         distances,

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use cairnstat::mds::{self, Map, Overlay, PseudoMethod, PseudoPoint};
+use cairnstat::mds::{self, Alignment, Map, Overlay, PseudoMethod, PseudoPoint};
 use cairnstat::{Control, Metric, Points};
-
 use cairnstat_table::{Selection, Sheet, Table};
 use serde::{Deserialize, Serialize};
 
 use super::MapReport;
+use super::report::require_table;
 use super::stored::Stored;
 use crate::error::Named;
 use crate::{Error, Result, SideTable, input, side};
@@ -109,9 +109,14 @@ impl MapReport {
     }
 
     /// Adds each column of `outside`.
-    pub(super) fn add_overlays(&mut self, map: &Map, outside: &Table) -> Result<()> {
+    pub(super) fn add_overlays(
+        &mut self,
+        map: &Map,
+        outside: &Table,
+        control: &Control,
+    ) -> Result<()> {
         for Overlay { variable, fit, direction, positions, .. } in
-            mds::overlay(map, &input::points(outside)?).named(outside)?
+            mds::overlay_with(map, &input::points(outside)?, control).named(outside)?
         {
             self.pseudo_points.extend(named(outside, variable, None, true, positions));
             self.overlays.push(NamedOverlay {
@@ -123,16 +128,45 @@ impl MapReport {
         Ok(())
     }
 
+    /// Places the rows of `sheet` on the `map` of `table`.
+    pub(super) fn add_placed(
+        &mut self,
+        map: &Map,
+        table: &Table,
+        sheet: Sheet,
+        control: &Control,
+    ) -> Result<()> {
+        let new = new_objects(table, sheet)?;
+        require_table(new.n(), map)
+            .map_err(|error| error.with_remedy("place fewer rows at a time"))
+            .named(&new)?;
+        let coordinates = place(map, table, self.metric, &new, control)?;
+        self.placed = Some(Placed { labels: new.labels_or_numbers(), coordinates });
+        Ok(())
+    }
+
     /// Lays the map, with all that is on it, on the one stored at `path`.
-    pub(super) fn align(&mut self, table: &Table, path: &Path) -> Result<()> {
+    pub(super) fn align(&mut self, table: &Table, path: &Path, control: &Control) -> Result<()> {
         let other: Stored = side::stored(path)?;
+        if other.coordinates.n() != other.labels.len() {
+            return Err(Error::new("it is not a whole map: each object must have a label"));
+        }
         let target: Vec<&[f64]> = matching_rows(table, &other.labels)?
             .into_iter()
             .map(|row| other.coordinates.row(row))
             .collect();
-        let alignment = Points::from_rows(&target)
-            .and_then(|target| mds::procrustes(&target, &self.coordinates, true))
-            .named(table)?;
+        Points::from_rows(&target)
+            .and_then(|target| mds::procrustes_with(&target, &self.coordinates, true, control))
+            .and_then(|alignment| self.apply(alignment, control))
+            .named(table)
+    }
+
+    /// Moves the map, with all that is on it.
+    pub(super) fn apply(
+        &mut self,
+        alignment: Alignment,
+        control: &Control,
+    ) -> cairnstat::Result<()> {
         self.pseudo_points
             .iter_mut()
             .for_each(|point| point.coordinates = alignment.apply(&point.coordinates));
@@ -140,10 +174,7 @@ impl MapReport {
             *direction = alignment.turn(direction);
         }
         if let Some(placed) = &mut self.placed {
-            placed.coordinates = Points::from_rows(
-                &placed.coordinates.rows().map(|row| alignment.apply(row)).collect::<Vec<_>>(),
-            )
-            .named(table)?;
+            placed.coordinates = alignment.apply_rows(&placed.coordinates, control)?;
         }
         let unaligned_coordinates = std::mem::replace(&mut self.coordinates, alignment.coordinates);
         self.alignment = Some(Aligned {
@@ -173,20 +204,11 @@ pub(super) fn matching_rows(table: &Table, labels: &[String]) -> Result<Vec<usiz
     own.iter().enumerate().map(find).collect()
 }
 
-/// Places the rows of `sheet`: points with the columns of `table`, or without a
-/// `metric`, distances to its objects.
-pub(super) fn place(
-    map: &Map,
-    table: &Table,
-    metric: Option<Metric>,
-    sheet: Sheet,
-    control: &Control,
-) -> Result<Placed> {
-    let columns = table
-        .columns
-        .iter()
-        .map(|name| sheet.find(name))
-        .collect::<cairnstat_table::Result<Vec<_>>>()?;
+/// The rows of `sheet`: points with the columns of `table`, or distances to its objects.
+pub(super) fn new_objects<'s>(table: &Table, sheet: Sheet<'s>) -> Result<Table<'s>> {
+    // A triangle names its objects only as rows.
+    let names = table.labels.as_ref().filter(|_| table.triangle.is_some());
+    let columns = input::find_all(&sheet, names.unwrap_or(&table.columns))?;
     let (numbers, categories) = columns.split_at(columns.len() - table.categories.len());
     let labels = sheet.label_column(None)?.filter(|column| !columns.contains(column));
     let mut new = sheet.read(&Selection {
@@ -196,16 +218,23 @@ pub(super) fn place(
         ..Selection::default()
     })?;
     new.recode_as(table);
-    let rows = input::points(&new)?;
-    let coordinates = match metric {
+    Ok(new)
+}
+
+/// Where the [`new_objects`] fall on the `map` of `table`, which without a `metric` holds distances.
+pub(super) fn place(
+    map: &Map,
+    table: &Table,
+    metric: Option<Metric>,
+    new: &Table,
+    control: &Control,
+) -> Result<Points<'static>> {
+    let rows = input::points(new)?;
+    match metric {
         Some(metric) => map.place_points(&input::points(table)?, metric, &rows, control),
-        None => rows
-            .rows()
-            .map(|distances| map.place(distances))
-            .collect::<cairnstat::Result<Vec<_>>>()
-            .and_then(|rows| Points::from_rows(&rows)),
-    };
-    Ok(Placed { labels: new.labels_or_numbers(), coordinates: coordinates.named(&new)? })
+        None => map.place_distances(&rows, control),
+    }
+    .named(new)
 }
 
 /// The table `source`, with its text as categories, and its rows in the order of those of `table`.

@@ -3,18 +3,25 @@
 mod asymmetric;
 mod edges;
 mod extras;
+mod made_with;
 mod report;
+mod stated;
 mod stored;
 mod symmetric;
+mod unrecorded;
 
 use cairnstat::mds::{Correction, MapOptions, Method, Model, Ties};
+use cairnstat_table::Table;
 use serde::Deserialize;
 
 pub use self::asymmetric::{AsymmetricInput, AsymmetricOptions, Asymmetry, asymmetric};
 pub(crate) use self::extras::{NamedPseudoPoint, Variety};
 pub use self::report::MapReport;
+use self::stated::Stated;
 pub use self::stored::SavedMap;
 pub use self::symmetric::{MapInput, MdsOptions, mds};
+use crate::Result;
+use crate::error::Named;
 
 /// How a map is fitted.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -70,5 +77,23 @@ impl ScalingOptions {
         settings.tolerance = self.tolerance.unwrap_or(settings.tolerance);
         (settings.starts, settings.correction) = (self.starts, self.correction);
         settings
+    }
+
+    /// The names of those `settings` that the user gave, even at their defaults.
+    fn given(&self, settings: &MapOptions, stated: &Stated) -> Vec<&'static str> {
+        let mut names = settings.differences(&MapOptions::default());
+        names.extend(
+            ["method", "model", "ties", "seed"].into_iter().filter(|name| stated.has(name)),
+        );
+        names.extend(self.dims.map(|_| "dims"));
+        names.extend(self.max_iterations.map(|_| "max_iterations"));
+        names.extend(self.tolerance.map(|_| "tolerance"));
+        names
+    }
+
+    /// Fails if one of those means nothing to the method.
+    fn require_use(&self, settings: &MapOptions, stated: &Stated) -> Result<()> {
+        let mut given = self.given(settings, stated).into_iter();
+        given.try_for_each(|name| settings.require_use_of(name)).named(&Table::default())
     }
 }

@@ -2,14 +2,15 @@
 
 use cairnstat::mds::{Map, Method, SkewAnalysis, SkewPlane, Spectrum, Stress, Warning};
 use cairnstat::{Metric, Points};
-use cairnstat_linalg_core::stats;
 use cairnstat_linalg_core::stored::FormatVersion;
+use cairnstat_linalg_core::{ensure_values, stats};
 use cairnstat_plot::{Figure, Palette, significant};
 use cairnstat_table::{Rows, Table};
 use serde::Serialize;
 
 use super::ScalingOptions;
 use super::extras::{Aligned, NamedOverlay, NamedPseudoPoint, Placed};
+use super::made_with::MadeWith;
 use crate::report::{Columns, counted, listed, number, percent, proper};
 use crate::{Report, Result, Summary, figures};
 
@@ -77,6 +78,8 @@ pub struct MapReport {
     pub(crate) skew: Option<Skew>,
     #[serde(flatten)]
     pub(crate) asymscal: Option<AxisWeights>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) made_with: Option<MadeWith>,
     pub(crate) warnings: Vec<String>,
     #[serde(skip)]
     pub(crate) diagnostics: bool,
@@ -91,6 +94,15 @@ pub struct MapReport {
     pub(crate) links: Vec<(usize, usize)>,
     #[serde(skip)]
     pub(crate) palette: Palette,
+}
+
+/// Fails unless there is memory for a report's table of `count` objects on the axes of `map`.
+pub(super) fn require_table(count: usize, map: &Map) -> cairnstat::Result<()> {
+    /// A number, and its cell in a row that has room to grow.
+    const CELL_VALUES: usize = 8;
+    let dims = map.coordinates.dims();
+    let purpose = format!("the table of {count} objects on {dims} axes");
+    ensure_values(count, CELL_VALUES * (dims + 2), &purpose)
 }
 
 impl MapReport {
@@ -120,6 +132,7 @@ impl MapReport {
             alignment: None,
             skew: None,
             asymscal: None,
+            made_with: None,
             diagnostics: options.diagnostics,
             groups: None,
             pseudo_points: Vec::new(),
@@ -129,7 +142,7 @@ impl MapReport {
                 .notes
                 .iter()
                 .cloned()
-                .chain(warnings.iter().map(ToString::to_string))
+                .chain(warnings.iter().map(|warning| warning.describe(|i| table.row_name(i))))
                 .collect(),
             source,
             columns_used: None,
@@ -213,8 +226,15 @@ impl MapReport {
         positions: impl Iterator<Item = &'p [f64]> + Clone,
         tidy: bool,
     ) -> Columns {
-        let noise = if tidy { 1e-9 * self.coordinates.magnitude() } else { 0.0 };
+        // However short an axis of a classical map is, it is no noise.
+        let is_graded = self.spectrum.is_some() && self.alignment.is_none();
         let axis = |columns: Columns, k: usize| {
+            let size = match (tidy, is_graded) {
+                (false, _) => 0.0,
+                (true, true) => self.coordinates.column(k).map(f64::abs).fold(0.0, f64::max),
+                (true, false) => self.coordinates.magnitude(),
+            };
+            let noise = 1e-9 * size;
             columns.numbers(
                 format!("axis_{}", k + 1),
                 positions

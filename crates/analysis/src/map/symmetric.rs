@@ -1,15 +1,17 @@
 //! Maps of points or of a distance matrix.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use cairnstat::mds::{self, Map, Method, PseudoMethod, Weighted};
+use cairnstat::mds::{self, Map, MapOptions, Method, PseudoMethod, Weighted};
 use cairnstat::{Control, Distances, ErrorKind, Metric};
-use cairnstat_linalg_core::triangle;
+use cairnstat_linalg_core::ensure_values;
 use cairnstat_table::{Sheet, Table};
 use serde::Deserialize;
 
+use super::made_with::MadeWith;
+use super::report::require_table;
 use super::stored::Stored;
-use super::{MapReport, ScalingOptions, extras};
+use super::{MapReport, ScalingOptions, Stated, extras, unrecorded};
 use crate::distance::{self, DistanceOptions};
 use crate::error::{Named, refuse_unused};
 use crate::input::{self, ColumnOptions, Plan};
@@ -32,6 +34,9 @@ cairnstat_linalg_core::choice! {
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 #[non_exhaustive]
 pub struct MdsOptions {
+    #[cfg_attr(feature = "clap", command(flatten))]
+    #[serde(flatten)]
+    pub(super) stated: Stated,
     /// What the table holds; by default points
     #[cfg_attr(feature = "clap", arg(long, value_parser = crate::one_of::<MapInput>()))]
     pub input: Option<MapInput>,
@@ -63,7 +68,8 @@ pub struct MdsOptions {
     #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
     #[serde(skip)]
     pub overlay_table: Option<SideTable>,
-    /// Use the map of this table that was saved with --json, in place of fitting one
+    /// Use the map of this table that was saved with --json, in place of fitting one. Its
+    /// columns, metric and other choices hold
     #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
     pub map: Option<PathBuf>,
     /// Place the rows of this file on the map: new points, or distances to the mapped objects.
@@ -80,18 +86,32 @@ pub struct MdsOptions {
     pub columns: ColumnOptions,
 }
 
-/// The table of objects, its metric if it holds points, and the name of its column of groups.
+impl MdsOptions {
+    pub(super) fn settings(&self) -> MapOptions {
+        let mut settings = self.scaling.settings();
+        settings.landmarks = self.landmarks;
+        settings
+    }
+}
+
+/// The objects of a map.
+pub(super) struct Objects<'a> {
+    pub(super) table: Table<'a>,
+    /// The distance between them, if they are points.
+    metric: Option<Metric>,
+    /// The name of the column of groups.
+    group: Option<String>,
+}
+
+/// Reads the objects, by the columns that a saved map was `made_with` if there is one.
 pub(super) fn read<'a>(
     sheet: Sheet<'a>,
     options: &MdsOptions,
-) -> Result<(Table<'a>, Option<Metric>, Option<String>)> {
+    made_with: Option<&MadeWith>,
+) -> Result<Objects<'a>> {
     let group = options.group.as_ref().map(|name| sheet.find(name)).transpose()?;
     let group_name = group.map(|column| sheet.columns()[column].name.clone());
-    let outside = options
-        .overlay
-        .iter()
-        .map(|name| sheet.find(name))
-        .collect::<cairnstat_table::Result<Vec<_>>>()?;
+    let outside = input::find_all(&sheet, &options.overlay)?;
     let mut plan = Plan::new(sheet, &options.columns, group.into_iter().collect())?;
     plan.set_aside(&outside);
     let metric = options.distance.resolve(options.input != Some(MapInput::Distances), &mut plan)?;
@@ -100,98 +120,129 @@ pub(super) fn read<'a>(
         "--pseudo-points",
         "a distance matrix has no variables",
     )?;
+    if let Some(made_with) = made_with {
+        made_with.select(&mut plan, options)?;
+    }
     let table = if metric.is_some() {
         plan.read_points(options.input.is_some(), "--input distances")?
     } else {
         plan.read_symmetric(0.0)?
     };
-
-    Ok((table, metric, group_name))
+    Ok(Objects { table, metric, group: group_name })
 }
 
 /// Maps the objects of a sheet.
 pub fn mds(sheet: Sheet, options: &MdsOptions, control: &Control) -> Result<MapReport> {
-    let (mut table, mut metric, group_name) = read(sheet, options)?;
-    let (map, method);
     if let Some(path) = &options.map {
-        let stored_metric;
-        (map, method, stored_metric) = side::stored(path)
-            .and_then(|stored: Stored| stored.into_map(&table))
-            .map_err(|error| error.within("--map"))?;
-        if stored_metric.is_some() != metric.is_some()
-            || (options.distance.metric.is_some() && stored_metric != metric)
-        {
-            return Err(Error::new(
-                "--map: it was made with another --input or --metric; give the same",
-            ));
-        }
-        metric = stored_metric;
-    } else {
-        (map, method) = (fit(&mut table, metric, options, control)?, options.scaling.method);
+        return with_saved(path, sheet, options, control);
     }
-    let mut report = MapReport::new(
-        &table,
-        &map,
-        &options.scaling,
-        metric.map_or("the given distances".into(), distance::describe),
-    );
-    (report.method, report.metric, report.group, report.groups) =
-        (method, metric, group_name, table.texts.pop());
+    let settings = options.settings();
+    options.scaling.require_use(&settings, &options.stated)?;
+    let mut objects = read(sheet, options, None)?;
+    let map = fit(&mut objects, &settings, options.weights.as_ref(), control)?;
+    let made_with = MadeWith::new(settings, objects.metric.map(|_| &objects.table));
+    let mut report = report(&map, objects, options, control)?;
+    report.made_with = Some(made_with);
+    Ok(report)
+}
+
+/// As [`mds()`], with the map that was saved at `path`.
+fn with_saved(
+    path: &Path,
+    sheet: Sheet,
+    options: &MdsOptions,
+    control: &Control,
+) -> Result<MapReport> {
+    let of_map = |error: Error| error.within("--map");
+    let stored: Stored = side::stored(path).map_err(of_map)?;
+    let map = stored.map().map_err(of_map)?;
+    stored.require_settings(&map, options).map_err(of_map)?;
+    let mut objects = stored.objects(&map, sheet, options, control).map_err(of_map)?;
+    objects.table.notes.extend(unrecorded::unknown_model(&map, stored.method));
+    let mut report = report(&map, objects, options, control)?;
+    let alignment = stored.alignment(control).map_err(of_map)?;
+    if let (None, Some((mut alignment, disparity))) = (&options.align, alignment) {
+        alignment.coordinates = stored.coordinates;
+        alignment.disparity = disparity;
+        report.apply(alignment, control).named(&Table::default())?;
+    }
+    report.method = stored.method;
+    report.made_with = stored.made_with;
+    Ok(report)
+}
+
+/// The report of `map`, with all that `options` put on it.
+fn report(
+    map: &Map,
+    objects: Objects,
+    options: &MdsOptions,
+    control: &Control,
+) -> Result<MapReport> {
+    let Objects { mut table, metric, group } = objects;
+    // A program that hands over a frame takes the coordinates, and no table of them.
+    if table.counts_from_zero {
+        ensure_values(map.coordinates.values().len(), 2, "a copy of the map").named(&table)?;
+    } else {
+        require_table(table.n(), map).named(&table)?;
+    }
+    let source = metric.map_or("the given distances".into(), distance::describe);
+    let mut report = MapReport::new(&table, map, &options.scaling, source);
+    report.metric = metric;
+    report.group = group;
+    report.groups = table.texts.pop();
     if let Some(metric) = metric {
         report.columns_used = Some(input::describe_columns(&table));
         report.warnings.extend(distance::empty_rows(&table, metric));
         if let Some(method) = options.pseudo_points {
             report.add_pseudo_points(
                 &table,
-                &mds::pseudo_points(&map, &input::points(&table)?, metric, method, control)
+                &mds::pseudo_points(map, &input::points(&table)?, metric, method, control)
                     .named(&table)?,
             );
         }
     }
     if let Some(outside) = &table.aside {
-        report.add_overlays(&map, outside)?;
+        report.add_overlays(map, outside, control)?;
     }
     if let Some(source) = &options.overlay_table {
         let outside = extras::outside_variables(source, &table);
         outside
-            .and_then(|outside| report.add_overlays(&map, &outside))
+            .and_then(|outside| report.add_overlays(map, &outside, control))
             .map_err(|error| error.within("--overlay-table"))?;
     }
     if let Some(new) = &options.place {
-        let placed = new.open().and_then(|new| extras::place(&map, &table, metric, new, control));
-        report.placed = Some(placed.map_err(|error| error.within("--place"))?);
+        new.open()
+            .and_then(|new| report.add_placed(map, &table, new, control))
+            .map_err(|error| error.within("--place"))?;
     }
     if let Some(path) = &options.align {
-        report.align(&table, path).map_err(|error| error.within("--align"))?;
+        report.align(&table, path, control).map_err(|error| error.within("--align"))?;
     }
     Ok(report)
 }
 
 fn fit(
-    table: &mut Table,
-    metric: Option<Metric>,
-    options: &MdsOptions,
+    objects: &mut Objects,
+    settings: &MapOptions,
+    weights: Option<&SideTable>,
     control: &Control,
 ) -> Result<Map> {
-    let (mut settings, n) = (options.scaling.settings(), table.n());
-    settings.landmarks = options.landmarks;
-    let weights = options
-        .weights
-        .as_ref()
+    let (table, metric) = (&mut objects.table, objects.metric);
+    let weights = weights
         .map(|path| pair_weights(path, table).map_err(|error| error.within("--weights")))
         .transpose()?;
     if weights.is_none() {
         if let Some(metric) = metric {
-            return mds::map_points_with(&input::points(table)?, metric, &settings, control)
+            return mds::map_points_with(&input::points(table)?, metric, settings, control)
                 .named(table);
         }
         match input::distances(table) {
             Err(error) if error.kind() == ErrorKind::NotFinite => {}
-            distances => return mds::map_with(&distances?, &settings, control).named(table),
+            distances => return mds::map_with(&distances?, settings, control).named(table),
         }
     }
-    let missing = if metric.is_none() { missing_pairs(table) } else { Vec::new() };
-    if let Some(&(i, j)) = missing.first() {
+    let missing = if metric.is_none() { missing_pairs(table, control)? } else { None };
+    if let Some(Missing { first: (i, j), count }) = missing {
         if settings.method == Method::Classical {
             let (a, b) = (table.row_name(i), table.row_name(j));
             return Err(Error::new(format!(
@@ -200,23 +251,35 @@ fn fit(
         }
         table.notes.push(format!(
             "the distance is missing for {}, which took no part in the fit",
-            counted(missing.len(), "pair")
+            counted(count, "pair")
         ));
     }
+    let weights = weights.as_ref();
     let weighted = match (metric, &table.triangle) {
         (Some(metric), _) => Distances::from_points_with(&input::points(table)?, metric, control)
-            .and_then(|distances| Weighted::new(distances.values(), weights.as_ref())),
-        (None, Some(condensed)) => Weighted::new(condensed, weights.as_ref()),
-        (None, None) => Weighted::from_square(&table.values, n, weights.as_ref()),
+            .and_then(|distances| Weighted::new_with(distances.values(), weights, control)),
+        (None, Some(condensed)) => Weighted::new_with(condensed, weights, control),
+        (None, None) => Weighted::from_square_with(&table.values, table.n(), weights, control),
     };
-    weighted.and_then(|weighted| mds::map_weighted_with(&weighted, &settings, control)).named(table)
+    weighted.and_then(|weighted| mds::map_weighted_with(&weighted, settings, control)).named(table)
 }
 
-fn missing_pairs(table: &Table) -> Vec<(usize, usize)> {
-    let entry = input::entry(table);
-    triangle::pairs(table.n())
-        .filter(|&(i, j)| entry(i, j).is_nan() && entry(j, i).is_nan())
-        .collect()
+/// The pairs whose distance is on neither side of the diagonal.
+struct Missing {
+    first: (usize, usize),
+    count: usize,
+}
+
+fn missing_pairs(table: &Table, control: &Control) -> Result<Option<Missing>> {
+    let (n, entry) = (table.n(), input::entry(table));
+    let mut missing = None;
+    for i in 0..n {
+        control.step("the missing pairs", i, n).named(table)?;
+        for j in (i + 1..n).filter(|&j| entry(i, j).is_nan() && entry(j, i).is_nan()) {
+            missing.get_or_insert(Missing { first: (i, j), count: 0 }).count += 1;
+        }
+    }
+    Ok(missing)
 }
 
 /// The weights in the matrix `source`, in the order of the rows of `table`. Its diagonal is not used.

@@ -5,6 +5,7 @@ use std::fs;
 use cairnstat_testkit::fixtures::{self, expected};
 use cairnstat_testkit::reference::distance;
 use cairnstat_testkit::{assert_relative, assert_within};
+use serde_json::Value;
 
 use crate::{assert_refused, json, numbers, printed};
 
@@ -193,4 +194,129 @@ fn a_matrix_is_matched_by_its_labels_wherever_they_stand() {
     assert_eq!(last["labels"], first["labels"]);
     assert_eq!(fixtures::numbers(&last["altitudes"]), fixtures::numbers(&first["altitudes"]));
     assert_refused(arguments, "b,a,from,note / 2,1,a,x / 5,4,b,z", &["\"from\"", "--labels"]);
+}
+
+const SITES: &str = "id,a,b,c,kind / p,0,0,9,x / q,4,0,1,y / r,0,3,5,x / s,5,5,0,z / t,1,2,7,y";
+
+#[test]
+fn a_saved_map_keeps_its_choices() {
+    let file = side_files();
+    let new = file("new.txt", "id,kind,c,b,a / n,y,2,1,3");
+    let other = file("other.json", &printed("mds - --json --columns b,c", SITES));
+    for options in [
+        "--exclude c",
+        "--columns c,a --dims 1",
+        "--overlay c --method metric --model sammon",
+        "--group c --method nonmetric --ties strong --seed 4",
+        "--metric minkowski --power 3 --dims 3 --correction lingoes",
+        "--metric gower --categories c",
+        "--metric hamming --exclude kind",
+        &format!("--exclude c --align {other}"),
+    ] {
+        let fitted = json(&format!("mds - {options} --place {new}"), SITES);
+        let mut saved = file("map.json", &fitted.to_string());
+        for again in [format!(" {options}"), String::new(), String::new()] {
+            let used = json(&format!("mds - --map {saved} --place {new}{again}"), SITES);
+            let placed = |report: &Value| fixtures::numbers(&report["placed"]["coordinates"]);
+            assert_within(&placed(&used), &placed(&fitted), 1e-12);
+            assert_eq!(used["coordinates"], fitted["coordinates"], "{options}");
+            saved = file("map.json", &used.to_string());
+        }
+    }
+}
+
+#[test]
+fn a_saved_map_refuses_other_choices() {
+    let file = side_files();
+    let saved = file("map.json", &printed("mds - --json --exclude c --method metric", SITES));
+    for options in [
+        "--dims 3",
+        "--method classical",
+        "--model sammon",
+        "--starts 3",
+        "--landmarks 4",
+        "--metric manhattan",
+        "--input distances",
+        "--exclude b",
+        "--columns a,b,c",
+        "--overlay a",
+        "--weights c_square.csv",
+    ] {
+        let option = options.split(' ').next().unwrap();
+        assert_refused(&format!("mds - --map {saved} {options}"), SITES, &["--map", option]);
+    }
+    assert_refused(&format!("mds - --map {saved}"), &SITES.replace("q,4", "q,40"), &["\"a\""]);
+}
+
+#[test]
+fn a_saved_map_that_records_no_choices_is_checked_against_the_table() {
+    let file = side_files();
+    let bare = |options: &str| {
+        let mut report = json(&format!("mds - --exclude c {options}"), SITES);
+        report
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| !["made_with", "model", "ties"].contains(&&**key));
+        file("map.json", &report.to_string())
+    };
+    for options in ["--dims 2", "--metric gower", "--method metric", "--method nonmetric"] {
+        let saved = bare(options);
+        let report = json(&format!("mds - --map {saved} --exclude c {options}"), SITES);
+        assert!(!report["warnings"].to_string().contains("Sammon"));
+        assert_refused(&format!("mds - --map {saved}"), SITES, &["other columns", "--exclude"]);
+        assert_refused(&format!("mds - --map {saved} --exclude c --dims 3"), SITES, &["--dims"]);
+    }
+    let saved = bare("--metric manhattan --method metric --model sammon");
+    let report = json(&format!("mds - --map {saved} --exclude c"), SITES);
+    assert!(report["warnings"].to_string().contains("Sammon"));
+}
+
+#[test]
+fn options_that_would_have_no_effect_are_refused() {
+    let edges = "from,to / a,b / b,c / c,a / a,c";
+    for options in [
+        "--model sammon --asymmetry asymscal",
+        "--method classical --asymmetry asymscal",
+        "--diagnostics --asymmetry asymscal",
+        "--palette viridis --asymmetry constantine-gower",
+        "--labels nope",
+        "--columns from",
+        "--exclude to",
+        "--tolerance 0.000001",
+        "--model absolute",
+    ] {
+        let option = options.split(' ').next().unwrap();
+        assert_refused(&format!("asymmetric - --input edges {options}"), edges, &[option]);
+    }
+    assert_refused("mds - --max-iterations 1000", SITES, &["--max-iterations", "classical"]);
+    assert_refused("mds - --method metric --ties weak", SITES, &["--ties", "nonmetric"]);
+}
+
+#[test]
+fn a_short_axis_is_printed() {
+    let summary = printed("mds -", "a,b / -2e10,1 / -2e10,-1 / 2e10,1 / 2e10,-1");
+    assert!(summary.contains("-1.0000"), "{summary}");
+}
+
+#[test]
+fn a_collapse_names_the_far_object() {
+    let row = |i: i32| format!(" / p{i},{},{},{},{}", i % 2, i % 3, i % 5, i % 7);
+    let table = format!("id,a,b,c,d{} / far,900,0,0,0", String::from_iter((0..30).map(row)));
+    let report = json("mds - --method nonmetric --starts 1", &table);
+    assert!(report["warnings"].to_string().contains(r#"line 32 (\"far\")"#), "{report}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn places_that_do_not_fit_in_memory_are_refused() {
+    let file = side_files();
+    let table = file("table.txt", "a,b / 0,0 / 1,0 / 0,2");
+    let new = file("new.txt", &format!("a,b{}", "\n1,2".repeat(400_000)));
+    let output = std::process::Command::new("sh")
+        .args(["-c", r#"ulimit -v 1572864 && exec "$@""#, "sh", env!("CARGO_BIN_EXE_cairnstat")])
+        .args(["mds", &table, "--dims", "1000", "--threads", "1", "--place", &new])
+        .output()
+        .unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(1) && message.contains("fewer rows"), "{message}");
 }

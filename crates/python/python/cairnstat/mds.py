@@ -42,9 +42,11 @@ class ScalingOptions(TypedDict, total=False):
     starts: int | None
     """Runs to take the best of. By default as many as are cheap."""
     seed: int
+    """The seed of the random starts and landmarks."""
     max_iterations: int
+    """Metric and nonmetric: the most iterations of a run."""
     tolerance: float
-    """A run ends when its stress falls by less than this share."""
+    """Metric and nonmetric: a run ends when its stress falls by less than this share."""
     diagnostics: bool
     """Draw a scree plot or a Shepard diagram under the map."""
 
@@ -148,17 +150,18 @@ def asymmetric(
     *,
     input: Literal["distances", "counts", "edges"] = "distances",
     transpose: bool = False,
-    method: Literal["classical", "metric", "nonmetric"] = "classical",
+    method: Literal["classical", "metric", "nonmetric"] | None = None,
     asymmetry: Literal["altitudes", "constantine-gower", "asymscal"] = "altitudes",
     mean: Literal["harmonic", "arithmetic"] | None = None,
-    palette: Literal["viridis", "rainbow"] = "viridis",
+    palette: Literal["viridis", "rainbow"] | None = None,
     **options: Unpack[ScalingOptions],
 ) -> Map:
     """A map of distances that differ by direction, by default with altitudes for the difference.
 
     `d` is square, from each row's object to each column's, or the other way with `transpose`.
     Counts become `1 / (1 + count)`. Edges are rows of from, to and perhaps a length, and give the
-    shortest paths. See `ScalingOptions` for the rest.
+    shortest paths. The `method` is classical by default, and ASYMSCAL's is metric. The `palette`
+    of the altitudes is viridis by default. See `ScalingOptions` for the rest.
     """
     require_known(options, ScalingOptions.__annotations__, "asymmetric")
     settings: dict[str, Any] = {
