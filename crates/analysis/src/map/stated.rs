@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
-/// The names of the options that were given. As the first flattened field, it sees them all.
+/// The names of the options that were given. Under serde it sees those of the flattened
+/// fields that come after it.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Stated(Vec<String>);
 

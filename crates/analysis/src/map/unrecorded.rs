@@ -59,7 +59,11 @@ fn rows_land_on_themselves(
         let axis = Vec::from_iter(map.coordinates.column(k));
         // A short axis has fewer good digits, and fewer still if it came from squared distances.
         let ratio = fit.eigenvalues[0] / eigenvalue;
-        let loss = if metric == Metric::Euclidean && ratio > 1e14 { ratio.sqrt() } else { ratio };
+        let loss = if metric == Metric::Euclidean && fit.landmarks.is_none() {
+            ratio.sqrt()
+        } else {
+            ratio
+        };
         let share = 1e-6 + (16 + points.n()) as f64 * f64::EPSILON * loss;
         let tolerance = share * stats::magnitude(&axis);
         let mut pairs = placed.column(k).zip(axis.iter().step_by(stride));

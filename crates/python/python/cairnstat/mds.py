@@ -174,6 +174,8 @@ def asymmetric(
         "mean": mean,
         "palette": palette,
     }
+    if palette is not None and asymmetry != "altitudes":
+        raise ValueError("`palette`: only altitudes have colours; leave it out")
     labels = settings.pop("labels", None)
     if input == "edges" and labels is not None:
         raise ValueError("`labels`: the edges name their objects; leave it out")
