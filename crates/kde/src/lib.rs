@@ -12,6 +12,7 @@ mod sample;
 mod summary;
 mod warning;
 
+pub use bandwidth::piles::Pile;
 pub use bandwidth::{Bandwidth, Rule, bandwidth, bandwidth_with};
 pub use cairnstat_linalg_core::{Control, Error, ErrorKind, Place, Result};
 pub use estimate::{

@@ -214,3 +214,20 @@ fn k17_log_density_far_into_the_tails() {
         .unwrap();
     assert_relative(&found, &expected("/K17/log_density"), 1e-12);
 }
+
+#[test]
+fn a_value_too_far_for_floats_gives_area_1_or_an_error() {
+    for kernel in [Kernel::Gaussian, Kernel::Epanechnikov, Kernel::Triangular, Kernel::Uniform] {
+        for far in [1e9, 1e13, 1e15, -1e15, 3e16, 1e20] {
+            let sample = Sample::new([values("k_base.csv"), vec![far]].concat()).unwrap();
+            let options = DensityOptions::default().kernel(kernel);
+            match density_with(sample, &options, &Control::default()).unwrap().curve() {
+                Ok(curve) => assert_within(&[curve.area()], &[1.0], 1e-3),
+                Err(error) => assert!(
+                    far.abs() >= 1e15 && error.to_string().contains(&format!("{far:e}")),
+                    "{kernel} at {far}: {error}"
+                ),
+            }
+        }
+    }
+}

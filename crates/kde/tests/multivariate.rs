@@ -150,3 +150,59 @@ fn the_log_density_is_right_in_the_far_tails_at_every_level() {
         }
     }
 }
+
+#[test]
+fn levels_hold_their_mass_however_thin_the_kernel_or_far_the_rows() {
+    let correlated = |rho: f64| {
+        let row = |z: &[f64]| [z[0], rho * z[0] + (1.0 - rho * rho).sqrt() * z[1]];
+        Shape::Gaussian.points(200, 2, 1).chunks(2).flat_map(row).collect::<Vec<_>>()
+    };
+    for (values, smoothing) in [
+        (correlated(0.999), Smoothing::Full),
+        (correlated(-0.999_999), Smoothing::Full),
+        (Shape::HeavyTailed.points(200, 2, 1), Smoothing::Diagonal),
+    ] {
+        let options = DensityOptions::default().bandwidth(smoothing);
+        let estimate = density_with(&Points::new(values, 2).unwrap(), &options).unwrap();
+        let heights = estimate.pdf(&estimate.draw(10_000, 1).unwrap()).unwrap();
+        let enclosed =
+            |level: f64| heights.iter().filter(|&&height| height >= level).count() as f64 / 1e4;
+        let shares = [0.25, 0.5, 0.95];
+        let levels = estimate.levels(&shares, &Control::default()).unwrap();
+        // Three standard errors of the draws.
+        assert_within(&levels.into_iter().map(enclosed).collect::<Vec<_>>(), &shares, 0.015);
+        // A grid's own levels are near those, or refused.
+        for side in [40, 128, 600] {
+            if let Ok(levels) = estimate.grid([side; 2]).unwrap().levels(&shares) {
+                assert_within(&levels.into_iter().map(enclosed).collect::<Vec<_>>(), &shares, 0.03);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_pile_does_not_set_a_column_s_bandwidth() {
+    let mut values = Shape::Gaussian.points(2000, 2, 1);
+    let plain = density(&Points::new(&values, 2).unwrap()).unwrap();
+    values.iter_mut().skip(1).step_by(2).take(900).for_each(|value| *value = 0.0);
+    let piled = density(&Points::new(&values, 2).unwrap()).unwrap();
+    // The spread of the 1,100 values that are left differs from that of all by chance.
+    assert_relative(piled.bandwidths(), plain.bandwidths(), 0.06);
+    assert!(plain.warnings().is_empty());
+    assert!(matches!(piled.warnings(), [cairnstat_kde::Warning::PiledUp { column: Some(1), .. }]));
+}
+
+#[test]
+fn every_step_can_be_cancelled() {
+    let points = Points::new(Shape::Gaussian.points(50, 2, 1), 2).unwrap();
+    let estimate = density(&points).unwrap();
+    let stop = true.into();
+    let control = &Control::default().cancel_on(&stop);
+    for outcome in [
+        Estimate::with(&points, &DensityOptions::default(), control).map(drop),
+        estimate.levels(&[0.5], control).map(drop),
+        estimate.draw_with(9, 0, control).map(drop),
+    ] {
+        assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Cancelled);
+    }
+}

@@ -94,13 +94,85 @@ fn what_a_summary_cannot_do_is_an_error() {
 
     let stored = serde_json::to_value(&summary).unwrap();
     for (pointer, damage) in [
-        ("/format_version", 2),
+        ("/format_version", 3),
         ("/reduced/count", 7),
         ("/reduced/cells/keys/1", 99_999),
         ("/reduced/cells/moments/0/3", 99),
     ] {
         let mut damaged = stored.clone();
         *damaged.pointer_mut(pointer).unwrap() = damage.into();
+        assert!(serde_json::from_value::<Summary>(damaged).is_err(), "{pointer}");
+    }
+}
+
+fn stored(x: &[f64]) -> serde_json::Value {
+    let mut summary = Summary::default();
+    summary.add(x).unwrap();
+    serde_json::to_value(summary).unwrap()
+}
+
+#[test]
+fn a_stored_summary_has_cells_and_no_list_of_values() {
+    for n in [1, 40, 4095, 4200] {
+        let mut x = Shape::Skewed.values(n, 1);
+        let mut summary = Summary::default();
+        x.chunks(100).for_each(|chunk| summary.add(chunk).unwrap());
+        let text = serde_json::to_string(&summary).unwrap();
+        assert_eq!(serde_json::from_str::<Summary>(&text).unwrap().count(), n as u64);
+        let words: std::collections::HashSet<&str> = text.split([',', ':', '[', ']']).collect();
+        // The least and the greatest are its range.
+        assert!(x.iter().filter(|x| words.contains(&*x.to_string())).count() <= 2);
+        if n < 4096 {
+            x.reverse();
+            assert_eq!(stored(&x), serde_json::to_value(&summary).unwrap());
+        }
+    }
+}
+
+#[test]
+fn a_stored_short_summary_does_not_coarsen_what_it_is_merged_with() {
+    let long = Shape::Gaussian.values(6000, 1);
+    for short in
+        [vec![0.0], vec![0.1, 0.2, 1e6, 2e6, -3e9], vec![1e-300, 0.3, 0.3, 1e30], vec![-0.7; 9]]
+    {
+        let x = [short.clone(), long.clone()].concat();
+        let options = DensityOptions::default().bandwidth(Rule::Fixed(0.05));
+        let direct = density_with(Sample::new(&x).unwrap(), &options, &Control::default()).unwrap();
+        for parts in [[&short, &long], [&long, &short]] {
+            let mut whole = Summary::default();
+            for part in parts {
+                whole.merge(&serde_json::from_value(stored(part)).unwrap()).unwrap();
+            }
+            let found = whole.density(&options).unwrap().pdf(&x[..30]).unwrap();
+            assert_within(&found, &direct.pdf(&x[..30]).unwrap(), 1e-8 / 0.05);
+        }
+    }
+}
+
+#[test]
+fn the_first_format_still_opens() {
+    let text = r#"{"format_version":1,"pending":[1.0,0.0],"reduced":null}"#;
+    let summary: Summary = serde_json::from_str(text).unwrap();
+    assert_relative(&[summary.bandwidth(Rule::Silverman).unwrap().value], &[0.292349], 1e-6);
+
+    let mut first = stored(&Shape::Gaussian.values(5000, 1));
+    let second: Summary = serde_json::from_value(first.clone()).unwrap();
+    first["format_version"] = 1.into();
+    first.as_object_mut().unwrap().remove("provisional").unwrap();
+    first["reduced"].as_object_mut().unwrap().remove("ties").unwrap();
+    assert_eq!(serde_json::from_value::<Summary>(first).unwrap(), second);
+}
+
+#[test]
+fn damaged_ties_are_refused() {
+    let whole = stored(&Shape::Tied.values(5000, 1));
+    for (pointer, damage) in [
+        ("/reduced/ties/0/0", 9.into()),
+        ("/reduced/ties/0/1", 5000.into()),
+        ("/provisional", true.into()),
+    ] {
+        let mut damaged = whole.clone();
+        *damaged.pointer_mut(pointer).unwrap() = damage;
         assert!(serde_json::from_value::<Summary>(damaged).is_err(), "{pointer}");
     }
 }

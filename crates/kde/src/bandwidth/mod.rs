@@ -2,6 +2,7 @@
 
 mod cross_validation;
 mod improved;
+pub(crate) mod piles;
 mod sheather_jones;
 
 use std::fmt;
@@ -10,15 +11,20 @@ use std::str::FromStr;
 use cairnstat_linalg_core::{Control, Error, Result, stats};
 use serde::{Deserialize, Serialize};
 
+use self::piles::{Excess, Piles};
 use crate::gauss::cells::Cells;
 use crate::gauss::pairs::PairSums;
 use crate::gauss::require_bandwidth;
+use crate::sample::ties::Tie;
 use crate::sample::{require_variation, rounding};
 use crate::{Sample, Warning};
 
 /// How the bandwidth is chosen. A bandwidth is always the kernel's standard deviation, in the
 /// data's units. As text a rule is `auto`, `silverman`, `scott`, `sj`, `sj-direct`, `isj`, `lscv`
 /// or a number. One that has no usable solution falls back on Silverman's, with a warning.
+///
+/// Every rule but the formulas of Silverman and Scott sets aside the values that pile up far beyond
+/// their neighbours, such as zeros and caps, and reports them in a [`Warning::PiledUp`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 #[non_exhaustive]
@@ -112,9 +118,19 @@ pub struct Bandwidth {
 pub(crate) trait Source {
     fn size(&self) -> f64;
     fn range(&self) -> (f64, f64);
-    fn spread(&self) -> Spread;
+    fn spread(&self, control: &Control) -> Result<Spread>;
     /// Enough of the values, ascending, to show what they were rounded to.
-    fn sorted_subsample(&self) -> Vec<f64>;
+    fn sorted_subsample(&self, control: &Control) -> Result<Vec<f64>>;
+    /// The ties, ascending. Where finding them is costly, there are none unless a sorted subsample, large
+    /// enough to show a tie with this `share` of the weight, `is_suspect`.
+    fn ties(
+        &self,
+        share: f64,
+        is_suspect: &dyn Fn(&[f64]) -> bool,
+        control: &Control,
+    ) -> Result<Vec<Tie>>;
+    /// The values less the ascending `excess`.
+    fn without(&self, excess: &[Excess]) -> Result<Box<dyn Source>>;
     /// The cells on the lattice with this exponent, or on the finest that there is.
     fn cells(&self, exponent: i32, control: &Control) -> Result<Cells>;
 }
@@ -184,9 +200,6 @@ pub(crate) fn choose(
     rule: Rule,
     control: &Control,
 ) -> Result<(Bandwidth, Option<Cells>)> {
-    let chosen = |value, rule| {
-        require_bandwidth(value).map(|()| Bandwidth { value, rule, warnings: Vec::new() })
-    };
     if let Rule::Fixed(value) = rule {
         return Ok((chosen(value, rule)?, None));
     }
@@ -199,7 +212,42 @@ pub(crate) fn choose(
             "",
         )));
     }
-    let spread = source.spread();
+    let spread = source.spread(control)?;
+    let is_formula = matches!(rule, Rule::Silverman | Rule::Scott);
+    let Some(piles) = (if is_formula { None } else { Piles::of(source, &spread, control)? }) else {
+        return apply(rule, source, &spread, control);
+    };
+    let mut bandwidth = match &piles.rest {
+        Some(rest) => apply(rule, &**rest, &rest.spread(control)?, control)?.0,
+        None => fallback(rule, &spread)?,
+    };
+    // A rule that fell back for want of other values has named the ties already.
+    if piles.rest.is_some() || bandwidth.warnings.is_empty() {
+        bandwidth.warnings.insert(0, piles.warning(None));
+    }
+    Ok((bandwidth, None))
+}
+
+fn chosen(value: f64, rule: Rule) -> Result<Bandwidth> {
+    require_bandwidth(value).map(|()| Bandwidth { value, rule, warnings: Vec::new() })
+}
+
+/// Silverman's bandwidth, in place of the one that was `asked` for.
+fn fallback(asked: Rule, spread: &Spread) -> Result<Bandwidth> {
+    let mut silverman = chosen(spread.silverman(), Rule::Silverman)?;
+    silverman
+        .warnings
+        .extend((asked != Rule::Auto).then_some(Warning::FellBackToSilverman { asked }));
+    Ok(silverman)
+}
+
+/// [`choose`] for values without piles.
+fn apply(
+    rule: Rule,
+    source: &dyn Source,
+    spread: &Spread,
+    control: &Control,
+) -> Result<(Bandwidth, Option<Cells>)> {
     let silverman = chosen(spread.silverman(), Rule::Silverman)?;
     let solve = match rule {
         Rule::Silverman | Rule::Fixed(_) => return Ok((silverman, None)),
@@ -210,11 +258,12 @@ pub(crate) fn choose(
         Rule::CrossValidation => cross_validation::solve,
     };
     let cells = |exponent| source.cells(exponent, control);
-    let mut pairs = PairSums::new(&cells, 0.7 * silverman.value, control);
-    let floor = rounding::step(&source.sorted_subsample(), spread.interquartile_range) / 2.0;
+    let mut pairs = PairSums::new(&cells, source.size(), 0.7 * silverman.value, control);
+    let floor =
+        rounding::step(&source.sorted_subsample(control)?, spread.interquartile_range) / 2.0;
     // With half the values or more equal, every rule would chase that spike.
     let solution = if spread.interquartile_range > 0.0 {
-        solve(&spread, floor.max(1e-290), &mut pairs)?
+        solve(spread, floor.max(1e-290), &mut pairs)?
     } else {
         None
     };
@@ -222,9 +271,7 @@ pub(crate) fn choose(
         (Some(value), Rule::Auto) if value < silverman.value => chosen(value, Rule::SheatherJones)?,
         (_, Rule::Auto) => silverman,
         (Some(value), _) => chosen(value, rule)?,
-        (None, asked) => {
-            Bandwidth { warnings: vec![Warning::FellBackToSilverman { asked }], ..silverman }
-        }
+        (None, _) => fallback(rule, spread)?,
     };
     Ok((bandwidth, pairs.into_finest()))
 }

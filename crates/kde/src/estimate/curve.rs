@@ -1,7 +1,9 @@
 //! The points at which to draw a density.
 
 use cairnstat_linalg_core::stored::{FormatVersion, require};
-use cairnstat_linalg_core::{Error, Result, checked_serde, ensure_values};
+use cairnstat_linalg_core::{
+    Control, Error, ErrorKind, Place, Result, checked_serde, ensure_values,
+};
 
 use super::Estimate;
 use crate::Warning;
@@ -50,12 +52,38 @@ impl Curve {
 impl Estimate<'_> {
     /// The density at as many points as it takes to resolve the data wherever they lie, so that the
     /// area is within 1e-3 of 1. For a Gaussian kernel they are evenly spaced, unless the data have
-    /// long gaps or were transformed.
+    /// long gaps or were transformed. It is an error if 64-bit numbers lie too far apart to draw the
+    /// kernel around some value, and that shows in the area.
     pub fn curve(&self) -> Result<Curve> {
+        self.curve_with(&Control::default())
+    }
+
+    /// [`curve`](Self::curve) with progress and cancellation.
+    pub fn curve_with(&self, control: &Control) -> Result<Curve> {
+        let curve = self.finest_curve(control)?;
+        let farthest = if -self.range.0 > self.range.1 { self.range.0 } else { self.range.1 };
+        let spacing = farthest.abs().next_up() - farthest.abs();
+        if curve.warnings.is_empty() || spacing < 1e-3 * self.bandwidth.value {
+            return Ok(curve);
+        }
+        Err(Error::new(
+            ErrorKind::OutOfRange,
+            Place::Input,
+            format!(
+                "near the value {:e}, 64-bit numbers lie too far apart to draw a kernel of bandwidth {:.3e}",
+                self.transformation.back(farthest),
+                self.bandwidth.value
+            ),
+            "remove such values or their offset, widen the `bandwidth`, or give the number of `points`",
+        ))
+    }
+
+    /// The curve whose area is as near 1 as 64-bit numbers allow.
+    pub(super) fn finest_curve(&self, control: &Control) -> Result<Curve> {
         let mut x: Vec<f64> =
-            self.resolving_points().into_iter().map(|y| self.transformation.back(y)).collect();
+            self.resolving_points()?.into_iter().map(|y| self.transformation.back(y)).collect();
         x.dedup();
-        let mut curve = self.curve_at(x)?;
+        let mut curve = self.curve_at(x, control)?;
         // Halve the steps whose trapezoid is not their true mass, as at the jump of a uniform kernel.
         // Where floats are too coarse for the bandwidth, no number of points would do.
         let most = 8 * curve.x.len() + 100_000;
@@ -63,7 +91,7 @@ impl Estimate<'_> {
             if (curve.area() - 1.0).abs() < 5e-4 || curve.x.len() > most {
                 break;
             }
-            let (Curve { x, density, .. }, below) = (&curve, self.cdf(&curve.x)?);
+            let (Curve { x, density, .. }, below) = (&curve, self.cdf_with(&curve.x, control)?);
             let error = |k: usize| {
                 ((x[k + 1] - x[k]) * density[k].midpoint(density[k + 1])
                     - (below[k + 1] - below[k]))
@@ -82,7 +110,7 @@ impl Estimate<'_> {
             if finer.len() == x.len() {
                 break;
             }
-            curve = self.curve_at(finer)?;
+            curve = self.curve_at(finer, control)?;
         }
         Ok(curve)
     }
@@ -90,6 +118,11 @@ impl Estimate<'_> {
     /// The density at `points` evenly spaced points: between the bounds where there are some, and
     /// otherwise to four bandwidths past the data.
     pub fn even_curve(&self, points: usize) -> Result<Curve> {
+        self.even_curve_with(points, &Control::default())
+    }
+
+    /// [`even_curve`](Self::even_curve) with progress and cancellation.
+    pub fn even_curve_with(&self, points: usize, control: &Control) -> Result<Curve> {
         if !(2..=MOST_POINTS).contains(&points) {
             return Err(Error::setting(
                 "points",
@@ -97,22 +130,24 @@ impl Estimate<'_> {
                 format!("ask for 2 to {MOST_POINTS}"),
             ));
         }
-        ensure_values(points, 5, "the curve")?;
+        ensure_values(points, 5, "the curve")
+            .map_err(|error| error.with_remedy("ask for fewer `points`"))?;
         let (from, to) = self.span();
         let end = |bound: f64, inner: f64| {
             if bound.is_finite() { bound } else { self.transformation.back(inner) }
         };
         self.curve_at(
             evenly(end(self.bounds.lower, from), end(self.bounds.upper, to), points).collect(),
+            control,
         )
     }
 
     /// Ascending points on the kernels' scale, at most half a bandwidth apart wherever there is mass.
-    pub(super) fn resolving_points(&self) -> Vec<f64> {
+    pub(super) fn resolving_points(&self) -> Result<Vec<f64>> {
         let ((from, to), h) = (self.span(), self.bandwidth.value);
         let needed = 4.0 * (to - from) / h + 2.0;
         if needed <= MOST_EVEN_POINTS as f64 {
-            return evenly(from, to, (needed as usize).max(FEWEST_POINTS)).collect();
+            return Ok(evenly(from, to, (needed as usize).max(FEWEST_POINTS)).collect());
         }
         // Each stretch ends where the density is exactly 0, so the lines across the gaps add no area.
         let stretches: Vec<_> = self
@@ -123,10 +158,12 @@ impl Estimate<'_> {
             .collect();
         let covered: f64 = stretches.iter().map(|(start, end)| end - start).sum();
         let step = (covered / MOST_EVEN_POINTS as f64).clamp(h / 8.0, h / 2.0);
+        ensure_values((covered / step) as usize + 2 * stretches.len(), 10, "the curve")
+            .map_err(|error| error.with_remedy("widen the `bandwidth`"))?;
         let inner = stretches
             .iter()
             .flat_map(|&(start, end)| evenly(start, end, ((end - start) / step) as usize + 2));
-        [from].into_iter().chain(inner).chain([to]).collect()
+        Ok([from].into_iter().chain(inner).chain([to]).collect())
     }
 
     fn span(&self) -> (f64, f64) {
@@ -138,10 +175,10 @@ impl Estimate<'_> {
         )
     }
 
-    fn curve_at(&self, x: Vec<f64>) -> Result<Curve> {
+    fn curve_at(&self, x: Vec<f64>, control: &Control) -> Result<Curve> {
         let mut curve = Curve {
             format_version: FormatVersion,
-            density: self.pdf(&x)?,
+            density: self.pdf_with(&x, control)?,
             x,
             warnings: Vec::new(),
         };

@@ -149,11 +149,12 @@ impl Estimate<'static> {
         let sums = match (options.kernel.compact(), sample) {
             (None, _) => Sums::gaussian(gaussian_cells(source, at_hand, h, halves, control)?, h),
             (Some(shape), Some(sample)) => Sums::Compact(CompactSums::new(
-                Sorted::new(sample),
+                Sorted::new(sample, control)?,
                 |sorted, i| tails::weight(sorted, i, halves),
                 h,
                 shape,
-            )),
+                control,
+            )?),
             (Some(_), None) => {
                 return Err(Error::setting(
                     "kernel",
@@ -196,7 +197,7 @@ fn gaussian_cells(
     let mut cells = at_hand
         .filter(|cells| cells.exponent <= exponent)
         .map_or_else(|| source.cells(exponent, control), Ok)?
-        .coarsened_to(exponent);
+        .coarsened_to(exponent, control.level());
     cells.require_resolution(h)?;
     if halves != [0.0; 2] {
         let (least, greatest) = source.range();
@@ -235,7 +236,7 @@ impl Estimate<'_> {
     /// [`pdf`](Self::pdf) with progress and cancellation.
     pub fn pdf_with(&self, points: &[f64], control: &Control) -> Result<Vec<f64>> {
         require_targets(points)?;
-        ensure_values(points.len(), 3, "the densities")?;
+        ensure_values(points.len(), 4, "the densities")?;
         let mut density = self.inner_pdf(&self.transformation.forward_all(points), control)?;
         for (density, &x) in density.iter_mut().zip(points) {
             *density = if *density > 0.0 && self.bounds.contains(x) {
@@ -249,8 +250,14 @@ impl Estimate<'_> {
 
     /// The share of the mass at or below each of `points`.
     pub fn cdf(&self, points: &[f64]) -> Result<Vec<f64>> {
+        self.cdf_with(points, &Control::default())
+    }
+
+    /// [`cdf`](Self::cdf) with progress and cancellation.
+    pub fn cdf_with(&self, points: &[f64], control: &Control) -> Result<Vec<f64>> {
         require_targets(points)?;
-        self.inner_cdf(&self.transformation.forward_all(points))
+        ensure_values(points.len(), 6, "the shares")?;
+        self.inner_cdf(&self.transformation.forward_all(points), control)
     }
 
     /// The density on the kernels' scale, at points within the interval.
@@ -267,16 +274,15 @@ impl Estimate<'_> {
         Ok(sums)
     }
 
-    fn inner_cdf(&self, points: &[f64]) -> Result<Vec<f64>> {
-        ensure_values(points.len(), 4, "the shares")?;
-        let ((start, end), control) = (self.extent(), Control::default());
+    fn inner_cdf(&self, points: &[f64], control: &Control) -> Result<Vec<f64>> {
+        let (start, end) = self.extent();
         let points: Vec<f64> = points.iter().map(|y| y.clamp(start, end)).chain([start]).collect();
         let (mut sums, mass) = match &self.correction {
-            Some(correction) => (correction.cumulative(self, &points, &control)?, correction.mass),
+            Some(correction) => (correction.cumulative(self, &points, control)?, correction.mass),
             None if self.is_flat() => {
                 (points.iter().map(|y| y - start).collect(), self.interval.length())
             }
-            None => (self.reflected(Term::Cumulative, &points, &control)?, self.total_weight),
+            None => (self.reflected(Term::Cumulative, &points, control)?, self.total_weight),
         };
         let before = sums.pop().unwrap_or(0.0);
         Ok(sums

@@ -1,6 +1,6 @@
 //! The peaks of a density.
 
-use cairnstat_linalg_core::Result;
+use cairnstat_linalg_core::{Control, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Estimate;
@@ -18,7 +18,12 @@ impl Estimate<'_> {
     /// The local maxima that the default curve shows, highest first, each located to about 1e-6 of
     /// the bandwidth. One may be at a bound. A flat density has none.
     pub fn modes(&self) -> Result<Vec<Mode>> {
-        let curve = self.curve()?;
+        self.modes_with(&Control::default())
+    }
+
+    /// [`modes`](Self::modes) with cancellation.
+    pub fn modes_with(&self, control: &Control) -> Result<Vec<Mode>> {
+        let curve = self.finest_curve(control)?;
         let (x, density, last) = (&curve.x, &curve.density, curve.x.len() - 1);
         // A peak must stand out from the sums' error on both sides, or on the one side it has.
         let noise = |k: usize| self.transformation.density(1e-10 / self.bandwidth.value, x[k]);
@@ -44,7 +49,7 @@ impl Estimate<'_> {
                 .iter()
                 .flat_map(|(low, high)| [low + (high - low) / 3.0, high - (high - low) / 3.0])
                 .collect();
-            let heights = self.pdf(&thirds)?;
+            let heights = self.pdf_with(&thirds, control)?;
             for ((low, high), (at, heights)) in
                 brackets.iter_mut().zip(thirds.chunks(2).zip(heights.chunks(2)))
             {
@@ -53,7 +58,7 @@ impl Estimate<'_> {
         }
         let peaks: Vec<f64> = brackets.into_iter().map(|(low, high)| low.midpoint(high)).collect();
         let mut modes: Vec<Mode> = self
-            .pdf(&peaks)?
+            .pdf_with(&peaks, control)?
             .into_iter()
             .zip(peaks)
             .map(|(density, x)| Mode { x, density })

@@ -1,6 +1,6 @@
 //! Inverting the CDF, for quantiles and for random draws.
 
-use cairnstat_linalg_core::{Control, Result, ensure_memory};
+use cairnstat_linalg_core::{Control, Result, ensure_values, parallel};
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
@@ -9,6 +9,9 @@ use super::Estimate;
 use crate::Kernel;
 use crate::fit::require_share;
 use crate::sample::Rows;
+
+/// Quantiles sought, or values drawn, between looks at the control.
+const BATCH: usize = 1 << 17;
 
 /// One quantile being closed in on.
 struct Search {
@@ -31,10 +34,27 @@ impl Estimate<'_> {
         let (start, end) = self.extent();
         let grid: Vec<f64> = [start]
             .into_iter()
-            .chain(self.resolving_points().into_iter().filter(|&y| y > start && y < end))
+            .chain(self.resolving_points()?.into_iter().filter(|&y| y > start && y < end))
             .chain([end])
             .collect();
-        let below = self.inner_cdf(&grid)?;
+        let below = self.inner_cdf(&grid, control)?;
+        ensure_values(shares.len(), 1, "the quantiles")?;
+        let mut found = Vec::with_capacity(shares.len());
+        for shares in shares.chunks(BATCH) {
+            control.step("the quantiles", found.len(), found.capacity())?;
+            found.extend(self.search(shares, &grid, &below, &control.quiet())?);
+        }
+        Ok(found)
+    }
+
+    /// The quantiles of `shares`, from the mass `below` each point of a `grid` that resolves the density.
+    fn search(
+        &self,
+        shares: &[f64],
+        grid: &[f64],
+        below: &[f64],
+        control: &Control,
+    ) -> Result<Vec<f64>> {
         let bracket = |(at, &share): (usize, &f64)| {
             let k = below.partition_point(|&mass| mass < share).clamp(1, grid.len() - 1);
             let part = ((share - below[k - 1]) / (below[k] - below[k - 1])).clamp(0.0, 1.0);
@@ -54,8 +74,10 @@ impl Estimate<'_> {
         // Newton's method within a bracket, for all shares at once. After a few steps it only bisects.
         for step in 0..80 {
             let guesses: Vec<f64> = searches.iter().map(|search| search.guess).collect();
-            let mut values =
-                self.inner_cdf(&guesses)?.into_iter().zip(self.inner_pdf(&guesses, control)?);
+            let mut values = self
+                .inner_cdf(&guesses, control)?
+                .into_iter()
+                .zip(self.inner_pdf(&guesses, control)?);
             searches.retain_mut(|Search { at, low, high, guess }| {
                 let (mass, density) = values.next().unwrap_or_default();
                 let excess = mass - shares[*at];
@@ -83,18 +105,23 @@ impl Estimate<'_> {
 
     /// [`draw`](Self::draw) with cancellation.
     pub fn draw_with(&self, count: usize, seed: u64, control: &Control) -> Result<Vec<f64>> {
-        ensure_memory(96 * count as u128, "the draws")?;
+        ensure_values(count, 2, "the draws")?;
         let mut rng = Pcg64::seed_from_u64(seed);
         // Without bounds, a draw is one of the values plus the kernel's noise.
         let is_plain =
             self.kernel == Kernel::Gaussian && self.bounds() == (f64::NEG_INFINITY, f64::INFINITY);
         if let Some(sample) = self.sample.as_ref().filter(|_| is_plain) {
             let rows = Rows::new(sample.values().len(), sample.weights());
-            let draw = |_| {
+            let mut draw = |_| {
                 sample.values()[rows.pick(&mut rng)]
                     + self.bandwidth.value * rng.sample::<f64, _>(StandardNormal)
             };
-            return Ok((0..count).map(draw).collect());
+            let mut draws = Vec::with_capacity(count);
+            for batch in parallel::ranges(count, BATCH) {
+                control.step("the draws", batch.start, count)?;
+                draws.extend(batch.map(&mut draw));
+            }
+            return Ok(draws);
         }
         self.quantiles_with(
             &(0..count).map(|_| rng.sample(rand::distr::Open01)).collect::<Vec<_>>(),

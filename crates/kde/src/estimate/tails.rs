@@ -1,7 +1,7 @@
 //! The logarithm of the density. The fast sums have an absolute error, so where the density is
 //! small it is summed directly, from the nearest values and in logarithms.
 
-use cairnstat_linalg_core::{Control, Error, Result, parallel};
+use cairnstat_linalg_core::{Control, Error, Result, ensure_values, parallel};
 
 use super::{Estimate, linear};
 use crate::Kernel;
@@ -38,32 +38,35 @@ impl Estimate<'_> {
             ));
         };
         require_targets(points)?;
+        ensure_values(points.len(), 5, "the densities")?;
         let inner = self.transformation.forward_all(points);
         let fast = self.inner_pdf(&inner, control)?;
         let is_small = |density: f64| {
             self.kernel == Kernel::Gaussian && density * self.bandwidth.value < TRUSTED
         };
-        let sorted = fast
-            .iter()
-            .any(|&density| is_small(density))
-            .then(|| self.sorted.get_or_init(|| Sorted::new(sample)));
+        if self.sorted.get().is_none() && fast.iter().any(|&density| is_small(density)) {
+            // Another thread may have got there first, with the same order.
+            _ = self.sorted.set(Sorted::new(sample, control)?);
+        }
+        let quiet = control.quiet();
         let log_at = |i: usize| {
             if !self.bounds.contains(points[i]) || inner[i].abs() == f64::MAX {
-                return f64::NEG_INFINITY;
+                return Ok(f64::NEG_INFINITY);
             }
-            let log = sorted
-                .filter(|_| is_small(fast[i]))
-                .map_or(fast[i].ln(), |sorted| self.direct_log_pdf(sorted, inner[i]));
-            log + self.transformation.density(1.0, points[i]).ln()
+            let log = match self.sorted.get().filter(|_| is_small(fast[i])) {
+                // One direct sum can take in every value.
+                Some(sorted) => {
+                    quiet.step("the tails", 0, 1).map(|()| self.direct_log_pdf(sorted, inner[i]))?
+                }
+                None => fast[i].ln(),
+            };
+            Ok(log + self.transformation.density(1.0, points[i]).ln())
         };
-        Ok(parallel::map_stage(
-            control,
-            "the tails",
-            64 * points.len(),
-            parallel::ranges(points.len(), 1024),
-            |piece| piece.map(log_at).collect::<Vec<_>>(),
-        )?
-        .concat())
+        let pieces = parallel::ranges(points.len(), 1024);
+        let logs = parallel::map_stage(control, "the tails", 14 * points.len(), pieces, |piece| {
+            piece.map(log_at).collect::<Result<Vec<_>>>()
+        })?;
+        Ok(logs.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 
     fn direct_log_pdf(&self, sorted: &Sorted, x: f64) -> f64 {

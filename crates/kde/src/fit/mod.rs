@@ -4,7 +4,7 @@ mod student;
 
 use std::f64::consts::{PI, SQRT_2};
 
-use cairnstat_linalg_core::{Control, Error, Result};
+use cairnstat_linalg_core::{Control, Error, Result, ensure_values};
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
@@ -56,8 +56,7 @@ impl Fit {
             return Self::from_moments(family, sample.range(), mean, deviation);
         }
         require_variation(sample.range(), CONSEQUENCE)?;
-        let (location, scale, freedom) = student::fit(sample, control)?;
-        Self { family, location, scale, degrees_of_freedom: Some(freedom) }.checked()
+        student::fit(sample, control)?.checked()
     }
 
     pub(crate) fn from_moments(
@@ -100,6 +99,17 @@ impl Fit {
             (_, None) => PEAK * (-0.5 * z * z).exp(),
         };
         standard / self.scale
+    }
+
+    /// The density at each of `points`, with progress and cancellation.
+    pub fn pdf_with(&self, points: &[f64], control: &Control) -> Result<Vec<f64>> {
+        ensure_values(points.len(), 1, "the fitted density")?;
+        let mut density = Vec::with_capacity(points.len());
+        for piece in points.chunks(1 << 16) {
+            control.step("the fit", density.len(), points.len())?;
+            density.extend(piece.iter().map(|&x| self.pdf(x)));
+        }
+        Ok(density)
     }
 
     /// The point below which `share` of the mass lies, for a share between 0 and 1.

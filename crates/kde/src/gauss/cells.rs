@@ -114,6 +114,13 @@ impl Cells {
         )
     }
 
+    /// The same cells of unweighted values, less those from which all were taken.
+    pub(crate) fn occupied(self) -> Self {
+        let cells = self.keys.into_iter().zip(self.moments);
+        let (keys, moments) = cells.filter(|(_, moments)| moments[0] >= 1.0).unzip();
+        Self { keys, moments, ..self }
+    }
+
     /// Checks the cells of unweighted values that were read back.
     pub(crate) fn check(&self) -> Result<()> {
         let in_order =
@@ -153,9 +160,9 @@ impl Cells {
     }
 
     /// The same sample on the lattice with this exponent, unless it is on a coarser one already.
-    pub(crate) fn coarsened_to(mut self, exponent: i32) -> Self {
+    pub(crate) fn coarsened_to(mut self, exponent: i32, level: Level) -> Self {
         while self.exponent < exponent {
-            self = self.coarsened();
+            self = self.coarsened(level);
         }
         self
     }
@@ -165,13 +172,13 @@ impl Cells {
     }
 
     /// The same sample on the lattice of twice the width. Nothing but rounding is lost.
-    pub(crate) fn coarsened(&self) -> Self {
+    pub(crate) fn coarsened(&self, level: Level) -> Self {
         let mut coarse = Self {
             exponent: self.exponent + 1,
             keys: Vec::with_capacity(self.keys.len()),
             moments: Vec::with_capacity(self.keys.len()),
         };
-        dispatch!(best_level(), _simd => for (&key, moments) in self.keys.iter().zip(&self.moments) {
+        dispatch!(level, _simd => for (&key, moments) in self.keys.iter().zip(&self.moments) {
             let parent = (key / 2.0).floor();
             let shifts = &TO_PARENT[usize::from(key != 2.0 * parent)];
             let mut shifted = [0.0; TERMS];

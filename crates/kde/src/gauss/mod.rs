@@ -8,7 +8,7 @@ pub(crate) mod pairs;
 pub(crate) mod series;
 
 use cairnstat_linalg_core::simd::*;
-use cairnstat_linalg_core::{Control, Error, Place, Result, parallel, stats};
+use cairnstat_linalg_core::{Control, Error, Place, Result, ensure_values, parallel, stats};
 use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
@@ -165,6 +165,7 @@ impl GaussTransform {
     /// [`at`](Self::at) with progress and cancellation.
     pub fn at_with(&self, targets: &[f64], control: &Control) -> Result<Vec<f64>> {
         require_targets(targets)?;
+        ensure_values(targets.len(), 1, "the sums")?;
         let mut sums = vec![0.0; targets.len()];
         let size =
             targets.len().div_ceil(parallel::piece_count(targets.len(), 1 << 12)).clamp(1, 1 << 18);
@@ -172,7 +173,7 @@ impl GaussTransform {
         parallel::map_stage(
             control,
             "the density",
-            16 * targets.len(),
+            14 * targets.len(),
             pieces,
             |(targets, sums)| {
                 dispatch!(control.level(), simd => self.evaluate(simd, targets, sums));

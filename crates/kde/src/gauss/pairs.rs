@@ -19,6 +19,9 @@ const LAGS: usize = 40;
 /// derivative with every value on the edge of a cell.
 const DEGREES: usize = 16;
 
+/// A sample below this size stays on the calling thread, however many cells it fills.
+const SMALL: f64 = 4096.0;
+
 type LagMoments = [[f64; DEGREES]; LAGS];
 
 type ByDegree = [[f64; LAGS]; DEGREES];
@@ -28,7 +31,8 @@ pub(crate) type CellSource<'a> = &'a dyn Fn(i32) -> Result<Cells>;
 
 pub(crate) struct PairSums<'a> {
     source: CellSource<'a>,
-    level: Level,
+    control: &'a Control<'a>,
+    is_small: bool,
     /// The narrowest bandwidth expected, so that the sample is usually read once.
     expected: f64,
     /// Consecutive lattices, from the finest.
@@ -37,10 +41,16 @@ pub(crate) struct PairSums<'a> {
 }
 
 impl<'a> PairSums<'a> {
-    pub(crate) fn new(source: CellSource<'a>, expected: f64, control: &Control) -> Self {
+    pub(crate) fn new(
+        source: CellSource<'a>,
+        size: f64,
+        expected: f64,
+        control: &'a Control,
+    ) -> Self {
         Self {
             source,
-            level: control.level(),
+            control,
+            is_small: size < SMALL,
             expected,
             lattices: Vec::new(),
             lag_moments: BTreeMap::new(),
@@ -52,13 +62,16 @@ impl<'a> PairSums<'a> {
         super::require_bandwidth(bandwidth)?;
         let exponent = cells::exponent_for(WIDEST_STEP * bandwidth);
         if !self.lag_moments.contains_key(&exponent) {
-            let (level, cells) = (self.level, self.lattice(exponent)?);
+            let (control, is_small) = (self.control, self.is_small);
+            let cells = self.lattice(exponent)?;
             cells.require_resolution(WIDEST_STEP * bandwidth)?;
-            let moments = lag_moments(cells, level);
+            let moments = lag_moments(cells, is_small, control)?;
             self.lag_moments.insert(exponent, moments);
         }
         let step = cells::width_of(exponent) / bandwidth;
-        Ok(dispatch!(self.level, _simd => sum_over_lags(&self.lag_moments[&exponent], order, step)))
+        Ok(
+            dispatch!(self.control.level(), _simd => sum_over_lags(&self.lag_moments[&exponent], order, step)),
+        )
     }
 
     pub(crate) fn into_finest(self) -> Option<Cells> {
@@ -74,7 +87,8 @@ impl<'a> PairSums<'a> {
         }
         let wanted = (exponent - self.lattices[0].exponent).max(0) as usize;
         while self.lattices.len() <= wanted {
-            self.lattices.push(self.lattices[self.lattices.len() - 1].coarsened());
+            self.lattices
+                .push(self.lattices[self.lattices.len() - 1].coarsened(self.control.level()));
         }
         Ok(&self.lattices[wanted])
     }
@@ -107,17 +121,24 @@ fn sum_over_lags(moments: &ByDegree, order: usize, step: f64) -> f64 {
 }
 
 /// For each lag, `sum w_i w_j (u_i - u_j)^k / k!` over the pairs whose cells are that far apart.
-fn lag_moments(cells: &Cells, level: Level) -> Box<ByDegree> {
+fn lag_moments(cells: &Cells, is_small: bool, control: &Control) -> Result<Box<ByDegree>> {
     let sources: Vec<Moments> = cells.moments.iter().map(series::as_source).collect();
     let count = cells.keys.len();
-    let pieces = parallel::map(count * LAGS * 16, parallel::ranges(count, 128), |range| {
-        let mut sums = [[0.0; DEGREES]; LAGS];
-        dispatch!(level, simd => for upper in range { add_pairs(simd, cells, &sources, upper, &mut sums) });
-        sums
-    });
-    Box::new(std::array::from_fn(|degree| {
+    let work = if is_small { 0 } else { count * LAGS * 16 };
+    let pieces = parallel::map_stage(
+        control,
+        "the bandwidth",
+        work,
+        parallel::ranges(count, 128),
+        |range| {
+            let mut sums = [[0.0; DEGREES]; LAGS];
+            dispatch!(control.level(), simd => for upper in range { add_pairs(simd, cells, &sources, upper, &mut sums) });
+            sums
+        },
+    )?;
+    Ok(Box::new(std::array::from_fn(|degree| {
         std::array::from_fn(|lag| pieces.iter().map(|piece| piece[lag][degree]).sum())
-    }))
+    })))
 }
 
 /// Adds the pairs of cell `upper` with itself and the cells below: a product of two polynomials.

@@ -33,12 +33,16 @@ impl CompactSums {
         weight: impl Fn(&Sorted, usize) -> f64,
         bandwidth: f64,
         (radius, density): (f64, [f64; 5]),
-    ) -> Self {
+        control: &Control,
+    ) -> Result<Self> {
         let (values, radius) = (&sorted.values, radius * bandwidth);
 
         let (mut running, mut groups) = (Vec::with_capacity(values.len()), vec![(0, 0.0)]);
         let mut moments = [0.0; 6];
         for (i, value) in values.iter().enumerate() {
+            if i % (1 << 18) == 0 {
+                control.step("the density", i, values.len())?;
+            }
             let (start, before) = groups[groups.len() - 1];
             let mut offset = (value - values[start]) / radius;
             if offset > 1.0 {
@@ -53,7 +57,7 @@ impl CompactSums {
             running.push(moments);
         }
         groups.push((values.len(), groups[groups.len() - 1].1 + moments[0]));
-        Self { sorted, radius, bandwidth, density, running, groups }
+        Ok(Self { sorted, radius, bandwidth, density, running, groups })
     }
 
     pub(super) fn at(&self, term: Term, targets: &[f64], control: &Control) -> Result<Vec<f64>> {
@@ -72,7 +76,7 @@ impl CompactSums {
         let sums = parallel::map_stage(
             control,
             "the density",
-            256 * targets.len(),
+            14 * targets.len(),
             targets.chunks(4096),
             |targets| targets.iter().map(sum_at).collect::<Vec<_>>(),
         )?;

@@ -125,6 +125,10 @@ impl Sums {
             Self::Gaussian { cells, .. } => (&cells.keys, cells.width()),
         };
         let runs = positions.chunk_by(|a, b| (b - a) * unit <= 2.0 * radius);
-        runs.map(|run| (run[0] * unit - radius, run[run.len() - 1] * unit + radius)).collect()
+        // Far from 0, an end could round back to within the kernel.
+        let stretch = |run: &[f64]| {
+            ((run[0] * unit - radius).next_down(), (run[run.len() - 1] * unit + radius).next_up())
+        };
+        runs.map(stretch).collect()
     }
 }

@@ -2,14 +2,14 @@
 
 use cairnstat_linalg_core::stored::{FormatVersion, require};
 use cairnstat_linalg_core::{
-    Control, Error, Place, Result, checked_serde, ensure_values, parallel,
+    Control, Error, Result, checked_serde, ensure_values, parallel, stats,
 };
 
 use super::Estimate;
+use super::levels::{enclosing, require_shares};
 use super::plane::Plane;
 use crate::Warning;
 use crate::estimate::evenly;
-use crate::fit::require_share;
 
 const MOST_POINTS: usize = 4096;
 
@@ -44,12 +44,7 @@ impl Estimate {
         window: Option<[(f64, f64); 2]>,
         control: &Control,
     ) -> Result<Grid> {
-        if self.ranges.len() != 2 {
-            return Err(Error::shape(
-                format!("a grid is for 2 columns, not {}", self.ranges.len()),
-                "choose two, or give points with `at`",
-            ));
-        }
+        self.require_two_columns()?;
         if size.iter().any(|count| !(2..=MOST_POINTS).contains(count)) {
             return Err(Error::setting(
                 "points",
@@ -71,7 +66,8 @@ impl Estimate {
             ));
         }
         let [x, y] = [0, 1].map(|j| evenly(sides[j].0, sides[j].1, size[j]).collect::<Vec<_>>());
-        ensure_values(size[0] * size[1] + 2 * self.whitened.n(), 4, "the grid")?;
+        ensure_values(size[0] * size[1] + 2 * self.whitened.n(), 4, "the grid")
+            .map_err(|error| error.with_remedy("ask for fewer `points`, or use fewer rows"))?;
         let plane = Plane::new(&self.whitened, self.weights.as_deref(), control)?;
         let whitened = |mut row: [f64; 2]| {
             self.whitening.whiten(&mut row);
@@ -98,6 +94,16 @@ impl Estimate {
         }
         Ok(grid)
     }
+
+    pub(super) fn require_two_columns(&self) -> Result<()> {
+        if self.ranges.len() == 2 {
+            return Ok(());
+        }
+        Err(Error::shape(
+            format!("a grid is for 2 columns, not {}", self.ranges.len()),
+            "choose two, or give points with `at`",
+        ))
+    }
 }
 
 impl Grid {
@@ -117,33 +123,35 @@ impl Grid {
         (self.x[1] - self.x[0]) * (self.y[1] - self.y[0])
     }
 
+    /// Whether neighbouring points differ by over half the peak. The grid then steps over the shape,
+    /// though its area may still be 1, as when its points lie along a thin ridge.
+    fn is_jagged(&self) -> bool {
+        let limit =
+            self.density.iter().map(|column| stats::magnitude(column)).fold(0.0, f64::max) / 2.0;
+        let jumps = |a: &[f64], b: &[f64]| {
+            a.iter().zip(b).fold(false, |any, (a, b)| any | ((a - b).abs() > limit))
+        };
+        self.density.iter().any(|column| jumps(column, &column[1..]))
+            || self.density.windows(2).any(|pair| jumps(&pair[0], &pair[1]))
+    }
+
     /// For each of `shares`, the level of density whose contour encloses that share of the mass.
-    /// Fails if the grid does not hold so much, or is too coarse to tell.
+    /// Fails if the grid does not hold so much, or is too coarse to tell. [`Estimate::levels`] needs no grid.
     pub fn levels(&self, shares: &[f64]) -> Result<Vec<f64>> {
-        // All the points below this hold a billionth of the mass, and need no sorting.
-        let floor = 1e-9 / (self.cell() * (self.x.len() * self.y.len()) as f64);
-        let mut descending: Vec<f64> =
-            self.density.iter().flatten().copied().filter(|&density| density > floor).collect();
-        descending.sort_unstable_by_key(|density| std::cmp::Reverse(density.to_bits()));
-        let add = |sum: &mut f64, density: &f64| {
-            *sum += density * self.cell();
-            Some(*sum)
+        require_shares(shares)?;
+        let unresolved = |share: f64| {
+            Error::setting(
+                "levels",
+                format!("the grid does not resolve {share} of the mass"),
+                "use more `points`, or a `window` around the bulk of the data",
+            )
         };
-        let enclosed: Vec<f64> = descending.iter().scan(0.0, add).collect();
-        let level = |&share: &f64| {
-            require_share(share).map_err(|error| error.at(Place::Setting("levels")))?;
-            descending
-                .get(enclosed.partition_point(|&mass| mass < share))
-                .copied()
-                .filter(|_| self.warnings.is_empty())
-                .ok_or_else(|| {
-                    Error::setting(
-                        "levels",
-                        format!("the grid does not resolve {share} of the mass"),
-                        "use more `points`, or a `window` around the bulk of the data",
-                    )
-                })
-        };
-        shares.iter().map(level).collect()
+        if let Some(&share) =
+            shares.first().filter(|_| !self.warnings.is_empty() || self.is_jagged())
+        {
+            return Err(unresolved(share));
+        }
+        ensure_values(self.x.len() * self.y.len(), 1, "the contours")?;
+        enclosing(self.density.concat(), self.cell(), shares).map_err(unresolved)
     }
 }

@@ -10,6 +10,7 @@
 //! ```
 
 mod grid;
+mod levels;
 mod plane;
 mod smoothing;
 
@@ -27,9 +28,9 @@ use serde::{Deserialize, Serialize};
 pub use self::grid::Grid;
 pub use self::smoothing::Smoothing;
 use self::smoothing::Whitening;
-use crate::WeightKind;
 use crate::gauss::series::PEAK;
 use crate::sample::{Rows, Weights};
+use crate::{Warning, WeightKind};
 
 /// Beyond about 10 dimensions no sample is large enough for a kernel estimate to mean much.
 const MOST_DIMS: usize = 32;
@@ -64,6 +65,7 @@ pub struct Estimate {
     size: f64,
     /// Each column's least and greatest value.
     ranges: Vec<(f64, f64)>,
+    warnings: Vec<Warning>,
 }
 
 /// The density of the rows of `points`, with [`Smoothing::Diagonal`].
@@ -73,34 +75,49 @@ pub fn density(points: &Points) -> Result<Estimate> {
 
 /// [`density`] with settings.
 pub fn density_with(points: &Points, options: &DensityOptions) -> Result<Estimate> {
-    if points.dims() > MOST_DIMS {
-        return Err(Error::shape(
-            format!("there are {} columns", points.dims()),
-            format!("use at most {MOST_DIMS}"),
-        ));
-    }
-    ensure_values(points.values().len(), 3, "the density")?;
-    let weights = options
-        .weights
-        .as_ref()
-        .map(|(weights, kind)| Weights::new(weights, points.n(), *kind))
-        .transpose()?;
-    let kept = weights
-        .as_ref()
-        .and_then(|weights| weights.rows.as_ref())
-        .map(|rows| Points::from_rows(&rows.iter().map(|&row| points.row(row)).collect::<Vec<_>>()))
-        .transpose()?;
-    let (whitening, ranges) = Whitening::new(points, options)?;
-    Ok(Estimate {
-        whitened: whitening.apply(kept.as_ref().unwrap_or(points))?,
-        whitening,
-        size: weights.as_ref().map_or(points.n() as f64, |weights| weights.size),
-        weights: weights.map(|weights| weights.values),
-        ranges,
-    })
+    Estimate::with(points, options, &Control::default())
 }
 
 impl Estimate {
+    /// [`density_with`] with cancellation.
+    pub fn with(points: &Points, options: &DensityOptions, control: &Control) -> Result<Self> {
+        if points.dims() > MOST_DIMS {
+            return Err(Error::shape(
+                format!("there are {} columns", points.dims()),
+                format!("use at most {MOST_DIMS}"),
+            ));
+        }
+        ensure_values(points.values().len(), 3, "the density")?;
+        let weights = options
+            .weights
+            .as_ref()
+            .map(|(weights, kind)| Weights::new(weights, points.n(), *kind))
+            .transpose()?;
+        let kept = weights
+            .as_ref()
+            .and_then(|weights| weights.rows.as_ref())
+            .map(|rows| {
+                Points::from_rows(&rows.iter().map(|&row| points.row(row)).collect::<Vec<_>>())
+            })
+            .transpose()?;
+        let columns = smoothing::columns(points, options, control)?;
+        let (whitening, warnings) = Whitening::new(&columns, options, control)?;
+        let ranges = columns.into_iter().map(|column| column.range()).collect();
+        Ok(Self {
+            whitened: whitening.apply(kept.as_ref().unwrap_or(points), control)?,
+            whitening,
+            size: weights.as_ref().map_or(points.n() as f64, |weights| weights.size),
+            weights: weights.map(|weights| weights.values),
+            ranges,
+            warnings,
+        })
+    }
+
+    /// What the user should know about the bandwidths.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
     /// The kernel's standard deviation along each column.
     pub fn bandwidths(&self) -> &[f64] {
         &self.whitening.deviations
@@ -141,12 +158,20 @@ impl Estimate {
 
     /// `count` random rows from the density. The same seed gives the same rows.
     pub fn draw(&self, count: usize, seed: u64) -> Result<Points<'static>> {
+        self.draw_with(count, seed, &Control::default())
+    }
+
+    /// [`draw`](Self::draw) with progress and cancellation.
+    pub fn draw_with(&self, count: usize, seed: u64, control: &Control) -> Result<Points<'static>> {
         let (n, dims, mut rng) =
             (self.whitened.n(), self.whitened.dims(), Pcg64::seed_from_u64(seed));
         ensure_memory(8 * count as u128 * dims as u128, "the draws")?;
         let sample = Rows::new(n, self.weights.as_deref());
         let mut rows = Vec::with_capacity(count * dims);
-        for _ in 0..count {
+        for k in 0..count {
+            if k % (1 << 14) == 0 {
+                control.step("the draws", k, count)?;
+            }
             let (centre, start) = (self.whitened.row(sample.pick(&mut rng)), rows.len());
             rows.extend(centre.iter().map(|x| x + rng.sample::<f64, _>(StandardNormal)));
             self.whitening.restore(&mut rows[start..]);
@@ -165,8 +190,10 @@ impl Estimate {
                 "give one for each column",
             ));
         }
-        let (targets, measure) =
-            (self.whitening.apply(points)?, Measure::new(&self.whitened, Metric::SqEuclidean)?);
+        let (targets, measure) = (
+            self.whitening.apply(points, control)?,
+            Measure::new(&self.whitened, Metric::SqEuclidean)?,
+        );
         let weights = self.weights.clone().unwrap_or_else(|| vec![1.0; n]);
         let bands = parallel::map_stage(
             control,
@@ -204,6 +231,7 @@ fn add_gaussians<S: Simd>(
     (least, total): &mut (f64, f64),
 ) {
     let (mut low, mut sum) = (f64x8::splat(simd, *least), f64x8::splat(simd, 0.0));
+    // Processors differ on the least of a NaN, or of 0 and -0. Squares of whitened rows are neither.
     for squares in squares.chunks(8) {
         low = low.min(load_padded(simd, squares, f64::INFINITY));
     }

@@ -11,7 +11,7 @@ use crate::gauss::series::{INVERSE_FACTORIALS, derivatives};
 
 /// With cells this many bandwidths wide and eight terms along each side, a term is off by under 2e-6
 /// of the kernel's peak.
-const WIDTH: f64 = 0.625;
+pub(super) const WIDTH: f64 = 0.625;
 const TERMS: usize = 8;
 /// Cells on each side that count: at least 5.6 bandwidths, where the kernel is 2e-7 of its peak.
 const REACH: f64 = 9.5;
@@ -92,6 +92,21 @@ impl Plane {
         let places =
             strips.iter().map(|strip| own_keys(strip).into_iter().map(place).collect()).collect();
         Ok(Self { strips, keys, places, level })
+    }
+
+    /// The keys of the strips, ascending.
+    pub(super) fn first_keys(&self) -> Vec<f64> {
+        self.strips.iter().map(|strip| strip.key).collect()
+    }
+
+    /// The second keys, ascending, of the cells in the strips within `margin` of the key `first`.
+    pub(super) fn second_keys(&self, first: f64, margin: f64) -> Vec<f64> {
+        let start = self.strips.partition_point(|strip| first - strip.key > margin);
+        let near = self.strips[start..].iter().take_while(|strip| strip.key - first <= margin);
+        let mut keys: Vec<f64> = near.flat_map(|strip| &strip.cells).map(|cell| cell.0).collect();
+        keys.sort_by(f64::total_cmp);
+        keys.dedup();
+        keys
     }
 
     /// What the cells are multiplied by at targets with these second coordinates.

@@ -2,15 +2,16 @@
 
 use cairnstat_linalg_core::faer::{Mat, Side};
 use cairnstat_linalg_core::{
-    Covariance, Error, ErrorKind, Place, Points, Result, dense, parallel, stats,
+    Control, Covariance, Error, ErrorKind, Place, Points, Result, dense, parallel, stats,
 };
 use serde::{Deserialize, Serialize};
 
 use super::DensityOptions;
-use crate::Sample;
 use crate::bandwidth::Source;
+use crate::bandwidth::piles::Piles;
 use crate::gauss::require_bandwidth;
 use crate::sample::require_variation;
+use crate::{Sample, Warning};
 
 /// The covariance of the kernel. Both rules scale by Scott's factor, `n^(-1 / (d + 4))`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,6 +19,7 @@ use crate::sample::require_variation;
 #[non_exhaustive]
 pub enum Smoothing {
     /// Uncorrelated, from each column's `min(sd, IQR / 1.349)`, so that an outlier does not blur it.
+    /// Values that pile up, such as zeros, are set aside for that, and reported.
     #[default]
     Diagonal,
     /// From the sample's covariance, as in SciPy's `gaussian_kde`.
@@ -42,24 +44,36 @@ pub(super) struct Whitening {
     pub(super) log_volume: f64,
 }
 
+/// Each column as a sample, with the weights of `options`.
+pub(super) fn columns(
+    points: &Points,
+    options: &DensityOptions,
+    control: &Control,
+) -> Result<Vec<Sample<'static>>> {
+    let column = |j: usize| {
+        let values: Vec<f64> = points.column(j).collect();
+        match &options.weights {
+            Some((weights, kind)) => Sample::weighted(values, weights, *kind),
+            None => Sample::new(values),
+        }
+    };
+    let work = points.values().len();
+    parallel::map_stage(control, "the bandwidths", work, 0..points.dims(), column)?
+        .into_iter()
+        .collect()
+}
+
 impl Whitening {
-    /// The whitening that `options` ask for, and each column's range.
+    /// The whitening that `options` ask for, and what the user should know about it.
     pub(super) fn new(
-        points: &Points,
+        columns: &[Sample],
         options: &DensityOptions,
-    ) -> Result<(Self, Vec<(f64, f64)>)> {
-        let dims = points.dims();
-        let column = |j: usize| {
-            let values: Vec<f64> = points.column(j).collect();
-            match &options.weights {
-                Some((weights, kind)) => Sample::weighted(values, weights, *kind),
-                None => Sample::new(values),
-            }
-        };
-        let columns = parallel::map(points.values().len(), 0..dims, column)
-            .into_iter()
-            .collect::<Result<Vec<_>>>()?;
-        let (deviations, correlations) = shape(&columns, &options.bandwidth)?;
+        control: &Control,
+    ) -> Result<(Self, Vec<Warning>)> {
+        let dims = columns.len();
+        let mut warnings = Vec::new();
+        let (deviations, correlations) =
+            shape(columns, &options.bandwidth, &mut warnings, control)?;
         let deviations: Vec<f64> =
             deviations.iter().map(|deviation| deviation * options.adjust).collect();
         if deviations.len() != dims {
@@ -92,7 +106,7 @@ impl Whitening {
             deviations,
             factor,
         };
-        Ok((whitening, columns.iter().map(Sample::range).collect()))
+        Ok((whitening, warnings))
     }
 
     /// Whitens one row in place, by forward substitution.
@@ -113,16 +127,18 @@ impl Whitening {
         }
     }
 
-    pub(super) fn apply(&self, points: &Points) -> Result<Points<'static>> {
+    pub(super) fn apply(&self, points: &Points, control: &Control) -> Result<Points<'static>> {
         let (mut values, dims) = (vec![0.0; points.values().len()], points.dims());
-        parallel::map(
+        parallel::map_stage(
+            control,
+            "the density",
             values.len(),
             values.chunks_mut(dims << 14).zip(points.values().chunks(dims << 14)),
             |(rows, given)| {
                 rows.copy_from_slice(given);
                 rows.chunks_exact_mut(dims).for_each(|row| self.whiten(row))
             },
-        );
+        )?;
         Points::new(values, dims).map_err(|_| Error::overflow("a distance in bandwidths"))
     }
 }
@@ -133,8 +149,29 @@ fn middle_value(values: &[f64]) -> f64 {
     subsample[subsample.len() / 2]
 }
 
+/// The robust spread of column `j`, without its piles, which would draw its quartiles together.
+fn spread(
+    column: &Sample,
+    j: usize,
+    warnings: &mut Vec<Warning>,
+    control: &Control,
+) -> Result<f64> {
+    control.step("the bandwidths", 0, 1)?;
+    let mut spread = column.spread(control)?;
+    if let Some(piles) = Piles::of(column, &spread, control)? {
+        warnings.push(piles.warning(Some(j)));
+        spread = piles.rest.map_or(Ok(spread), |rest| rest.spread(control))?;
+    }
+    Ok(spread.robust(1.349))
+}
+
 /// The kernel's standard deviations and correlations.
-fn shape(columns: &[Sample], smoothing: &Smoothing) -> Result<(Vec<f64>, Mat<f64>)> {
+fn shape(
+    columns: &[Sample],
+    smoothing: &Smoothing,
+    warnings: &mut Vec<Warning>,
+    control: &Control,
+) -> Result<(Vec<f64>, Mat<f64>)> {
     let (dims, size) = (columns.len(), columns[0].size());
     let factor = size.powf(-1.0 / (dims + 4) as f64);
     if matches!(smoothing, Smoothing::Diagonal | Smoothing::Full) {
@@ -145,10 +182,10 @@ fn shape(columns: &[Sample], smoothing: &Smoothing) -> Result<(Vec<f64>, Mat<f64
         columns.iter().enumerate().try_for_each(varies)?;
     }
     Ok(match smoothing {
-        Smoothing::Diagonal => (
-            columns.iter().map(|column| factor * column.spread().robust(1.349)).collect(),
-            Mat::identity(dims, dims),
-        ),
+        Smoothing::Diagonal => {
+            let deviation = |j: usize| Ok(factor * spread(&columns[j], j, warnings, control)?);
+            ((0..dims).map(deviation).collect::<Result<_>>()?, Mat::identity(dims, dims))
+        }
         Smoothing::Deviations(deviations) => (deviations.clone(), Mat::identity(dims, dims)),
         Smoothing::Matrix(rows) => {
             let given = Points::from_rows(rows)

@@ -3,6 +3,7 @@
 pub(crate) mod order;
 pub(crate) mod rounding;
 mod sorted;
+pub(crate) mod ties;
 mod weights;
 
 use std::borrow::Cow;
@@ -13,8 +14,10 @@ use cairnstat_linalg_core::{
 };
 
 pub(crate) use self::sorted::Sorted;
+use self::ties::Tie;
 pub use self::weights::WeightKind;
 pub(crate) use self::weights::{Rows, Weights};
+use crate::bandwidth::piles::Excess;
 use crate::bandwidth::{Source, Spread};
 use crate::gauss::cells::Cells;
 
@@ -39,7 +42,8 @@ impl<'a> Sample<'a> {
         if !(greatest - least).is_finite() {
             return Err(Error::overflow("the range of the values"));
         }
-        Ok(Self { values, weights: None, least, greatest })
+        // Which of 0 and -0 is the lesser depends on the processor. Adding 0 leaves only one.
+        Ok(Self { values, weights: None, least: least + 0.0, greatest: greatest + 0.0 })
     }
 
     /// Checks `values` and their `weights`. A row of weight 0 is as if it were not there.
@@ -173,13 +177,24 @@ impl<'a> Sample<'a> {
     }
 
     /// The lower and upper quartile, interpolated as R's default are, each as a value and a part to add.
-    pub(crate) fn quartiles(&self) -> [(f64, f64); 2] {
+    fn quartiles(&self, control: &Control) -> Result<[(f64, f64); 2]> {
         if self.weights.is_none() {
-            return order::quartiles(&self.values);
+            return Ok(order::quartiles(&self.values));
         }
-        let found = Sorted::new(self)
+        let found = Sorted::new(self, control)?
             .at_ranks([0.25, 0.75].into_iter().map(|share| share * (self.size() - 1.0)));
-        [found[0], found[1]]
+        Ok([found[0], found[1]])
+    }
+
+    /// About `size` of the values, picked in proportion to any weights.
+    pub(crate) fn picks(&self, size: usize) -> Cow<'_, [f64]> {
+        match self.weights() {
+            Some(weights) => {
+                let size = size.min(self.size().ceil() as usize);
+                order::weighted_subsample(&self.values, weights, self.size(), size).into()
+            }
+            None => order::subsample(&self.values, size),
+        }
     }
 }
 
@@ -201,19 +216,65 @@ impl Source for Sample<'_> {
         (self.least, self.greatest)
     }
 
-    fn spread(&self) -> Spread {
-        Spread::new(self.size(), self.mean_and_deviation().1, self.quartiles())
+    fn spread(&self, control: &Control) -> Result<Spread> {
+        Ok(Spread::new(self.size(), self.mean_and_deviation().1, self.quartiles(control)?))
     }
 
-    fn sorted_subsample(&self) -> Vec<f64> {
+    fn sorted_subsample(&self, control: &Control) -> Result<Vec<f64>> {
         if self.weights.as_ref().is_none_or(|weights| weights.kind == WeightKind::Relative) {
-            return order::sorted_subsample(&self.values, rounding::SUBSAMPLE);
+            return Ok(order::sorted_subsample(&self.values, rounding::SUBSAMPLE));
         }
-        Sorted::new(self)
-            .at_ranks(rounding::ranks(self.size()))
-            .into_iter()
-            .map(|(value, _)| value)
-            .collect()
+        let values = Sorted::new(self, control)?.at_ranks(rounding::ranks(self.size()));
+        Ok(values.into_iter().map(|(value, _)| value).collect())
+    }
+
+    fn ties(
+        &self,
+        share: f64,
+        is_suspect: &dyn Fn(&[f64]) -> bool,
+        control: &Control,
+    ) -> Result<Vec<Tie>> {
+        // The lightest pile is picked 10 times for the first look, and 40 for the second.
+        let size = (10.0 / share) as usize;
+        if !ties::are_likely(&self.picks(size), size) {
+            return Ok(Vec::new());
+        }
+        let mut picks = self.picks(4 * size).into_owned();
+        picks.sort_unstable_by(f64::total_cmp);
+        if !is_suspect(&picks) {
+            return Ok(Vec::new());
+        }
+        let sorted = Sorted::new(self, control)?;
+        let mut found =
+            ties::among(&sorted.values, |i| sorted.weight(i), ties::LEAST_SHARE * self.size());
+        if self.weights.as_ref().is_some_and(|weights| weights.kind == WeightKind::Relative) {
+            // One row is one observation, however heavy.
+            let second = |tie: &Tie| sorted.values.partition_point(|&x| x < tie.value) + 1;
+            found.retain(|tie| sorted.values.get(second(tie)) == Some(&tie.value));
+        }
+        Ok(found)
+    }
+
+    fn without(&self, excess: &[Excess]) -> Result<Box<dyn Source>> {
+        ensure_values(self.values.len(), 2, "the values besides the piles")?;
+        let mut kept: Vec<f64> = excess.iter().map(|pile| pile.kept).collect();
+        let (mut values, mut weights) = (Vec::with_capacity(self.values.len()), Vec::new());
+        for (i, &value) in self.values.iter().enumerate() {
+            let mut weight = self.weights().map_or(1.0, |weights| weights[i]);
+            let pile = excess.partition_point(|pile| pile.greatest < value);
+            if excess.get(pile).is_some_and(|pile| pile.least <= value) {
+                weight = weight.min(kept[pile]);
+                kept[pile] -= weight;
+            }
+            if weight > 0.0 {
+                values.push(value);
+                weights.extend(self.weights.is_some().then_some(weight));
+            }
+        }
+        Ok(Box::new(match &self.weights {
+            Some(own) => Sample::weighted(values, &weights, own.kind)?,
+            None => Sample::new(values)?,
+        }))
     }
 
     fn cells(&self, exponent: i32, control: &Control) -> Result<Cells> {

@@ -1,5 +1,7 @@
 //! Exact quartiles without sorting or copying a large sample.
 
+use std::borrow::Cow;
+
 use cairnstat_linalg_core::parallel;
 
 /// From this size, it pays to bracket the quartiles with a subsample first.
@@ -8,17 +10,40 @@ const SUBSAMPLE: usize = 4096;
 /// The subsample's ranks on either side of a quartile: 4.6 standard errors.
 const MARGIN: usize = 128;
 
-/// At most `size` of the values, sorted. Golden-ratio steps keep clear of any period in the data.
-pub(crate) fn sorted_subsample(values: &[f64], size: usize) -> Vec<f64> {
+/// About `size` of the values. Golden-ratio steps keep clear of any period in the data.
+pub(crate) fn subsample(values: &[f64], size: usize) -> Cow<'_, [f64]> {
     let pick = |k: usize| {
         let fraction = (k as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         values[((u128::from(fraction) * values.len() as u128) >> 64) as usize]
     };
     // Below three times the size, picks could repeat, which would look like ties.
-    let mut subsample =
-        if values.len() < 3 * size { values.to_vec() } else { (0..size).map(pick).collect() };
+    if values.len() < 3 * size { values.into() } else { (0..size).map(pick).collect() }
+}
+
+/// A [`subsample`], ascending.
+pub(crate) fn sorted_subsample(values: &[f64], size: usize) -> Vec<f64> {
+    let mut subsample = subsample(values, size).into_owned();
     subsample.sort_unstable_by(f64::total_cmp);
     subsample
+}
+
+/// `size` of the values, each picked as often as its share of the `weights`, which sum to `total`.
+pub(super) fn weighted_subsample(
+    values: &[f64],
+    weights: &[f64],
+    total: f64,
+    size: usize,
+) -> Vec<f64> {
+    let (mut i, mut through) = (0, weights[0]);
+    let pick = |k: usize| {
+        let rank = (k as f64 + (k as f64 * 0.618_033_988_749_895).fract()) * total / size as f64;
+        while through <= rank && i + 1 < values.len() {
+            i += 1;
+            through += weights[i];
+        }
+        values[i]
+    };
+    (0..size).map(pick).collect()
 }
 
 /// The lower and upper quartile, each as a value of the sample and a part to add to it. Kept apart,
