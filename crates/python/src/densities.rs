@@ -86,15 +86,18 @@ pub fn fit(
 pub fn fit_pdf<'py>(py: Python<'py>, fit: &str, points: Floats) -> PyResult<Array<'py>> {
     let (fit, points): (Fit, _) =
         (serde_json::from_str(fit).map_err(invalid)?, arrays::values(&points)?);
-    Ok(arrays::flat(py, py.detach(|| points.iter().map(|&x| fit.pdf(x)).collect::<Vec<_>>())))
+    Ok(arrays::flat(py, run(py, points.len(), |control| fit.pdf_with(points, control))?))
 }
 
 #[pyfunction]
 pub fn fit_quantiles<'py>(py: Python<'py>, fit: &str, shares: Floats) -> PyResult<Array<'py>> {
     let (fit, shares): (Fit, _) =
         (serde_json::from_str(fit).map_err(invalid)?, arrays::values(&shares)?);
-    let found: Vec<f64> =
-        run(py, shares.len(), |_| shares.iter().map(|&share| fit.quantile(share)).collect())?;
+    let found: Vec<f64> = run(py, 64 * shares.len(), |control| {
+        let quantile =
+            |&share: &f64| control.step("the quantiles", 0, 1).and_then(|()| fit.quantile(share));
+        shares.iter().map(quantile).collect()
+    })?;
     Ok(arrays::flat(py, found))
 }
 
@@ -112,7 +115,9 @@ impl Summary {
 
     fn add(&mut self, values: Floats, source: &Bound<PyAny>) -> PyResult<()> {
         let values = arrays::values(&values)?;
-        Labels(source).run(values.len(), |_| self.0.add(values))
+        // The values that wait in a large summary may be reduced along with these.
+        let work = values.len().saturating_add(self.0.count() as usize);
+        Labels(source).run(work, |control| self.0.add_with(values, control))
     }
 
     fn merge(&mut self, py: Python, other: &Self) -> PyResult<()> {
@@ -128,16 +133,19 @@ impl Summary {
     }
 
     fn bandwidth(&self, py: Python, rule: &str) -> PyResult<(f64, Vec<String>)> {
-        run(py, LONG, |_| self.0.bandwidth(rule.parse()?)).map(with_warnings)
+        run(py, LONG, |control| self.0.bandwidth_with(rule.parse()?, control)).map(with_warnings)
     }
 
     fn density(&self, py: Python, variable: &str, options: &str) -> PyResult<Report> {
         let options = errors::options(options)?;
-        run_analysis(py, LONG, |_| kde_of_summary(self.0.clone(), variable, &options))
-            .map(Report::of_density)
+        run_analysis(py, LONG, |control| {
+            kde_of_summary(self.0.clone(), variable, &options, control)
+        })
+        .map(Report::of_density)
     }
 
     fn json(&self, py: Python) -> PyResult<String> {
-        py.detach(|| serde_json::to_string(&self.0)).map_err(invalid)
+        crate::threads::run(py, self.0.count() as usize, |_| serde_json::to_string(&self.0))?
+            .map_err(invalid)
     }
 }

@@ -132,3 +132,23 @@ def test_summaries_merge_and_are_stored(rng):
     assert_array_equal(pickle.loads(pickle.dumps(found)).pdf(x[:9]), found.pdf(x[:9]))
     with pytest.raises(ValueError, match="damaged"):
         kde.Summary.from_json(summary.to_json().replace('"count":200000', '"count":5'))
+
+
+def test_piles_are_named_and_set_aside() -> None:
+    rest = np.random.default_rng(1).gamma(2.0, size=24_000)
+    x = np.random.default_rng(2).permutation(np.r_[rest, np.zeros(6000)])
+    summary = kde.Summary()
+    for part in np.array_split(x, 9):
+        summary.merge(pickle.loads(pickle.dumps(kde.Summary(part))))
+    for chosen in [lambda: kde.density(x).bandwidth, summary.bandwidth]:
+        with pytest.warns(UserWarning, match="20.0% at 0"):
+            assert chosen() == pytest.approx(kde.bandwidth(rest), rel=5e-4)
+
+
+def test_a_stored_summary_is_not_the_list_of_its_values() -> None:
+    x = np.random.default_rng(1).normal(size=40)
+    summary = kde.Summary(x)
+    for stored in [summary.to_json().encode(), pickle.dumps(summary)]:
+        assert not any(repr(value).encode() in stored for value in sorted(x.tolist())[1:-1])
+    again = kde.Summary.from_json(summary.to_json())
+    assert again.bandwidth() == pytest.approx(kde.bandwidth(x), rel=1e-12)

@@ -1,6 +1,7 @@
 //! A density with its rug, histogram, fits and quantiles.
 
 use cairnstat::kde::Sample;
+use cairnstat_linalg_core::ensure_values;
 use cairnstat_linalg_core::stats::round_ticks;
 use cairnstat_plot::{DensityChart, Figure, Line, significant};
 
@@ -9,13 +10,18 @@ use super::single::Source;
 use crate::report::{number, proper};
 
 const RUG: usize = 400;
+/// The most values that the rug is chosen from.
+const MOST_SORTED: usize = 1 << 20;
+/// A longer even curve is drawn as the default one, which shows as much.
+const MOST_POINTS: usize = 100_000;
 
 pub(super) fn draw(report: &DensityReport) -> cairnstat::Result<Figure> {
     let estimate = &report.estimate;
-    let (mut x, mut caption) = (
-        if report.options.at.is_empty() { report.x.clone() } else { estimate.curve()?.x },
-        report.method_line(),
-    );
+    let is_drawn = report.options.at.is_empty()
+        && report.options.points.is_none_or(|points| points <= MOST_POINTS);
+    let mut x = if is_drawn { report.x.clone() } else { estimate.curve()?.x };
+    let mut caption = report.method_line();
+    ensure_values(x.len(), 16, "the figure")?;
     // Far outliers would squeeze the rest of the curve into a line.
     let [low, high] = estimate.quantiles(&[0.01, 0.99])?[..] else {
         unreachable!("a quantile for each share")
@@ -55,13 +61,14 @@ pub(super) fn draw(report: &DensityReport) -> cairnstat::Result<Figure> {
         ..DensityChart::default()
     };
     if let Some(Source::Values(sample)) = &report.source {
-        let mut sorted: Vec<f64> =
-            sample.values().iter().copied().filter(|value| (from..=to).contains(value)).collect();
+        let inside = || sample.values().iter().copied().filter(|value| (from..=to).contains(value));
+        let count = inside().count();
+        let mut sorted: Vec<f64> = inside().step_by(count.div_ceil(MOST_SORTED).max(1)).collect();
         sorted.sort_unstable_by(f64::total_cmp);
         let shown = sorted.len().min(RUG);
         chart.rug =
             (0..shown).map(|k| sorted[k * (sorted.len() - 1) / (shown - 1).max(1)]).collect();
-        (chart.count, chart.histogram) = (sorted.len(), histogram(sample, from, to));
+        (chart.count, chart.histogram) = (count, histogram(sample, from, to));
     }
     Ok(chart.draw().titled(&format!("Density of {}", report.variable), &caption))
 }

@@ -1,6 +1,7 @@
 //! The joint density of several columns.
 
 use cairnstat::Control;
+use cairnstat::kde::Warning;
 use cairnstat::kde::multivariate::{self, DensityOptions, Grid, Points, Smoothing};
 use cairnstat_linalg_core::stored::FormatVersion;
 use cairnstat_plot::{ContourChart, Figure, significant};
@@ -15,6 +16,10 @@ use crate::{Error, Report, Result, Summary};
 const SHARES: [f64; 4] = [0.25, 0.5, 0.75, 0.95];
 /// Rows drawn under the contours.
 const MOST_DOTS: usize = 2000;
+/// Points along a side of the default grid.
+const SIDE: usize = 128;
+/// The most along a side of a default grid, or of one that is drawn.
+const LONGEST_SIDE: usize = 1024;
 
 /// Where the density was evaluated.
 #[derive(Debug, Serialize)]
@@ -67,19 +72,16 @@ pub(super) fn estimate(
         (table.columns.clone(), values::require_finite(&table)?)
     };
     let (n, dims) = (points.n(), points.dims());
-    let estimate = multivariate::density_with(&points, &settings).named(&table)?;
+    let estimate = multivariate::Estimate::with(&points, &settings, control).named(&table)?;
 
     let mut warnings = table.notes.clone();
+    warnings.extend(estimate.warnings().iter().map(|warning| match warning {
+        Warning::PiledUp { column: Some(j), .. } => format!("{}: {warning}", table.column_name(*j)),
+        _ => warning.to_string(),
+    }));
     let evaluated = if dims == 2 && options.at.is_empty() && !options.fit_only {
         let window = window(&options.window, &points, &estimate, &mut warnings)?;
-        on_grid(
-            estimate
-                .grid_with([options.points.unwrap_or(128); 2], window, control)
-                .named(&table)?,
-            options,
-            &mut warnings,
-        )
-        .named(&table)?
+        on_grid(&estimate, window, options, &mut warnings, control).named(&table)?
     } else {
         refuse_unused(
             options.points.is_some() || !options.levels.is_empty() || !options.window.is_empty(),
@@ -163,20 +165,46 @@ fn window(
 }
 
 fn on_grid(
-    grid: Grid,
+    estimate: &multivariate::Estimate,
+    window: Option<[(f64, f64); 2]>,
     options: &KdeOptions,
     warnings: &mut Vec<String>,
+    control: &Control,
 ) -> cairnstat::Result<Evaluated> {
+    // Beyond a correlation of 0.98, the usual grid would step over the density's ridge.
+    let thinning = (0.2 / narrowing(estimate)).max(1.0);
+    let side = options.points.unwrap_or(((SIDE as f64 * thinning) as usize).min(LONGEST_SIDE));
+    let ensure_table = || options.ensure_table(side.saturating_mul(side), 3);
+    ensure_table()?;
+    let grid = estimate.grid_with([side; 2], window, control)?;
     warnings.extend(grid.warnings.iter().map(ToString::to_string));
-    let mut shares = if options.levels.is_empty() { SHARES.into() } else { options.levels.clone() };
-    // The default shares stop at the most that the grid resolves.
-    let levels = loop {
-        match grid.levels(&shares) {
-            Err(_) if options.levels.is_empty() => shares.truncate(shares.len() - 1),
-            levels => break levels?,
-        }
-    };
+    let mut shares =
+        if options.levels.is_empty() { SHARES.to_vec() } else { options.levels.clone() };
+    // The grid's own sums are quicker, but a given window may cut off the peak, and a long grid is slow to sort.
+    let is_trusted = options.window.is_empty() && side <= LONGEST_SIDE && resolves(&grid, estimate);
+    let mut levels = is_trusted.then(|| grid.levels(&shares).ok()).flatten();
+    // Of a grid around the bulk, the default shares stop at the most that it holds.
+    if is_trusted && levels.is_none() && options.levels.is_empty() && window.is_some() {
+        levels = grid.levels(&SHARES[..3]).ok();
+    }
+    let levels = levels.map_or_else(|| estimate.levels(&shares, control), Ok)?;
+    shares.truncate(levels.len());
+    ensure_table()?;
     Ok(Evaluated::Grid { levels, shares, x: grid.x, y: grid.y, density: grid.density })
+}
+
+/// The kernel's width along one column with the other held fixed, as a share of its bandwidth.
+fn narrowing(estimate: &multivariate::Estimate) -> f64 {
+    (1.0 - estimate.correlations()[1].powi(2)).sqrt()
+}
+
+/// Whether the grid's points lie close enough for sums over them to give the contours' masses.
+fn resolves(grid: &Grid, estimate: &multivariate::Estimate) -> bool {
+    // The points of a correlated kernel's grid line up along its ridge, so their errors do not cancel.
+    let widest = if estimate.correlations()[1] == 0.0 { 1.6 } else { 0.8 * narrowing(estimate) };
+    let steps = [&grid.x, &grid.y].map(|side| side[1] - side[0]);
+    grid.x.len() >= SIDE
+        && steps.iter().zip(estimate.bandwidths()).all(|(step, h)| *step <= widest * h)
 }
 
 impl JointReport {
@@ -247,7 +275,7 @@ impl Report for JointReport {
                     x.iter().flat_map(|&x| std::iter::repeat_n(x, y.len())),
                 )
                 .numbers(&self.variables[1], y.iter().copied().cycle())
-                .numbers("density", density.concat())
+                .numbers("density", density.iter().flatten().copied())
                 .done(),
         }
     }
@@ -258,10 +286,13 @@ impl Report for JointReport {
                 "only a grid of two columns can be drawn; choose two, and give no other points",
             ));
         };
+        let stride = x.len().div_ceil(LONGEST_SIDE);
+        let last = (x.len() - 1) / stride * stride;
+        let thinned = |column: &Vec<f64>| column.iter().step_by(stride).copied().collect();
         let chart = ContourChart {
             variables: [self.variables[0].clone(), self.variables[1].clone()],
-            ends: [[x[0], x[x.len() - 1]], [y[0], y[y.len() - 1]]],
-            density: density.clone(),
+            ends: [[x[0], x[last]], [y[0], y[last]]],
+            density: density.iter().step_by(stride).map(thinned).collect(),
             contours: shares.iter().copied().zip(levels.iter().copied()).collect(),
             dots: self.dots.clone(),
         };

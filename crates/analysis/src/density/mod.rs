@@ -4,6 +4,7 @@ mod figure;
 mod joint;
 mod options;
 mod single;
+mod tally;
 mod values;
 
 use cairnstat::Control;
@@ -32,7 +33,12 @@ pub fn kde<'a>(sheet: Sheet<'a>, options: &KdeOptions, control: &Control) -> Res
         "--points",
         "--at gives the points",
     )?;
-    let (table, summary) = values::read(sheet, options)?;
+    refuse_unused(
+        options.seed.is_some() && options.draw.is_none(),
+        "--seed",
+        "there is no --draw",
+    )?;
+    let (table, summary) = values::read(sheet, options, control)?;
     if table.columns.len() > 1 + usize::from(options.weights.is_some()) {
         return Ok(KdeReport::Joint(joint::estimate(table, options, control)?.into()));
     }
@@ -46,9 +52,10 @@ pub fn kde_of_summary(
     summary: Summary,
     variable: &str,
     options: &KdeOptions,
+    control: &Control,
 ) -> Result<DensityReport<'static>> {
     options.refuse_needing_values()?;
     let mut table = Table::default();
     table.columns.push(variable.into());
-    single::estimate(table, Some(summary), options, &Control::default())
+    single::estimate(table, Some(summary), options, control)
 }

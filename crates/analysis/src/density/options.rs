@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use cairnstat::kde::{Boundary, Bounds, DensityOptions, Family, Kernel, Rule, WeightKind};
-use cairnstat_table::Table;
+use cairnstat_linalg_core::ensure_memory;
+use cairnstat_table::{Cell, Table};
 use serde::Deserialize;
 
 use crate::error::{Named, refuse_unused};
@@ -62,7 +63,7 @@ pub struct KdeOptions {
         arg(long, value_name = "X,X", value_delimiter = ',', allow_hyphen_values = true)
     )]
     pub at: Vec<f64>,
-    /// Give this many evenly spaced points; by default as many as the data need, or 128 along a grid's side
+    /// Give this many evenly spaced points; by default as many as the data need, or 128 or more along a grid's side
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub points: Option<usize>,
     /// Also give the share of the mass below each point
@@ -80,9 +81,9 @@ pub struct KdeOptions {
     /// Draw this many random values; --output then writes those
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub draw: Option<usize>,
-    /// The seed of the draws
-    #[cfg_attr(feature = "clap", arg(long, value_name = "N", default_value_t))]
-    pub seed: u64,
+    /// The seed of the draws; by default 0
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub seed: Option<u64>,
     /// Distributions to fit and show beside the estimate
     #[cfg_attr(feature = "clap", arg(long, value_name = "A,B", value_delimiter = ',', value_parser = crate::one_of::<Family>()))]
     pub compare: Vec<Family>,
@@ -106,6 +107,12 @@ pub struct KdeOptions {
     /// Several columns: only fit the estimate, for a program to evaluate.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub fit_only: bool,
+    /// The report's table will be asked for, so refuse a job whose table would not fit in memory.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub tabulate: bool,
+    /// Also keep a summary of the values, to be saved. It does not change the result.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub keep_summary: bool,
     /// Keep only a summary of the values, as is done anyway when they outgrow memory
     #[cfg_attr(feature = "clap", arg(long))]
     pub summarize: bool,
@@ -125,6 +132,22 @@ impl KdeOptions {
         Ok(settings.bounds(self.bounds.unwrap_or_default()).boundary(self.boundary))
     }
 
+    /// Fails if the report's table is wanted, and one of this size would not fit in memory.
+    pub(super) fn ensure_table(&self, rows: usize, columns: usize) -> cairnstat::Result<()> {
+        if !self.tabulate {
+            return Ok(());
+        }
+        // Each row is an allocation of its own, which grows by doubling.
+        let row = 64 + size_of::<Cell>() * columns.next_power_of_two().max(4);
+        let remedy = if self.draw.is_some() {
+            "`draw` fewer values, or use `json` in place of `output`"
+        } else {
+            "ask for fewer `points`, or use `json` in place of `output`"
+        };
+        ensure_memory(rows as u128 * row as u128, "the table")
+            .map_err(|error| error.with_remedy(remedy))
+    }
+
     /// What the weights mean. It need not be said when the bandwidth is given and nothing else depends on it.
     pub(super) fn kind_of_weights(&self, bandwidth_is_given: bool) -> Result<WeightKind> {
         let is_moot = bandwidth_is_given
@@ -136,18 +159,24 @@ impl KdeOptions {
         })
     }
 
-    /// The first option given that needs the values themselves, and not a summary of them.
-    pub(super) fn needing_values(&self) -> Option<&'static str> {
+    /// The first option given under which the values are not those of one column as they stand.
+    pub(super) fn changing_values(&self) -> Option<&'static str> {
         first_given([
             (self.column.len() > 1, "--column"),
             (self.weights.is_some(), "--weights"),
             (self.log_returns, "--log-returns"),
             (self.standardize, "--standardize"),
+        ])
+    }
+
+    /// The first option given that needs the values themselves, and not a summary of them.
+    pub(super) fn needing_values(&self) -> Option<&'static str> {
+        self.changing_values().or(first_given([
             (self.log_density, "--log-density"),
             (self.kernel != Kernel::Gaussian, "--kernel"),
             (self.boundary == Boundary::Transform, "--boundary"),
             (self.compare.contains(&Family::StudentT), "--compare"),
-        ])
+        ]))
     }
 
     pub(super) fn refuse_needing_values(&self) -> Result<()> {
@@ -160,7 +189,8 @@ impl KdeOptions {
     pub(super) fn needing_one_column(&self) -> Option<&'static str> {
         first_given([
             (self.kernel != Kernel::Gaussian, "--kernel"),
-            (self.bounds.is_some() || self.boundary != Boundary::Reflect, "--bounds"),
+            (self.bounds.is_some(), "--bounds"),
+            (self.boundary != Boundary::Reflect, "--boundary"),
             (self.cdf, "--cdf"),
             (self.log_density, "--log-density"),
             (!self.quantiles.is_empty(), "--quantiles"),

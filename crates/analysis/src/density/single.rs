@@ -2,6 +2,7 @@
 
 use cairnstat::Control;
 use cairnstat::kde::{self, Boundary, Estimate, Fit, Kernel, Mode, Rule, Sample};
+use cairnstat_linalg_core::ensure_values;
 use cairnstat_linalg_core::stored::FormatVersion;
 use cairnstat_plot::{Figure, significant};
 use cairnstat_table::{Rows, Table};
@@ -14,6 +15,9 @@ use crate::report::{Columns, counted, number, proper};
 use crate::{Report, Result, Summary};
 
 const TAILS: [f64; 6] = [0.001, 0.01, 0.05, 0.95, 0.99, 0.999];
+/// Of more draws than this, a summary shows only the first few.
+const MOST_LISTED: usize = 10_000;
+const FIRST_LISTED: usize = 40;
 
 /// A fitted distribution, with its density at the report's points, and its quantiles.
 #[derive(Clone, Debug, Serialize)]
@@ -75,6 +79,9 @@ pub struct DensityReport<'a> {
     warnings: Vec<String>,
     #[serde(skip)]
     pub(super) source: Option<Source<'a>>,
+    /// A summary that was made besides the values, to be saved.
+    #[serde(skip)]
+    side_summary: Option<kde::Summary>,
     /// The number of rows, if they have weights.
     #[serde(skip)]
     weighted_rows: Option<usize>,
@@ -91,9 +98,10 @@ pub(super) fn estimate<'a>(
     control: &Control,
 ) -> Result<DensityReport<'a>> {
     let settings = options.settings()?;
+    ensure_table(options.points.unwrap_or(0), options).named(&table)?;
     let (variable, source, estimate) = match summary {
         Some(summary) => {
-            let estimate = summary.density(&settings);
+            let estimate = summary.density_with(&settings, control);
             (table.columns[0].clone(), Source::Summary(summary), estimate)
         }
         None => {
@@ -104,12 +112,24 @@ pub(super) fn estimate<'a>(
                 .transpose()?;
             let Variable { name, sample } =
                 values::variables(&mut table, options, kind)?.swap_remove(0);
+            // The report and the estimate each keep the values.
+            ensure_values(sample.values().len(), 1, "the values").named(&table)?;
             (name, Source::Values(sample.clone()), kde::density_with(sample, &settings, control))
         }
     };
     estimate
-        .and_then(|estimate| report(variable, source, estimate, options, &table.notes))
+        .and_then(|estimate| report(variable, source, estimate, options, &table.notes, control))
         .named(&table)
+}
+
+/// Fails if the table of the draws, or of so many `points`, is wanted and would not fit.
+fn ensure_table(points: usize, options: &KdeOptions) -> cairnstat::Result<()> {
+    let columns =
+        2 + usize::from(options.cdf) + usize::from(options.log_density) + options.compare.len();
+    match options.draw {
+        Some(draws) => options.ensure_table(draws, 1),
+        None => options.ensure_table(points, columns),
+    }
 }
 
 fn report<'a>(
@@ -118,14 +138,16 @@ fn report<'a>(
     estimate: Estimate<'a>,
     options: &KdeOptions,
     notes: &[String],
+    control: &Control,
 ) -> cairnstat::Result<DensityReport<'a>> {
     let (x, density, curve_warnings) = if options.at.is_empty() {
-        let curve = options
-            .points
-            .map_or_else(|| estimate.curve(), |points| estimate.even_curve(points))?;
+        let curve = options.points.map_or_else(
+            || estimate.curve_with(control),
+            |points| estimate.even_curve_with(points, control),
+        )?;
         (curve.x, curve.density, curve.warnings)
     } else {
-        (options.at.clone(), estimate.pdf(&options.at)?, Vec::new())
+        (options.at.clone(), estimate.pdf_with(&options.at, control)?, Vec::new())
     };
     let probabilities = if options.quantiles.is_empty() && !options.compare.is_empty() {
         TAILS.into()
@@ -134,21 +156,30 @@ fn report<'a>(
     };
     let reference = |&family| {
         let fit = match &source {
-            Source::Values(sample) => Fit::new(sample, family)?,
+            Source::Values(sample) => Fit::with(sample, family, control)?,
             Source::Summary(summary) => summary.fit(family)?,
         };
         let quantiles = probabilities
             .iter()
             .map(|&share| fit.quantile(share))
             .collect::<cairnstat::Result<_>>()?;
-        Ok(Reference { density: x.iter().map(|&x| fit.pdf(x)).collect(), quantiles, fit })
+        Ok(Reference { density: fit.pdf_with(&x, control)?, quantiles, fit })
     };
     let (n, weighted_rows) = match &source {
         Source::Values(sample) => (sample.size(), sample.weights().map(<[f64]>::len)),
         Source::Summary(summary) => (summary.count() as f64, None),
     };
     let (chosen, (lower, upper)) = (estimate.bandwidth(), estimate.bounds());
-    Ok(DensityReport {
+    let side_summary = match &source {
+        Source::Values(sample) if options.keep_summary => {
+            let mut summary = kde::Summary::default();
+            summary.add_with(sample.values(), control)?;
+            Some(summary)
+        }
+        _ => None,
+    };
+    let report = DensityReport {
+        side_summary,
         format_version: FormatVersion,
         variable,
         n,
@@ -158,15 +189,18 @@ fn report<'a>(
         bandwidth_rule: chosen.rule,
         bounds: [lower, upper].map(|bound| bound.is_finite().then_some(bound)),
         boundary: options.boundary,
-        cdf: options.cdf.then(|| estimate.cdf(&x)).transpose()?,
-        log_density: options.log_density.then(|| estimate.log_pdf(&x)).transpose()?,
+        cdf: options.cdf.then(|| estimate.cdf_with(&x, control)).transpose()?,
+        log_density: options.log_density.then(|| estimate.log_pdf_with(&x, control)).transpose()?,
         quantiles: if probabilities.is_empty() {
             Vec::new()
         } else {
-            estimate.quantiles(&probabilities)?
+            estimate.quantiles_with(&probabilities, control)?
         },
-        modes: options.modes.then(|| estimate.modes()).transpose()?,
-        draws: options.draw.map(|count| estimate.draw(count, options.seed)).transpose()?,
+        modes: options.modes.then(|| estimate.modes_with(control)).transpose()?,
+        draws: options
+            .draw
+            .map(|count| estimate.draw_with(count, options.seed.unwrap_or(0), control))
+            .transpose()?,
         fits: options.compare.iter().map(reference).collect::<cairnstat::Result<_>>()?,
         warnings: notes
             .iter()
@@ -179,7 +213,8 @@ fn report<'a>(
         source: Some(source),
         estimate,
         options: options.clone(),
-    })
+    };
+    ensure_table(report.x.len(), options).map(|()| report)
 }
 
 impl<'a> DensityReport<'a> {
@@ -193,9 +228,13 @@ impl<'a> DensityReport<'a> {
         DensityReport { source: None, estimate: self.estimate.without_values(), ..self }
     }
 
-    /// The summary of the values, if only that was kept.
+    /// The summary of the values, if only that was kept, or if one was asked for.
     pub fn kept_summary(&self) -> Option<&kde::Summary> {
-        if let Some(Source::Summary(summary)) = &self.source { Some(summary) } else { None }
+        if let Some(Source::Summary(summary)) = &self.source {
+            Some(summary)
+        } else {
+            self.side_summary.as_ref()
+        }
     }
 
     pub(super) fn method_line(&self) -> String {
@@ -221,10 +260,12 @@ impl<'a> DensityReport<'a> {
                 if bounds.len() == 1 { "logarithmic" } else { "logit" }
             ),
         };
-        let values = match (self.weighted_rows, self.kept_summary()) {
+        let values = match (self.weighted_rows, &self.source) {
             (Some(rows), _) => format!("{}, weighing as {}", counted(rows, "row"), number(self.n)),
-            (None, None) => counted(self.n as usize, "value"),
-            (None, Some(_)) => format!("A summary of {}", counted(self.n as usize, "value")),
+            (None, Some(Source::Summary(_))) => {
+                format!("A summary of {}", counted(self.n as usize, "value"))
+            }
+            (None, _) => counted(self.n as usize, "value"),
         };
         format!(
             "{values}; {} kernel of bandwidth {}, {rule}{adjusted}{boundary}.",
@@ -237,8 +278,12 @@ impl<'a> DensityReport<'a> {
         let estimate = Columns::default()
             .numbers("x", self.x.iter().copied())
             .numbers("density", self.density.iter().copied())
-            .maybe(self.cdf.clone(), |columns, shares| columns.numbers("cdf", shares))
-            .maybe(self.log_density.clone(), |columns, logs| columns.numbers("log_density", logs));
+            .maybe(self.cdf.as_ref(), |columns, shares| {
+                columns.numbers("cdf", shares.iter().copied())
+            })
+            .maybe(self.log_density.as_ref(), |columns, logs| {
+                columns.numbers("log_density", logs.iter().copied())
+            });
         self.fits
             .iter()
             .fold(estimate, |columns, other| {
@@ -258,6 +303,10 @@ impl<'a> DensityReport<'a> {
             })
             .done()
     }
+}
+
+fn draw_rows(draws: &[f64]) -> Rows {
+    Columns::default().numbers("draw", draws.iter().copied()).done()
 }
 
 impl Report for DensityReport<'_> {
@@ -304,14 +353,18 @@ impl Report for DensityReport<'_> {
                 columns.numbers("density", modes.iter().map(|mode| mode.density)).done(),
             )
         }));
-        tables.extend(self.draws.as_ref().map(|_| ("Draws".into(), self.rows())));
+        tables.extend(self.draws.as_ref().map(|draws| match draws.len() {
+            ..=MOST_LISTED => ("Draws".into(), draw_rows(draws)),
+            count => (
+                format!("The first {FIRST_LISTED} of {count} draws"),
+                draw_rows(&draws[..FIRST_LISTED]),
+            ),
+        }));
         Summary { lines, tables }
     }
 
     fn rows(&self) -> Rows {
-        self.draws
-            .clone()
-            .map_or_else(|| self.points(), |draws| Columns::default().numbers("draw", draws).done())
+        self.draws.as_deref().map_or_else(|| self.points(), draw_rows)
     }
 
     fn figure(&self) -> Result<Figure> {

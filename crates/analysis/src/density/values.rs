@@ -1,14 +1,14 @@
 //! Reading the values for a density: whole, or into a summary once they outgrow memory.
 
-use cairnstat_linalg_core::ensure_values;
 use std::borrow::Cow;
 
-use cairnstat::Points;
 use cairnstat::kde::{Sample, Summary, WeightKind};
-use cairnstat_linalg_core::ensure_memory;
+use cairnstat::{Control, Points};
+use cairnstat_linalg_core::{ensure_memory, ensure_values};
 use cairnstat_table::{Sheet, Table};
 
 use super::KdeOptions;
+use super::tally::Tally;
 use crate::error::{Named, refuse_unused};
 use crate::input::{self, ColumnOptions, Plan};
 use crate::report::counted;
@@ -21,13 +21,18 @@ const MOST_KEPT: usize = 50_000_000;
 pub(super) fn read<'a>(
     sheet: Sheet<'a>,
     options: &KdeOptions,
+    control: &Control,
 ) -> Result<(Table<'a>, Option<Summary>)> {
     let (plan, must_summarize) =
         (plan(sheet, options)?, options.summarize || !options.merge.is_empty());
-    let (mut table, mut summary, mut dropped) =
-        (Table::default(), must_summarize.then(Summary::default), 0);
+    let mut table = Table::default();
+    let mut tally = must_summarize.then(Tally::default);
+    let mut dropped = 0;
     if must_summarize {
         options.refuse_needing_values()?;
+    }
+    if let Some(option) = options.changing_values().filter(|_| options.keep_summary) {
+        refuse_unused(true, option, "--summary-output saves one column's values as they are")?;
     }
     if options.needing_values().is_some() {
         table = if options.log_returns { plan.read_series()? } else { plan.read()? };
@@ -37,19 +42,23 @@ pub(super) fn read<'a>(
             dropped += drop_missing(&mut part, options);
             let is_full = table.n() > MOST_KEPT
                 || ensure_memory(40 * table.n() as u128, "the values").is_err();
-            if summary.is_none() && !is_full && table.try_append(&mut part) {
+            if tally.is_none() && !is_full && table.try_append(&mut part) {
                 return Ok(());
             }
-            let summary = summary.get_or_insert_default();
-            summary.add(&table.values).named(&table)?;
-            summary.add(&part.values).named(&part)?;
-            table.take_rows(&[]);
-            table.notes.append(&mut part.notes);
-            table.columns = part.columns;
+            let tally = tally.get_or_insert_default();
+            // The latest rows wait in `table`, since the last of all may be a total.
+            if part.n() > 0 || table.n() == 0 {
+                tally.add(&table, &control.quiet())?;
+                table.take_rows(&[]);
+                table.try_append(&mut part);
+            }
             Ok(())
         })?;
-        table.drop_totals();
+        if tally.is_none() {
+            table.drop_totals();
+        }
     }
+    let mut summary = tally.map(|tally| tally.finish(&mut table, control)).transpose()?;
     table.notes.extend(
         (dropped > 0).then(|| format!("left out for a missing value: {}", counted(dropped, "row"))),
     );

@@ -1,6 +1,7 @@
 //! Each option of `cairnstat kde` reaches its feature.
 
 use cairnstat_testkit::fixtures::{self, expected};
+use cairnstat_testkit::generate::Shape;
 use cairnstat_testkit::{assert_relative, assert_within};
 
 use crate::{assert_refused, json, numbers, printed};
@@ -106,11 +107,7 @@ fn several_columns() {
 fn summaries_are_saved_and_merged() {
     let folder = tempfile::tempdir().unwrap();
     let saved = folder.path().join("first.json").display().to_string();
-    let values: Vec<String> = cairnstat_testkit::generate::Shape::Laplace
-        .values(20_000, 1)
-        .iter()
-        .map(f64::to_string)
-        .collect();
+    let values: Vec<String> = Shape::Laplace.values(20_000, 1).iter().map(f64::to_string).collect();
     printed(&format!("kde - --summary-output {saved}"), &values[..9000].join("\n"));
     let merged = json(&format!("kde - --merge {saved} --at 0"), &values[9000..].join("\n"));
     assert_eq!(merged["n"], 20_000.0);
@@ -120,4 +117,62 @@ fn summaries_are_saved_and_merged() {
         1e-4,
     );
     assert_refused("kde k_base.csv --summarize --standardize", "", &["--standardize", "summary"]);
+}
+
+fn lines(rows: impl IntoIterator<Item = String>) -> String {
+    rows.into_iter().collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn piles_are_named_and_set_aside_in_memory_and_in_a_summary() {
+    let rest = lines(Shape::Skewed.values(8000, 1).iter().map(f64::to_string));
+    let expected = numbers("kde - --at 1", &rest, "bandwidth");
+    for options in ["--at 1", "--at 1 --summarize"] {
+        let report = json(&format!("kde - {options}"), &(rest.clone() + &"\n0".repeat(2000)));
+        assert_relative(&fixtures::numbers(&report["bandwidth"]), &expected, 5e-4);
+        assert!(report["warnings"][0].as_str().unwrap().contains("20.0% at 0"));
+    }
+}
+
+#[test]
+fn a_summary_leaves_out_a_total_as_the_values_do() {
+    // The longer file comes in several parts.
+    for n in [5, 150_000] {
+        let rows = lines((0..n).map(|i| format!("row{i},{}", i % 97 - 9)));
+        let sum: i32 = (0..n).map(|i| i % 97 - 9).sum();
+        for (total, count) in [(sum, n), (2 * sum, n + 1)] {
+            let input = format!("name,x\n{rows}\nTotal,{total}");
+            let [direct, summarised] = ["", " --summarize"]
+                .map(|option| json(&format!("kde - --bandwidth 9 --at 0{option}"), &input));
+            assert_eq!(summarised["n"], f64::from(count));
+            assert_eq!(summarised["warnings"], direct["warnings"]);
+        }
+    }
+}
+
+#[test]
+fn contours_of_a_thin_ridge_hold_their_mass() {
+    let values = Shape::Gaussian.points(3000, 2, 1);
+    let rows =
+        lines(values.chunks(2).map(|z| format!("{},{}", z[0], 0.999 * z[0] + 0.0447 * z[1])));
+    let run = |options: &str| {
+        json(&format!("kde - --column a,b --bandwidth full{options}"), &format!("a,b\n{rows}"))
+    };
+    let report = run("");
+    let [x, y, density, levels] =
+        ["x", "y", "density", "levels"].map(|key| fixtures::numbers(&report[key]));
+    let cell = (x[1] - x[0]) * (y[1] - y[0]);
+    let enclosed =
+        |level: &f64| density.iter().filter(|&density| density >= level).sum::<f64>() * cell;
+    assert_within(&levels.iter().map(enclosed).collect::<Vec<_>>(), &[0.25, 0.5, 0.75, 0.95], 0.01);
+    // Neither a coarse grid nor a window that misses the peak moves them.
+    for options in [" --points 128", " --points 20 --window 1,2,1,2"] {
+        assert_relative(&fixtures::numbers(&run(options)["levels"]), &levels, 0.01);
+    }
+}
+
+#[test]
+fn options_without_effect_are_refused() {
+    assert_refused("kde k_base.csv --seed 0", "", &["--seed", "--draw"]);
+    assert_refused("kde m_cloud.csv --column a,b --boundary linear", "", &["--boundary"]);
 }

@@ -85,6 +85,9 @@ def bandwidth(
     "auto" is the smaller of Sheather-Jones and Silverman. A rule with no usable solution falls back
     on Silverman's, with a warning. `weights` need a `weight_kind`: "counts" are as repeated rows,
     and of "relative" ones only the ratios matter.
+
+    Values that pile up far beyond their neighbours, such as zeros and caps, are named in a warning
+    and set aside, except by the formulas "silverman" and "scott".
     """
     value, messages = _native.bandwidth(column(x, "x"), _weights(weights, weight_kind, x), rule, x)
     warn(messages)
@@ -174,8 +177,9 @@ def joint_density(
     `bandwidth` is Scott's factor on each column's robust spread ("diagonal") or on the covariance
     ("full", as in SciPy), or a standard deviation for all columns or for each, or a covariance.
 
-    Two columns get a `grid` with `points` along each side, by default 128, over a `window` of each
-    column's two ends. Its contours enclose the shares `levels`. Without a grid, use `pdf`.
+    Two columns get a `grid` with `points` along each side, by default 128, or more for a thin
+    kernel, over a `window` of each column's two ends. Its contours enclose the shares `levels`.
+    Without a grid, use `pdf`.
     """
     values = rows(X, "X")
     dims = values.shape[1]
@@ -239,7 +243,7 @@ def gauss_transform(
 class Summary:
     """Takes values in chunks, merges with other summaries, and gives their density without them.
 
-    It holds at most 27 MB. Use one from one thread at a time.
+    It holds at most 28 MB. Use one from one thread at a time.
     """
 
     def __init__(self, values: ArrayLike | None = None) -> None:
@@ -287,7 +291,11 @@ class Summary:
             return Density(self._summary.density(name, encoded(settings)), None, settings)
 
     def to_json(self) -> str:
-        """The summary as the command line's `--summary-output` writes it."""
+        """The summary as the command line's `--summary-output` writes it.
+
+        Like a pickle, it holds cells, not the list of values. It does not anonymise: a value
+        that is alone in its cell can be read back.
+        """
         return self._summary.json()
 
     @classmethod
