@@ -172,3 +172,53 @@ fn with_equal_quartiles_the_default_is_silverman_s_and_names_the_pile() {
     assert_eq!(found.value, chosen(&x, Rule::Silverman).value);
     assert_eq!(piles(&found), [(0.0, 0.8)]);
 }
+
+#[test]
+fn several_codes_side_by_side_are_piles() {
+    let rest = Shape::Skewed.values(6000, 1);
+    let found = chosen(
+        &with_piles(&rest, &[-1.0, -2.0, -7.0, -8.0, -9.0].map(|code| (code, 500))),
+        Rule::Auto,
+    );
+    assert_eq!(piles(&found).len(), 5);
+    assert_relative(&[found.value], &[chosen(&rest, Rule::Auto).value], 1e-6);
+}
+
+#[test]
+fn on_a_fine_grid_a_lower_pile_stands_out() {
+    let rest: Vec<f64> =
+        Shape::Gaussian.values(20_000, 1).iter().map(|x| (20.0 * x).round()).collect();
+    let found = chosen(&with_piles(&rest, &[(0.0, 2200)]), Rule::Auto);
+    assert_eq!(piles(&found).len(), 1);
+    assert_relative(&[found.value], &[chosen(&rest, Rule::Auto).value], 0.02);
+}
+
+#[test]
+fn the_gap_around_unchanged_prices_does_not_set_the_bandwidth() {
+    let moves = scaled(&Shape::Gaussian.values(6000, 1), 0.01);
+    let smooth = chosen(&moves, Rule::Auto).value;
+    for tick in [0.002, 0.004, 0.008] {
+        // The price drifts from 0.7 to 1.4, and moves by whole ticks.
+        let ticked = |(i, change): (usize, &f64)| {
+            let step = tick / (0.7 + 0.7 * i as f64 / 6000.0);
+            (change / step).round() * step
+        };
+        let x: Vec<f64> = moves.iter().enumerate().map(ticked).collect();
+        for found in [chosen(&x, Rule::Auto), summarised(&x, 5000).bandwidth(Rule::Auto).unwrap()] {
+            assert_eq!(piles(&found).len(), 1);
+            assert_relative(&[found.value], &[smooth], 0.4);
+        }
+    }
+    // The valley between two groups is no such gap.
+    let groups = Shape::Gaussian.values(6000, 1).into_iter().zip([-3.0, 3.0].into_iter().cycle());
+    let rest: Vec<f64> = groups.map(|(x, centre)| x + centre).collect();
+    let found = chosen(&with_piles(&rest, &[(0.0, 1500)]), Rule::Auto);
+    assert_relative(&[found.value], &[chosen(&rest, Rule::Auto).value], 1e-6);
+}
+
+#[test]
+fn a_summary_knows_when_a_pile_holds_both_quartiles() {
+    let x = with_piles(&Shape::Gaussian.values(4500, 1), &[(0.0, 5500)]);
+    let found = summarised(&x, 10_000).bandwidth(Rule::Auto).unwrap();
+    assert_relative(&[found.value], &[chosen(&x, Rule::Auto).value], 1e-9);
+}

@@ -16,6 +16,8 @@ use crate::{Error, Report, Result, Summary};
 const SHARES: [f64; 4] = [0.25, 0.5, 0.75, 0.95];
 /// Rows drawn under the contours.
 const MOST_DOTS: usize = 2000;
+/// Below this many rows, the few that a window leaves out can shift the contours.
+const MANY_ROWS: usize = 20_000;
 /// Points along a side of the default grid.
 const SIDE: usize = 128;
 /// The most along a side of a default grid, or of one that is drawn.
@@ -81,7 +83,7 @@ pub(super) fn estimate(
     }));
     let evaluated = if dims == 2 && options.at.is_empty() && !options.fit_only {
         let window = window(&options.window, &points, &estimate, &mut warnings)?;
-        on_grid(&estimate, window, options, &mut warnings, control).named(&table)?
+        on_grid(&estimate, n, window, options, &mut warnings, control).named(&table)?
     } else {
         refuse_unused(
             options.points.is_some() || !options.levels.is_empty() || !options.window.is_empty(),
@@ -166,6 +168,7 @@ fn window(
 
 fn on_grid(
     estimate: &multivariate::Estimate,
+    rows: usize,
     window: Option<[(f64, f64); 2]>,
     options: &KdeOptions,
     warnings: &mut Vec<String>,
@@ -181,7 +184,8 @@ fn on_grid(
     let mut shares =
         if options.levels.is_empty() { SHARES.to_vec() } else { options.levels.clone() };
     // The grid's own sums are quicker, but a given window may cut off the peak, and a long grid is slow to sort.
-    let is_trusted = options.window.is_empty() && side <= LONGEST_SIDE && resolves(&grid, estimate);
+    let has_bulk = window.is_none() || (options.window.is_empty() && rows >= MANY_ROWS);
+    let is_trusted = has_bulk && side <= LONGEST_SIDE && resolves(&grid, estimate);
     let mut levels = is_trusted.then(|| grid.levels(&shares).ok()).flatten();
     // Of a grid around the bulk, the default shares stop at the most that it holds.
     if is_trusted && levels.is_none() && options.levels.is_empty() && window.is_some() {

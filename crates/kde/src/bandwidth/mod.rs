@@ -215,10 +215,10 @@ pub(crate) fn choose(
     let spread = source.spread(control)?;
     let is_formula = matches!(rule, Rule::Silverman | Rule::Scott);
     let Some(piles) = (if is_formula { None } else { Piles::of(source, &spread, control)? }) else {
-        return apply(rule, source, &spread, control);
+        return apply(rule, source, &spread, None, control);
     };
     let mut bandwidth = match &piles.rest {
-        Some(rest) => apply(rule, &**rest, &rest.spread(control)?, control)?.0,
+        Some(rest) => apply(rule, &**rest, &rest.spread(control)?, Some(&piles), control)?.0,
         None => fallback(rule, &spread)?,
     };
     // A rule that fell back for want of other values has named the ties already.
@@ -241,11 +241,12 @@ fn fallback(asked: Rule, spread: &Spread) -> Result<Bandwidth> {
     Ok(silverman)
 }
 
-/// [`choose`] for values without piles.
+/// [`choose`] for values that have no piles, or from which these `piles` were taken.
 fn apply(
     rule: Rule,
     source: &dyn Source,
     spread: &Spread,
+    piles: Option<&Piles>,
     control: &Control,
 ) -> Result<(Bandwidth, Option<Cells>)> {
     let silverman = chosen(spread.silverman(), Rule::Silverman)?;
@@ -259,8 +260,9 @@ fn apply(
     };
     let cells = |exponent| source.cells(exponent, control);
     let mut pairs = PairSums::new(&cells, source.size(), 0.7 * silverman.value, control);
-    let floor =
-        rounding::step(&source.sorted_subsample(control)?, spread.interquartile_range) / 2.0;
+    let sorted = source.sorted_subsample(control)?;
+    let step = rounding::step(&sorted, spread.interquartile_range);
+    let floor = piles.map_or(step, |piles| step.max(piles.step(&sorted))) / 2.0;
     // With half the values or more equal, every rule would chase that spike.
     let solution = if spread.interquartile_range > 0.0 {
         solve(spread, floor.max(1e-290), &mut pairs)?

@@ -14,7 +14,9 @@ use crate::sample::ties::{self, Tie};
 /// A pile is this many times as heavy as any neighbour.
 const FAR: f64 = 10.0;
 /// This many piles may be each other's neighbours, as 0 and a code such as -999 are.
-const MOST_TOGETHER: usize = 3;
+const MOST_TOGETHER: usize = 8;
+/// A neighbour under this share is one of many on a fine grid, where counts change slowly.
+const FINE_SHARE: f64 = 0.03;
 
 /// A value that occurs far more often than its neighbours.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,7 +58,7 @@ impl Piles {
         // In a subsample a pile may by chance seem lighter, and its neighbours heavier.
         let is_suspect = |subsample: &[f64]| {
             let runs = runs(&ties::among(subsample, |_| 1.0, 0.0), blur);
-            !standing_out(&runs, subsample.len() as f64, least / 2.0, FAR / 2.5).is_empty()
+            !standing_out(&runs, subsample.len() as f64, least / 2.0, FAR / 2.0).is_empty()
         };
         let runs = runs(&source.ties(least, &is_suspect, control)?, blur);
         let found = standing_out(&runs, size, least, FAR);
@@ -64,6 +66,10 @@ impl Piles {
             return Ok(None);
         }
         let excess: Vec<Excess> = found.iter().map(|&i| excess(&runs, i, &found)).collect();
+        // Counts that are nearly all 0 are ordinary, and Silverman's rule takes them.
+        if spread.interquartile_range == 0.0 && excess.iter().all(|pile| pile.kept > 0.0) {
+            return Ok(None);
+        }
         let left = size - found.iter().map(|&i| runs[i].tie.weight).sum::<f64>();
         // With equal quartiles, Silverman's rule takes the standard deviation, which does not collapse.
         let is_enough = spread.interquartile_range > 0.0 && left >= FAR.max(0.05 * size);
@@ -74,6 +80,31 @@ impl Piles {
         let varies =
             |rest: &dyn Source| rest.size() >= 2.0 && require_variation(rest.range(), "").is_ok();
         Ok(Some(Self { piles, rest: rest.filter(|rest| varies(&**rest)) }))
+    }
+
+    /// The step that the piles were rounded to, going by the `sorted` values that are left, or 0.
+    ///
+    /// A price that moves by ticks has returns of 0, then none until about a tick. The returns lie on
+    /// no grid, but the gap that the pile leaves is rounding, which a bandwidth should not resolve.
+    pub(crate) fn step(&self, sorted: &[f64]) -> f64 {
+        let left = 1.0 - self.piles.iter().map(|pile| pile.share).sum::<f64>();
+        let step = |pile: &Pile| {
+            let (below, above) = sorted.split_at(sorted.partition_point(|&x| x < pile.value));
+            let count = pile.share / left * sorted.len() as f64;
+            if count < 32.0 || (below.len().min(above.len()) as f64) < count / 2.0 {
+                return 0.0;
+            }
+            // How far it is, on either side, to this part of the pile's weight in other values.
+            let reach = |part: f64| {
+                let k = (part * count) as usize;
+                (above[k.min(above.len() - 1)] - below[below.len().saturating_sub(k + 1)]) / 2.0
+            };
+            // Without a gap the first ratio is a quarter. The second is about 2 from the first tick to
+            // the next, and less in the valley between two groups.
+            let step = reach(0.5);
+            if reach(0.125) > 0.42 * step && reach(1.35) > 1.6 * step { step } else { 0.0 }
+        };
+        self.piles.iter().map(step).fold(0.0, f64::max)
     }
 
     pub(crate) fn warning(&self, column: Option<usize>) -> Warning {
@@ -109,7 +140,7 @@ fn standing_out(runs: &[Run], size: f64, least_share: f64, far: f64) -> Vec<usiz
         (0..runs.len()).filter(|&i| weight(i) >= FAR.max(least_share * size)).collect();
     let mut found = Vec::new();
     for group in (1..=MOST_TOGETHER).flat_map(|count| heavy.windows(count)) {
-        // Counts can fall tenfold within three steps, so a group must stand out further.
+        // Counts can fall tenfold within a few steps, so a group must stand out further.
         let ratio = if group.len() == 1 { far } else { far * far };
         let rival = group.iter().map(|&i| weight(i)).fold(f64::INFINITY, f64::min) / ratio;
         let stands_out = |&i: &usize| {
@@ -117,7 +148,10 @@ fn standing_out(runs: &[Run], size: f64, least_share: f64, far: f64) -> Vec<usiz
             let is_near = |&j: &usize| runs[i].tie.gap(&runs[j].tie) < weight(i) / FAR;
             let mut near =
                 (0..i).rev().take_while(is_near).chain((i + 1..runs.len()).take_while(is_near));
-            near.all(|j| weight(j) <= rival || group.contains(&j))
+            // Adding 2 keeps small counts from standing out by chance.
+            let is_fine =
+                |j: usize| weight(j) <= FINE_SHARE * size && weight(j) + 2.0 <= 2.5 * rival;
+            near.all(|j| weight(j) <= rival || is_fine(j) || group.contains(&j))
         };
         let has_neighbours = group.iter().map(|&i| weight(i)).sum::<f64>() <= 0.99 * size;
         if has_neighbours && group.iter().all(stands_out) {

@@ -135,6 +135,26 @@ impl Reduced {
         )
     }
 
+    /// The ties with their ranks. A cell's other values are taken as evenly spread around its ties.
+    fn ranked_ties(&self) -> Vec<Tie> {
+        let (mut found, mut left) = (Vec::new(), &self.ties[..]);
+        let mut before = 0.0;
+        for cell in self.contents() {
+            let count = left.iter().take_while(|tie| self.key(tie.0) <= cell.key).count();
+            let inside;
+            (inside, left) = left.split_at(count);
+            let others = cell.count - inside.iter().map(|tie| tie.1 as f64).sum::<f64>();
+            let mut tied = 0.0;
+            for &(value, count) in inside {
+                let below = before + tied + others * (value / self.cells.width() - cell.key);
+                found.push(Tie { value, weight: count as f64, below });
+                tied += count as f64;
+            }
+            before += cell.count;
+        }
+        found
+    }
+
     fn at_rank(&self, rank: f64) -> (f64, f64) {
         self.at_ranks([rank.floor()].into_iter())[0]
     }
@@ -175,10 +195,16 @@ impl Source for Reduced {
     }
 
     fn spread(&self, _: &Control) -> Result<Spread> {
+        // Within a tie, a quartile is known exactly.
+        let ties = self.ranked_ties();
+        let at_rank = |rank: f64| {
+            let tie = ties.iter().find(|tie| (tie.below..tie.below + tie.weight).contains(&rank));
+            tie.map_or_else(|| self.at_rank(rank), |tie| (tie.value, 0.0))
+        };
         let quartile = |share: f64| {
             let rank = share * (self.size() - 1.0);
             let ((edge, part), (next_edge, next_part)) =
-                (self.at_rank(rank), self.at_rank(rank.ceil()));
+                (at_rank(rank.floor()), at_rank(rank.ceil()));
             (edge, part + rank.fract() * ((next_edge - edge) + (next_part - part)))
         };
         Ok(Spread::new(self.size(), self.mean_and_deviation().1, [0.25, 0.75].map(quartile)))
@@ -189,24 +215,8 @@ impl Source for Reduced {
         Ok(values.into_iter().map(|(edge, part)| edge + part).collect())
     }
 
-    /// A cell's other values are taken as evenly spread around its ties.
     fn ties(&self, _: f64, _: &dyn Fn(&[f64]) -> bool, _: &Control) -> Result<Vec<Tie>> {
-        let (mut found, mut left) = (Vec::new(), &self.ties[..]);
-        let mut before = 0.0;
-        for cell in self.contents() {
-            let count = left.iter().take_while(|tie| self.key(tie.0) <= cell.key).count();
-            let inside;
-            (inside, left) = left.split_at(count);
-            let others = cell.count - inside.iter().map(|tie| tie.1 as f64).sum::<f64>();
-            let mut tied = 0.0;
-            for &(value, count) in inside {
-                let below = before + tied + others * (value / self.cells.width() - cell.key);
-                found.push(Tie { value, weight: count as f64, below });
-                tied += count as f64;
-            }
-            before += cell.count;
-        }
-        Ok(found)
+        Ok(self.ranked_ties())
     }
 
     fn without(&self, excess: &[Excess]) -> Result<Box<dyn Source>> {
