@@ -218,7 +218,7 @@ fn k17_log_density_far_into_the_tails() {
 #[test]
 fn a_value_too_far_for_floats_gives_area_1_or_an_error() {
     for kernel in [Kernel::Gaussian, Kernel::Epanechnikov, Kernel::Triangular, Kernel::Uniform] {
-        for far in [1e9, 1e13, 1e15, -1e15, 3e16, 1e20] {
+        for far in [1e9, 1e13, 1e15, -1e15, 3e16, 1e20, -1e200] {
             let sample = Sample::new([values("k_base.csv"), vec![far]].concat()).unwrap();
             let options = DensityOptions::default().kernel(kernel);
             match density_with(sample, &options, &Control::default()).unwrap().curve() {

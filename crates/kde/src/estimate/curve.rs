@@ -5,7 +5,7 @@ use cairnstat_linalg_core::{
     Control, Error, ErrorKind, Place, Result, checked_serde, ensure_values,
 };
 
-use super::Estimate;
+use super::{Estimate, ensure_points};
 use crate::Warning;
 
 /// Bandwidths that a curve runs past the data, which leaves out under 1e-4 of the mass.
@@ -62,8 +62,7 @@ impl Estimate<'_> {
     pub fn curve_with(&self, control: &Control) -> Result<Curve> {
         let curve = self.finest_curve(control)?;
         let farthest = if -self.range.0 > self.range.1 { self.range.0 } else { self.range.1 };
-        let spacing = farthest.abs().next_up() - farthest.abs();
-        if curve.warnings.is_empty() || spacing < 1e-3 * self.bandwidth.value {
+        if curve.warnings.is_empty() || spacing(farthest) < 1e-3 * self.bandwidth.value {
             return Ok(curve);
         }
         Err(Error::new(
@@ -130,8 +129,7 @@ impl Estimate<'_> {
                 format!("ask for 2 to {MOST_POINTS}"),
             ));
         }
-        ensure_values(points, 5, "the curve")
-            .map_err(|error| error.with_remedy("ask for fewer `points`"))?;
+        ensure_points(points, 5, "the curve")?;
         let (from, to) = self.span();
         let end = |bound: f64, inner: f64| {
             if bound.is_finite() { bound } else { self.transformation.back(inner) }
@@ -158,11 +156,13 @@ impl Estimate<'_> {
             .collect();
         let covered: f64 = stretches.iter().map(|(start, end)| end - start).sum();
         let step = (covered / MOST_EVEN_POINTS as f64).clamp(h / 8.0, h / 2.0);
-        ensure_values((covered / step) as usize + 2 * stretches.len(), 10, "the curve")
+        // Far from 0 a stretch may hold only a few 64-bit numbers, however many steps wide it is.
+        let count =
+            |&(start, end): &(f64, f64)| ((end - start) / step.max(spacing(start))) as usize + 2;
+        ensure_values(stretches.iter().map(count).sum(), 10, "the curve")
             .map_err(|error| error.with_remedy("widen the `bandwidth`"))?;
-        let inner = stretches
-            .iter()
-            .flat_map(|&(start, end)| evenly(start, end, ((end - start) / step) as usize + 2));
+        let inner =
+            stretches.iter().flat_map(|stretch| evenly(stretch.0, stretch.1, count(stretch)));
         Ok([from].into_iter().chain(inner).chain([to]).collect())
     }
 
@@ -188,6 +188,11 @@ impl Estimate<'_> {
         }
         Ok(curve)
     }
+}
+
+/// The distance between 64-bit numbers at `x`.
+fn spacing(x: f64) -> f64 {
+    x.abs() - x.abs().next_down()
 }
 
 /// `count` evenly spaced points, with exactly these ends.

@@ -185,6 +185,12 @@ impl Estimate<'static> {
     }
 }
 
+/// Fails unless so many `copies` of `count` points fit in memory.
+pub(crate) fn ensure_points(count: usize, copies: usize, purpose: &str) -> Result<()> {
+    ensure_values(count, copies, purpose)
+        .map_err(|error| error.with_remedy("ask for fewer `points`"))
+}
+
 /// The cells for bandwidth `h`, from those `at_hand` if they are fine enough, less the `halves`.
 fn gaussian_cells(
     source: &dyn Source,
@@ -236,7 +242,7 @@ impl Estimate<'_> {
     /// [`pdf`](Self::pdf) with progress and cancellation.
     pub fn pdf_with(&self, points: &[f64], control: &Control) -> Result<Vec<f64>> {
         require_targets(points)?;
-        ensure_values(points.len(), 4, "the densities")?;
+        ensure_points(points.len(), 4, "the densities")?;
         let mut density = self.inner_pdf(&self.transformation.forward_all(points), control)?;
         for (density, &x) in density.iter_mut().zip(points) {
             *density = if *density > 0.0 && self.bounds.contains(x) {
@@ -256,7 +262,7 @@ impl Estimate<'_> {
     /// [`cdf`](Self::cdf) with progress and cancellation.
     pub fn cdf_with(&self, points: &[f64], control: &Control) -> Result<Vec<f64>> {
         require_targets(points)?;
-        ensure_values(points.len(), 6, "the shares")?;
+        ensure_points(points.len(), 6, "the shares")?;
         self.inner_cdf(&self.transformation.forward_all(points), control)
     }
 

@@ -105,7 +105,8 @@ impl Estimate<'_> {
 
     /// [`draw`](Self::draw) with cancellation.
     pub fn draw_with(&self, count: usize, seed: u64, control: &Control) -> Result<Vec<f64>> {
-        ensure_values(count, 2, "the draws")?;
+        ensure_values(count, 2, "the draws")
+            .map_err(|error| error.with_remedy("draw fewer values"))?;
         let mut rng = Pcg64::seed_from_u64(seed);
         // Without bounds, a draw is one of the values plus the kernel's noise.
         let is_plain =

@@ -1,9 +1,9 @@
 //! The logarithm of the density. The fast sums have an absolute error, so where the density is
 //! small it is summed directly, from the nearest values and in logarithms.
 
-use cairnstat_linalg_core::{Control, Error, Result, ensure_values, parallel};
+use cairnstat_linalg_core::{Control, Error, Result, parallel};
 
-use super::{Estimate, linear};
+use super::{Estimate, ensure_points, linear};
 use crate::Kernel;
 use crate::gauss::require_targets;
 use crate::gauss::series::PEAK;
@@ -38,7 +38,7 @@ impl Estimate<'_> {
             ));
         };
         require_targets(points)?;
-        ensure_values(points.len(), 5, "the densities")?;
+        ensure_points(points.len(), 5, "the densities")?;
         let inner = self.transformation.forward_all(points);
         let fast = self.inner_pdf(&inner, control)?;
         let is_small = |density: f64| {

@@ -4,11 +4,12 @@ mod student;
 
 use std::f64::consts::{PI, SQRT_2};
 
-use cairnstat_linalg_core::{Control, Error, Result, ensure_values};
+use cairnstat_linalg_core::{Control, Error, Result};
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 use crate::Sample;
+use crate::estimate::ensure_points;
 use crate::gauss::series::PEAK;
 use crate::sample::require_variation;
 
@@ -103,7 +104,7 @@ impl Fit {
 
     /// The density at each of `points`, with progress and cancellation.
     pub fn pdf_with(&self, points: &[f64], control: &Control) -> Result<Vec<f64>> {
-        ensure_values(points.len(), 1, "the fitted density")?;
+        ensure_points(points.len(), 1, "the fitted density")?;
         let mut density = Vec::with_capacity(points.len());
         for piece in points.chunks(1 << 16) {
             control.step("the fit", density.len(), points.len())?;
