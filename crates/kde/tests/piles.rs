@@ -47,7 +47,9 @@ fn summarised(x: &[f64], chunk: usize) -> Summary {
 }
 
 /// Values without ties, and piles to add to them, heaviest first.
-fn cases(n: usize) -> Vec<(Vec<f64>, Vec<(f64, usize)>)> {
+type Case = (Vec<f64>, Vec<(f64, usize)>);
+
+fn cases(n: usize) -> Vec<Case> {
     let capped = Shape::Gaussian.values(n, 2).into_iter().filter(|&x| x < 1.0).collect();
     vec![
         (Shape::Skewed.values(n, 1), vec![(0.0, n / 4)]),
