@@ -74,7 +74,7 @@ fn shown_pairs(pairs: usize, weights: Option<&[f64]>) -> Vec<usize> {
     let mut rng = Pcg64::seed_from_u64(0);
     let ranks =
         (0..shown).map(|k| rng.random_range(k * counted / shown..(k + 1) * counted / shown));
-    let Some(weights) = weights else { return ranks.collect() };
+    let Some(weights) = weights.filter(|_| counted < pairs) else { return ranks.collect() };
     let mut known = (0..pairs).filter(|&at| weights[at] > 0.0);
     let mut passed = 0;
     ranks.filter_map(|rank| known.nth(rank - std::mem::replace(&mut passed, rank + 1))).collect()

@@ -95,7 +95,9 @@ impl Monotone {
         for run in
             pairs.chunk_by(|a, b| stats::is_rounding_noise(b.distance - a.distance, b.distance))
         {
-            control.quiet().step("the order of the distances", ranked, values.len())?;
+            if ranked % PIECE < run.len() {
+                control.quiet().step("the order of the distances", ranked, values.len())?;
+            }
             let (rank, counted) = (
                 ranked as f64 + (run.len() + 1) as f64 / 2.0,
                 run.iter().filter(|pair| counts(pair)).count(),
