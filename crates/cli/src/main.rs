@@ -63,7 +63,8 @@ fn run(matches: &ArgMatches) -> Result<()> {
             &control,
         ))?),
         Command::Kde { mut job, summary_output } => {
-            job.options.summarize |= summary_output.is_some();
+            job.options.keep_summary = summary_output.is_some();
+            job.output.prepare(&mut job.options)?;
             match bar.after(analysis::kde(
                 job.open(&inputs, summary_output.as_deref().as_slice())?,
                 &job.options,

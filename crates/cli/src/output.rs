@@ -4,7 +4,7 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use cairnstat_analysis::{ClusterReport, Control, Report};
+use cairnstat_analysis::{ClusterReport, Control, KdeOptions, Report};
 use cairnstat_table::Square;
 use clap::Args;
 
@@ -119,6 +119,16 @@ impl Output {
             bail!("{name} is standard output, which --json also writes to; give it a file");
         }
         destination::check(&paths, inputs)
+    }
+
+    /// Tells a density what will be asked of it.
+    pub fn prepare(&self, options: &mut KdeOptions) -> Result<()> {
+        ensure!(
+            !options.log_axis || !self.plot.is_empty(),
+            "--log-axis: it does not apply, because there is no --plot; leave it out"
+        );
+        options.tabulate = self.output.is_some();
+        Ok(())
     }
 
     pub fn deliver(&self, report: &impl Report) -> Result<()> {

@@ -128,6 +128,11 @@ impl Report {
         Self(Kind::Density(report.into()))
     }
 
+    /// The size of a density's sample, on which a step at even one point may depend.
+    fn size(&self) -> usize {
+        if let Kind::Density(report) = &self.0 { report.n as usize } else { 0 }
+    }
+
     fn estimate(&self) -> PyResult<&Estimate<'static>> {
         if let Kind::Density(report) = &self.0 {
             Ok(report.estimate())
@@ -230,11 +235,12 @@ impl Report {
             let estimate = self.estimate()?;
             let job = |control: &Control| match function {
                 "log_pdf" => estimate.log_pdf_with(values, control),
-                "cdf" => estimate.cdf(values),
+                "cdf" => estimate.cdf_with(values, control),
                 "quantiles" => estimate.quantiles_with(values, control),
                 _ => estimate.pdf_with(values, control),
             };
-            run(py, 16 * values.len(), job)
+            let sample = if function == "pdf" { 0 } else { self.size() };
+            run(py, sample.saturating_add(16 * values.len()), job)
         };
         Ok(arrays::flat(py, found?))
     }
@@ -242,14 +248,17 @@ impl Report {
     /// A row for each peak: where it is, and the density there.
     fn modes<'py>(&self, py: Python<'py>) -> PyResult<Array<'py>> {
         let estimate = self.estimate()?;
-        let modes = run(py, 0, |_| estimate.modes())?;
+        let modes = run(py, self.size(), |control| estimate.modes_with(control))?;
         arrays::matrix(py, modes.iter().flat_map(|mode| [mode.x, mode.density]).collect(), 2)
     }
 
     fn draw<'py>(&self, py: Python<'py>, count: usize, seed: u64) -> PyResult<Array<'py>> {
         let work = count.saturating_mul(16);
         if let Kind::Joint(report) = &self.0 {
-            return arrays::of_points(py, run(py, work, |_| report.estimate().draw(count, seed))?);
+            return arrays::of_points(
+                py,
+                run(py, work, |control| report.estimate().draw_with(count, seed, control))?,
+            );
         }
         let estimate = self.estimate()?;
         Ok(arrays::flat(py, run(py, work, |control| estimate.draw_with(count, seed, control))?))

@@ -19,6 +19,8 @@ pub const LONG: usize = usize::MAX;
 static IMPORTER: AtomicU32 = AtomicU32::new(0);
 /// The pool, and the process that made it. A forked child inherits the pool without its threads.
 static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
+/// Whether the user has set the number of threads.
+static IS_LIMITED: AtomicBool = AtomicBool::new(false);
 
 pub fn note_import() {
     IMPORTER.store(process::id(), Ordering::Relaxed);
@@ -42,6 +44,7 @@ fn pool(_: Python, threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
 
 #[pyfunction]
 pub fn set_threads(py: Python, count: usize) -> PyResult<()> {
+    IS_LIMITED.store(true, Ordering::Relaxed);
     pool(py, Some(count)).map(drop)
 }
 
@@ -52,7 +55,10 @@ pub fn run<T: Send>(
     work: usize,
     job: impl FnOnce(&Control) -> T + Send,
 ) -> PyResult<T> {
-    if work < THREADED_WORK && IMPORTER.load(Ordering::Relaxed) == process::id() {
+    // On this thread, a step that turns out to be long would use rayon's global pool, which knows no limit.
+    let is_free =
+        !IS_LIMITED.load(Ordering::Relaxed) && IMPORTER.load(Ordering::Relaxed) == process::id();
+    if work < THREADED_WORK && is_free {
         return Ok(py.detach(|| job(&Control::default())));
     }
     let (pool, stop) = (pool(py, None)?, &AtomicBool::new(false));

@@ -1,4 +1,6 @@
 import pickle
+import subprocess
+import sys
 
 import cairnstat as cs
 import numpy as np
@@ -152,3 +154,18 @@ def test_a_stored_summary_is_not_the_list_of_its_values() -> None:
         assert not any(repr(value).encode() in stored for value in sorted(x.tolist())[1:-1])
     again = kde.Summary.from_json(summary.to_json())
     assert again.bandwidth() == pytest.approx(kde.bandwidth(x), rel=1e-12)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it counts threads in /proc")
+def test_small_densities_keep_to_the_limit_on_threads() -> None:
+    script = """
+import os, numpy as np, cairnstat as cs
+before = len(os.listdir("/proc/self/task"))
+cs.set_threads(1)
+for n in [500, 6000, 20_000]:
+    x = np.random.default_rng(1).standard_cauchy(n)
+    cs.kde.bandwidth(x, "lscv")
+    cs.kde.density(x, kernel="uniform").modes()
+assert len(os.listdir("/proc/self/task")) == before + 1
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -173,6 +173,39 @@ fn contours_of_a_thin_ridge_hold_their_mass() {
 
 #[test]
 fn options_without_effect_are_refused() {
+    assert_refused("kde k_base.csv --log-axis", "", &["--log-axis", "--plot"]);
     assert_refused("kde k_base.csv --seed 0", "", &["--seed", "--draw"]);
     assert_refused("kde m_cloud.csv --column a,b --boundary linear", "", &["--boundary"]);
+}
+
+#[test]
+fn saving_a_summary_does_not_change_the_result() {
+    let folder = tempfile::tempdir().unwrap();
+    let saved = folder.path().join("summary.json").display().to_string();
+    let values = lines(Shape::Laplace.values(9000, 1).iter().map(f64::to_string));
+    for options in ["--draw 3", "--kernel biweight"] {
+        let saving = json(&format!("kde - {options} --summary-output {saved}"), &values);
+        assert_eq!(saving, json(&format!("kde - {options}"), &values));
+        assert_eq!(json(&format!("kde - --merge {saved} --at 0"), "x / 1")["n"], 9001.0);
+    }
+    assert_refused(
+        &format!("kde - --standardize --summary-output {saved}"),
+        &values,
+        &["--standardize"],
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_table_that_would_not_fit_is_refused() {
+    for job in
+        ["--column a --points 15000000", "--column a --draw 15000000", "--column a,b --points 4096"]
+    {
+        let script = format!("ulimit -v 1048576; exec \"$0\" kde \"$1\" {job} --output /dev/null");
+        let mut command = std::process::Command::new("sh");
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_cairnstat")]);
+        let output = command.arg(fixtures::path("m_cloud.csv")).output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(1) && message.contains("--json"), "{job}: {message}");
+    }
 }
