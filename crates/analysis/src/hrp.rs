@@ -103,9 +103,9 @@ pub struct HrpReport {
     pub risk_contributions: Vec<f64>,
     /// The standard deviation of the portfolio's return over one period.
     pub volatility: f64,
-    /// The assets in quasi-diagonal order.
+    /// The assets in quasi-diagonal order, and then any that were left out.
     pub order: Vec<usize>,
-    /// SciPy's linkage matrix.
+    /// SciPy's linkage matrix of the assets that were not left out.
     pub linkage: Vec<Merge>,
     /// The assets that got weight 0 for their history, and why.
     pub left_out: Vec<LeftOut>,
@@ -339,15 +339,12 @@ impl Report for HrpReport {
     }
 
     fn figure(&self) -> Result<Figure> {
-        // The assets that were left out have no correlations. They are the last leaves and merges.
+        // The assets that were left out have no correlations.
         let held = self.covariance.columns();
-        let node =
-            |node: usize| held.binary_search(&node).unwrap_or_else(|_| node - self.left_out.len());
-        let renumbered = |m: &Merge| Merge { left: node(m.left), right: node(m.right), ..*m };
-        let linkage: Vec<Merge> = self.linkage[..held.len() - 1].iter().map(renumbered).collect();
-        let order: Vec<usize> = self.order[..held.len()].iter().map(|&leaf| node(leaf)).collect();
+        let leaf = |asset: &usize| held.binary_search(asset).ok();
+        let order: Vec<usize> = self.order.iter().filter_map(leaf).collect();
         let labels: Vec<String> = held.iter().map(|&asset| self.labels[asset].clone()).collect();
-        let mut chart = figures::tree::chart(&labels, &linkage, &order);
+        let mut chart = figures::tree::chart(&labels, &self.linkage, &order);
         let rho = self.covariance.correlations().as_mat();
         figures::tree::fill(&mut chart, &order, |i, j| rho[(j, i)]);
         chart.correlations = true;

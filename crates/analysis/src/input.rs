@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::str::FromStr;
 
-use cairnstat::{Distances, Points};
+use cairnstat::{Control, Distances, Points};
 use cairnstat_linalg_core::{ensure_values, triangle};
 use cairnstat_table::{Kind, Selection, Sheet, Table};
 use serde::{Deserialize, Deserializer};
@@ -272,10 +272,10 @@ pub(crate) fn require_copy(table: &Table) -> Result<()> {
     ensure_values(count, 1, "a copy of the table").named(table)
 }
 
-pub(crate) fn distances<'t>(table: &'t Table) -> Result<Distances<'t>> {
+pub(crate) fn distances<'t>(table: &'t Table, control: &Control) -> Result<Distances<'t>> {
     match &table.triangle {
-        Some(values) => Distances::condensed(&**values),
-        None => Distances::from_square(&points(table)?),
+        Some(values) => Distances::condensed_with(&**values, control),
+        None => Distances::from_square_with(&points(table)?, control),
     }
     .named(table)
 }

@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 pub use fearless_simd::{Level, dispatch, f32x8, f32x16, f64x4, f64x8, prelude::*, u64x8};
 
 /// The best level of this machine.
-pub fn best_level() -> Level {
+pub(crate) fn best_level() -> Level {
     static BEST: LazyLock<Level> = LazyLock::new(Level::new);
     *BEST
 }

@@ -131,7 +131,7 @@ fn distances<'t>(
         (Some(metric), _) => Distances::from_points_with(&input::points(table)?, metric, control),
         (_, ClusterInput::Correlations) => Correlations::new(&input::points(table)?)
             .and_then(|rho| Distances::from_fn_with(table.n(), |i, j| rho.distance(i, j), control)),
-        _ => return input::distances(table),
+        _ => return input::distances(table, control),
     }
     .named(table)
 }

@@ -229,14 +229,14 @@ fn fit(
 ) -> Result<Map> {
     let (table, metric) = (&mut objects.table, objects.metric);
     let weights = weights
-        .map(|path| pair_weights(path, table).map_err(|error| error.within("--weights")))
+        .map(|path| pair_weights(path, table, control).map_err(|error| error.within("--weights")))
         .transpose()?;
     if weights.is_none() {
         if let Some(metric) = metric {
             return mds::map_points_with(&input::points(table)?, metric, settings, control)
                 .named(table);
         }
-        match input::distances(table) {
+        match input::distances(table, control) {
             Err(error) if error.kind() == ErrorKind::NotFinite => {}
             distances => return mds::map_with(&distances?, settings, control).named(table),
         }
@@ -283,7 +283,11 @@ fn missing_pairs(table: &Table, control: &Control) -> Result<Option<Missing>> {
 }
 
 /// The weights in the matrix `source`, in the order of the rows of `table`. Its diagonal is not used.
-fn pair_weights(source: &SideTable, table: &Table) -> Result<Distances<'static>> {
+fn pair_weights(
+    source: &SideTable,
+    table: &Table,
+    control: &Control,
+) -> Result<Distances<'static>> {
     let mut matrix = source.plan()?.read_symmetric(0.0)?;
     let (n, labels) = (matrix.n(), matrix.labels_or_numbers());
     matrix.values.to_mut().iter_mut().step_by(n + 1).for_each(|own| *own = 0.0);
@@ -292,6 +296,6 @@ fn pair_weights(source: &SideTable, table: &Table) -> Result<Distances<'static>>
         && labels.iter().zip(first..).all(|(label, number)| label.parse() == Ok(number));
     let rows = extras::matching_rows(table, &labels)
         .or_else(|error| if is_numbered { Ok((0..n).collect()) } else { Err(error) })?;
-    let weights = input::distances(&matrix)?;
+    let weights = input::distances(&matrix, control)?;
     Distances::from_fn(rows.len(), |i, j| weights.get(rows[i], rows[j])).named(table)
 }

@@ -42,6 +42,8 @@ fn a_dead_asset_gets_no_weight_and_the_reason() {
         let report = json(command, &table);
         assert_relative(&fixtures::numbers(&report["weights"]), &others, 1e-10);
         assert_eq!(report["left_out"][0]["reason"], reason);
+        let count = |key: &str| report[key].as_array().unwrap().len();
+        assert_eq!(count("linkage") + 1, count("order") - count("left_out"));
         let warning = report["warnings"][0].as_str().unwrap();
         assert!(
             ["\"odd\"", words, way_back].iter().all(|word| warning.contains(word)),

@@ -101,9 +101,9 @@ checked_serde! {
         pub risk_contributions: Vec<f64>,
         /// The standard deviation of the portfolio's return over one period.
         pub volatility: f64,
-        /// The assets in quasi-diagonal order.
+        /// The assets in quasi-diagonal order, and then any that were left out.
         pub order: Vec<usize>,
-        /// The tree whose leaves are in that order. Assets that were left out join it last.
+        /// The tree in that order. Its leaves number the assets that were not left out.
         pub tree: Tree,
         /// The settings used.
         pub options: HrpOptions,
@@ -114,7 +114,16 @@ checked_serde! {
 
 impl Hrp {
     fn check(&self) -> Result<()> {
-        require(self.order == self.tree.order(), "the order must be the tree's")?;
+        let mut held = Vec::from_iter(self.order.iter().copied().take(self.tree.n()));
+        held.sort_unstable();
+        let leaves = self.tree.order().into_iter().map(|leaf| held.get(leaf));
+        let is_the_trees = leaves.eq(self.order.iter().take(self.tree.n()).map(Some));
+        let mut all = self.order.clone();
+        all.sort_unstable();
+        require(
+            is_the_trees && all.into_iter().eq(0..self.order.len()),
+            "the order must be the tree's",
+        )?;
         require(
             self.weights.len() == self.order.len()
                 && self.risk_contributions.len() == self.order.len(),
@@ -161,9 +170,7 @@ pub fn hrp_with(covariance: &Covariance, options: &HrpOptions, control: &Control
         }
         all
     });
-    // No correlation distance is above 1.
-    let tree = tree.renamed(&held, left_out, 1.0);
-    let order = tree.order();
+    let order = tree.order().into_iter().map(|leaf| held[leaf]).chain(left_out.to_vec()).collect();
     let concentrated =
         weights.iter().position(|&weight| weight > 0.9).filter(|_| weights.len() > 1);
     let warnings =
@@ -198,7 +205,7 @@ fn cluster(covariance: &Covariance, options: &HrpOptions, control: &Control) -> 
     } else {
         Distances::from_fn_with(n, distance, control)?
     };
-    Ok(linkage_with(distances, options.method, control)?.renamed(&assets, &[], 0.0))
+    Ok(linkage_with(distances, options.method, control)?.renamed(&assets))
 }
 
 /// The assets by volatility and, where that differs only by rounding, by their sums of correlations.

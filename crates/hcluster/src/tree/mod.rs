@@ -174,19 +174,11 @@ impl Tree {
         Err(Error::shape(problem, "give the distances that the tree was made from"))
     }
 
-    /// The same tree with each leaf `i` renamed `names[i]`. The leaves `others` then join it one by
-    /// one, at `height` or at the root's if that is greater.
-    pub(crate) fn renamed(mut self, names: &[usize], others: &[usize], height: f64) -> Self {
-        let rename = |node: usize| names.get(node).copied().unwrap_or(node + others.len());
-        let mut root = rename(2 * names.len() - 2);
+    /// The same tree with each leaf `i` renamed `names[i]`.
+    pub(crate) fn renamed(mut self, names: &[usize]) -> Self {
+        let rename = |node: usize| names.get(node).copied().unwrap_or(node);
         for merge in &mut self.linkage {
             (merge.left, merge.right) = (rename(merge.left), rename(merge.right));
-        }
-        let height = self.linkage.last().map_or(height, |last| last.height.max(height));
-        for &leaf in others {
-            let made = self.linkage.len();
-            self.linkage.push(Merge { left: root, right: leaf, height, size: made + 2 });
-            root = names.len() + others.len() + made;
         }
         self
     }

@@ -126,7 +126,7 @@ class Portfolio(LabelledResult):
     risk_contributions = Key[Any]("Each asset's share of the variance.", reals, labelled=True)
     volatility = Key[float]("The standard deviation of the portfolio's return over one period.")
     order = Key[Integers]("The assets' positions, in quasi-diagonal order.", wholes)
-    linkage = Key[Floats]("SciPy's linkage matrix.", merges)
+    linkage = Key[Floats]("SciPy's linkage matrix of the assets that are not `left_out`.", merges)
     variant = Key[str]('"default", or the implementation reproduced.')
     rows_used = Key[int | None]("The rows of returns behind the covariance.")
     fewest_rows = Key[int | None]("The fewest rows behind any one entry of it.")
@@ -208,7 +208,7 @@ def covariance(
     missing: Missing | None = None,
     shrinkage: Literal["ledoit-wolf"] | None = None,
 ) -> Any:
-    """The covariance as `hrp` takes it, of every asset. Prices without dates are taken as oldest first."""
+    """The covariance as `hrp` takes it, of every asset. Undated prices run oldest first."""
     if input not in ("returns", "prices"):
         raise ValueError(f'`input`: "{input}" is not a known choice; use returns, prices')
     frame: Any = returns
