@@ -185,6 +185,12 @@ def read_csv(_: Array, path: str) -> Call:
     return lambda: pd.read_csv(path).iloc[-1]
 
 
+def read_polars(_: Array, path: str) -> Call:
+    import polars as pl
+
+    return lambda: pl.read_csv(path).row(-1)
+
+
 def pairwise(points: Array, metric: str) -> Call:
     """By a matrix product, which gives both triangles."""
     from sklearn.metrics import pairwise_distances

@@ -30,7 +30,8 @@ pub fn jobs() -> Vec<Job> {
         }
     };
     [job(1_053_000, 6), job(540_000, 15)]
-        .map(|job| job.peer("pandas", Python("read_csv"), Within(1e-14), 3.0))
+        .map(|job| job.peer("polars", Python("read_polars"), Within(1e-14), 1.0))
+        .map(|job| job.peer("pandas", Python("read_csv"), Within(1e-14), 1.0))
         .into()
 }
 

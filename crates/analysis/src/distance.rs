@@ -1,13 +1,13 @@
 //! How the distance between points is chosen, for trees and maps alike.
 
-use cairnstat::Metric;
-use cairnstat_table::Table;
+use cairnstat::{Control, Distances, ErrorKind, Metric};
+use cairnstat_table::{Holds, Sheet, Table};
 use serde::Deserialize;
 
-use crate::Result;
-use crate::error::refuse_unused;
-use crate::input::Plan;
+use crate::error::{Named, refuse_unused};
+use crate::input::{self, ColumnOptions, Plan};
 use crate::report::{listed, proper};
+use crate::{Error, Result};
 
 /// The distance between points.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -28,8 +28,8 @@ pub struct DistanceOptions {
 }
 
 impl DistanceOptions {
-    /// The metric, if the table `holds_points`. Tells `plan` which columns are categories.
-    pub(crate) fn resolve(&self, holds_points: bool, plan: &mut Plan) -> Result<Option<Metric>> {
+    /// The metric, if the table `holds_points`, and what the reader is to take the table for.
+    pub(crate) fn resolve(&self, holds_points: bool) -> Result<(Option<Metric>, Holds)> {
         refuse_unused(
             self.metric.is_some() && !holds_points,
             "--metric",
@@ -48,11 +48,44 @@ impl DistanceOptions {
             "--categories",
             "the metric is not gower or hamming",
         )?;
-        if takes_categories {
-            plan.keep_categories(&self.categories)?;
-        }
-        Ok(holds_points.then_some(metric))
+        let holds = match metric {
+            _ if !holds_points => Holds::Symmetric,
+            _ if takes_categories => Holds::Mixed,
+            Metric::BrayCurtis | Metric::Canberra | Metric::Jaccard | Metric::Dice => {
+                Holds::Abundances
+            }
+            _ => Holds::Points,
+        };
+        Ok((holds_points.then_some(metric), holds))
     }
+}
+
+/// The distances between the rows of a sheet, whose columns of text are categories if the metric has those.
+pub fn distances(
+    sheet: Sheet,
+    options: &DistanceOptions,
+    columns: &ColumnOptions,
+    control: &Control,
+) -> Result<Distances<'static>> {
+    let (metric, holds) = options.resolve(true)?;
+    let table = Plan::new(sheet, columns, holds, &options.categories)?.read()?;
+    Distances::from_points_with(&input::points(&table)?, metric.unwrap_or_default(), control)
+        .named(&table)
+}
+
+/// Fails at a value that means nothing under `metric`.
+pub(crate) fn require_fit(table: &Table, metric: Option<Metric>) -> Result<()> {
+    let negative = || table.values.iter().position(|&value| value < 0.0);
+    let Some(at) = (metric == Some(Metric::BrayCurtis)).then(negative).flatten() else {
+        return Ok(());
+    };
+    let width = table.columns.len();
+    let (row, column) = (table.row_name(at / width), table.column_name(at % width));
+    let problem = format!(
+        "{row}, {column}: {} is negative, and Bray-Curtis compares abundances; give the counts themselves, or another --metric",
+        table.values[at]
+    );
+    Err(Error::of_kind(ErrorKind::OutOfRange, problem))
 }
 
 /// The metric in a sentence.

@@ -7,7 +7,7 @@ use cairnstat::hcluster::{
 use cairnstat::{Control, ErrorKind};
 use cairnstat_linalg_core::stored::FormatVersion;
 use cairnstat_plot::{Bars, Figure, significant};
-use cairnstat_table::{Rows, Sheet, Table};
+use cairnstat_table::{Holds, Reading, Rows, Sheet, Table};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Named, refuse_unused};
@@ -24,6 +24,8 @@ cairnstat_linalg_core::choice! {
         /// The same, with simple returns.
         #[default]
         Returns,
+        /// The same in percent, even if they are steady enough to look like prices.
+        PercentReturns,
         /// A covariance matrix.
         Covariance,
     }
@@ -109,6 +111,8 @@ pub struct HrpReport {
     pub linkage: Vec<Merge>,
     /// The assets that got weight 0 for their history, and why.
     pub left_out: Vec<LeftOut>,
+    /// How the table was read.
+    pub read: Reading,
     warnings: Vec<String>,
     #[serde(skip)]
     covariance: Covariance,
@@ -116,11 +120,7 @@ pub struct HrpReport {
 
 /// Weights the assets of a sheet by Hierarchical Risk Parity.
 pub fn hrp(sheet: Sheet, options: &HrpOptions, control: &Control) -> Result<HrpReport> {
-    let plan = Plan::new(sheet, &options.columns, Vec::new())?;
-    let table = match options.input {
-        HrpInput::Prices | HrpInput::Returns => plan.read_series()?,
-        HrpInput::Covariance => plan.read_symmetric(f64::NAN)?,
-    };
+    let table = read(sheet, options)?;
     let estimated = estimate(&table, options, control)?;
     let mut warnings = table.notes.clone();
     warnings.extend(estimated.iter().flat_map(|estimated| doubts(estimated, &table, options)));
@@ -160,6 +160,7 @@ pub fn hrp(sheet: Sheet, options: &HrpOptions, control: &Control) -> Result<HrpR
         volatility: portfolio.volatility,
         warnings,
         left_out,
+        read: table.read,
         labels: table.columns,
         weights: portfolio.weights,
         order: portfolio.order,
@@ -168,12 +169,41 @@ pub fn hrp(sheet: Sheet, options: &HrpOptions, control: &Control) -> Result<HrpR
     })
 }
 
+/// The covariance of a sheet's assets as [`hrp`] takes it, with their names and what to warn of.
+pub fn covariance(
+    sheet: Sheet,
+    options: &HrpOptions,
+    control: &Control,
+) -> Result<(Covariance, Vec<String>, Vec<String>)> {
+    let table = read(sheet, options)?;
+    let covariance = match estimate(&table, options, control)? {
+        Some(estimated) => estimated.covariance,
+        None => Covariance::new(&input::points(&table)?).named(&table)?,
+    };
+    let names = covariance.columns().into_iter().map(|j| table.columns[j].clone()).collect();
+    Ok((covariance, names, table.notes))
+}
+
+fn read<'a>(sheet: Sheet<'a>, options: &HrpOptions) -> Result<Table<'a>> {
+    if options.input == HrpInput::Covariance {
+        return Plan::new(sheet, &options.columns, Holds::Symmetric, &[])?.read_matrix(f64::NAN);
+    }
+    let mut table = Plan::new(sheet, &options.columns, Holds::Assets, &[])?.read()?;
+    if input::looks_like_covariance(&table) {
+        let problem = "the table looks like a covariance matrix, not like a history";
+        return Err(cairnstat_table::Error::new(problem).way("input", ["covariance"]).into());
+    }
+    table.drop_empty_start();
+    Ok(table)
+}
+
 /// The covariance of the table's returns, unless it is one.
 fn estimate(table: &Table, options: &HrpOptions, control: &Control) -> Result<Option<Estimated>> {
     let (values, assets) = (&*table.values, table.columns.len());
     let returns = match options.input {
         HrpInput::Prices => Returns::from_prices(values, assets),
         HrpInput::Returns => Returns::new(values, assets),
+        HrpInput::PercentReturns => Returns::from_percent(values, assets),
         HrpInput::Covariance => {
             for (given, option) in [
                 (options.missing.is_some(), "--missing"),
@@ -321,13 +351,10 @@ impl Report for HrpReport {
         let Rows { header, rows } = self.rows();
         let ordered =
             Rows { header, rows: self.order.iter().map(|&asset| rows[asset].clone()).collect() };
-        Summary {
-            lines: vec![
-                self.method_line(),
-                format!("The portfolio's volatility is {} a period.", number(self.volatility)),
-            ],
-            tables: vec![("Weights, in quasi-diagonal order".into(), ordered)],
-        }
+        let mut lines = vec![self.method_line()];
+        lines.extend(self.read.sentences());
+        lines.push(format!("The portfolio's volatility is {} a period.", number(self.volatility)));
+        Summary { lines, tables: vec![("Weights, in quasi-diagonal order".into(), ordered)] }
     }
 
     fn rows(&self) -> Rows {

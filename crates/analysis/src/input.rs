@@ -1,16 +1,14 @@
 //! Choosing a sheet's columns, and reading them as points, a matrix or a series in time.
 
-use std::cell::LazyCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::str::FromStr;
 
 use cairnstat::{Control, Distances, Points};
 use cairnstat_linalg_core::{ensure_values, triangle};
-use cairnstat_table::{Kind, Selection, Sheet, Table};
+use cairnstat_table::{Choice, Format, Holds, Selection, Sheet, Table};
 use serde::{Deserialize, Deserializer};
 
 use crate::error::Named;
-use crate::report::{counted, listed};
 use crate::{Error, Result};
 
 /// Which columns to use. A column is given by its name, or its number from 1.
@@ -19,8 +17,7 @@ use crate::{Error, Result};
 #[cfg_attr(feature = "clap", derive(clap::Args), command(next_help_heading = "Columns"))]
 #[non_exhaustive]
 pub struct ColumnOptions {
-    /// The column of labels, or `none`. By default the first, if it holds text or dates, or its
-    /// header is empty, `id`, `name` or `label`
+    /// The column of labels, or `none`. By default the first, if it holds text, dates or a key
     #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
     pub labels: Option<String>,
     /// Use only these columns of numbers
@@ -40,93 +37,63 @@ where
     String::deserialize(from)?.parse().map(Some).map_err(serde::de::Error::custom)
 }
 
-/// The column of each of `names`, as [`Sheet::find`] gives it, in time linear in their number.
-pub(crate) fn find_all(sheet: &Sheet, names: &[String]) -> Result<Vec<usize>> {
-    if names.is_empty() {
-        return Ok(Vec::new());
+impl ColumnOptions {
+    pub(crate) fn choice(&self, holds: Holds) -> Choice<'_> {
+        let (labels, columns, exclude) = (self.labels.as_deref(), &self.columns, &self.exclude);
+        Choice { holds, labels, columns, exclude, ..Choice::default() }
     }
-    // Backwards, so that the first of equal names is kept.
-    let columns = || sheet.columns().iter().enumerate().rev();
-    let exact: HashMap<&str, usize> = columns().map(|(j, column)| (&*column.name, j)).collect();
-    let folded = LazyCell::new(|| -> HashMap<String, usize> {
-        columns().map(|(j, column)| (column.name.to_lowercase(), j)).collect()
-    });
-    let find = |name: &String| {
-        let found = exact.get(name.as_str()).or_else(|| folded.get(&name.trim().to_lowercase()));
-        Ok(found.map_or_else(|| sheet.find(name), |&j| Ok(j))?)
-    };
-    names.iter().map(find).collect()
+
+    /// The sheet in the layout that its options give it, and what is still to be said of its columns.
+    pub(crate) fn reshape<'a>(&self, sheet: Sheet<'a>, holds: Holds) -> Result<(Sheet<'a>, Self)> {
+        if !sheet.options().transpose {
+            return Ok((sheet.reshaped(&self.choice(holds))?, self.clone()));
+        }
+        // Names that the file has as columns choose the objects, and the others the variables.
+        let split = |names: &[String]| -> (Vec<String>, Vec<String>) {
+            let is_long = !sheet.options().long.is_empty();
+            names.iter().cloned().partition(|name| !is_long && sheet.find(name).is_ok())
+        };
+        let (columns, exclude) = (split(&self.columns), split(&self.exclude));
+        let before = Self { labels: self.labels.clone(), columns: columns.0, exclude: exclude.0 };
+        let after = Self { labels: None, columns: columns.1, exclude: exclude.1 };
+        Ok((sheet.reshaped(&before.choice(holds))?, after))
+    }
 }
 
 /// What is to be read from a sheet.
 pub(crate) struct Plan<'a> {
     pub(crate) sheet: Sheet<'a>,
     pub(crate) selection: Selection,
-    /// Columns of text that nothing was asked of.
-    left_out: Vec<usize>,
-    /// Whether the user named the column of labels, or said that there is none.
-    labels_stated: bool,
 }
 
 impl<'a> Plan<'a> {
-    /// Every column of numbers that `options` allow, apart from the `texts`.
+    /// The columns that `options` allow of a table that `holds` this, with these `categories`.
     pub(crate) fn new(
         sheet: Sheet<'a>,
         options: &ColumnOptions,
-        texts: Vec<usize>,
+        holds: Holds,
+        categories: &[String],
     ) -> Result<Self> {
-        let chosen = find_all(&sheet, &options.columns)?;
-        let excluded: HashSet<usize> = find_all(&sheet, &options.exclude)?.into_iter().collect();
-        let labels = sheet
-            .label_column(options.labels.as_deref())?
-            .filter(|column| options.labels.is_some() || !chosen.contains(column));
-        let is_free = |column: &usize| {
-            Some(*column) != labels && !texts.contains(column) && !excluded.contains(column)
-        };
-        let (numbers, words): (Vec<usize>, Vec<usize>) = match chosen.is_empty() {
-            true => (0..sheet.columns().len())
-                .filter(is_free)
-                .partition(|&j| sheet.columns()[j].kind.is_numeric()),
-            false => (chosen.into_iter().filter(is_free).collect(), Vec::new()),
-        };
-        let selection = Selection { numbers, labels, texts, ..Selection::default() };
-        Ok(Self { sheet, selection, left_out: words, labels_stated: options.labels.is_some() })
+        let (sheet, options) = options.reshape(sheet, holds)?;
+        Self::of_reshaped(sheet, &Choice { categories, ..options.choice(holds) })
     }
 
-    /// Says nothing of the columns left out, for an analysis of a few.
-    pub(crate) fn quiet(self) -> Self {
-        Self { left_out: Vec::new(), ..self }
+    pub(crate) fn of_reshaped(sheet: Sheet<'a>, choice: &Choice) -> Result<Self> {
+        Ok(Self { selection: sheet.select(choice)?, sheet })
     }
 
     /// Reads these columns of numbers and of categories, whatever was chosen before.
     pub(crate) fn select_only(&mut self, numbers: Vec<usize>, categories: Vec<usize>) {
-        self.selection.numbers = numbers;
-        self.selection.categories = categories;
-        self.left_out.clear();
+        let selection = &mut self.selection;
+        let used: HashSet<&usize> = numbers.iter().chain(&categories).collect();
+        selection.labels = selection.labels.filter(|labels| !used.contains(labels));
+        (selection.numbers, selection.categories, selection.is_named) = (numbers, categories, true);
+        selection.left_out.clear();
     }
 
-    /// Reads `columns` into a table of their own, those of text as categories.
-    pub(crate) fn set_aside(&mut self, columns: &[usize]) {
-        let (numbers, words) =
-            columns.iter().partition(|&&column| self.sheet.columns()[column].kind.is_numeric());
-        self.selection.aside = [numbers, words];
-        for list in [&mut self.selection.numbers, &mut self.left_out] {
-            list.retain(|column| !columns.contains(column));
-        }
-    }
-
-    /// Reads the columns of text, and the `named` ones, as categories.
-    pub(crate) fn keep_categories(&mut self, named: &[String]) -> Result<()> {
-        let named = named
-            .iter()
-            .map(|name| self.sheet.find(name))
-            .collect::<cairnstat_table::Result<Vec<_>>>()?;
-        let columns = self.sheet.columns();
-        let is_category =
-            |column: &mut usize| named.contains(column) || columns[*column].kind == Kind::Text;
-        self.selection.categories = self.selection.numbers.extract_if(.., is_category).collect();
-        self.selection.categories.extend(self.left_out.extract_if(.., is_category));
-        Ok(())
+    /// `columns` as those of numbers, and those of categories.
+    pub(crate) fn by_kind(sheet: &Sheet, columns: &[usize]) -> [Vec<usize>; 2] {
+        columns.iter().partition(|&&column| sheet.columns()[column].kind.is_numeric()).into()
     }
 
     pub(crate) fn read(self) -> Result<Table<'a>> {
@@ -136,76 +103,49 @@ impl<'a> Plan<'a> {
 
     /// Reads columns, or a triangle.
     fn read_either(self) -> Result<Table<'a>> {
+        let table = self.sheet.read(&self.selection)?;
         // A file's reader has checked that such a column is not numbers with a slip. A frame's has not.
-        let is_text = |&column: &usize| self.sheet.columns()[column].kind == Kind::Text;
-        if self.sheet.is_in_memory() && self.left_out.iter().any(is_text) {
-            return Err(Error::new(format!(
-                "there is text, not numbers, in {}; convert it, or name it in --labels or --exclude",
-                self.sheet.list(self.left_out)
-            )));
+        let texts = table.read.left_out.iter().filter(|each| each.reason == "text");
+        let texts: Vec<&String> = texts.map(|each| &each.column).collect();
+        if table.read.format != Format::Frame || texts.is_empty() {
+            return Ok(table);
         }
-        let note = (!self.left_out.is_empty()).then(|| {
-            format!("left out for holding text, not numbers: {}", self.sheet.list(self.left_out))
-        });
-        let mut table = self.sheet.read(&self.selection)?;
-        table.notes.extend(note);
-        Ok(table)
+        let names = texts.iter().map(|name| format!("\"{name}\""));
+        let names = cairnstat_linalg_core::list(names, ", ");
+        let problem = format!("there is text, not numbers, in {names}");
+        let mut error = cairnstat_table::Error::new(problem).mend("convert it");
+        if table.read.labels.is_none() {
+            error = error.way("labels", &texts[..1]).and("exclude", &texts[1..]);
+        }
+        Err(error.way("exclude", texts).into())
     }
 
     /// Hands over the rows in parts, for a table that may not fit in memory.
-    pub(crate) fn read_in_parts(self, mut take: impl FnMut(Table<'a>) -> Result<()>) -> Result<()> {
+    pub(crate) fn read_in_parts(
+        self,
+        mut take: impl FnMut(Table<'a>) -> Result<()>,
+    ) -> Result<cairnstat_table::Reading> {
         self.sheet
             .read_in_parts(&self.selection, |part| require_columns(&part).and_then(|()| take(part)))
     }
 
-    /// Reads rows in time, oldest first if the sheet has dates.
-    pub(crate) fn read_series(mut self) -> Result<Table<'a>> {
-        let is_dates = |&column: &usize| self.sheet.columns()[column].kind == Kind::Dates;
-        let Some(dates) =
-            self.selection.labels.into_iter().chain(0..self.sheet.columns().len()).find(is_dates)
-        else {
-            return self.read();
-        };
-        self.selection.labels = Some(dates);
-        self.left_out.retain(|&column| column != dates);
-        let format = self.sheet.date_format().map(String::from);
-        let mut table = self.read()?;
-        table.sort_by_date(&table.labels_or_numbers(), format.as_deref())?;
-        Ok(table)
-    }
-
-    /// Reads a square matrix, with `diagonal` in the empty cells of its diagonal.
-    pub(crate) fn read_matrix(mut self, diagonal: f64) -> Result<Table<'a>> {
-        // Rows are matched to columns by their labels, so those count wherever they stand.
-        if self.selection.labels.is_none() && !self.labels_stated {
-            if self.left_out.len() > 1 {
-                return Err(Error::new(format!(
-                    "any of {} could hold the rows' labels; name one with --labels",
-                    self.sheet.list(self.left_out)
-                )));
-            }
-            self.selection.labels = self.left_out.pop();
-        }
+    /// Reads a square matrix, with `diagonal` in the empty cells of its diagonal. One that was planned
+    /// as symmetric may be just a triangle.
+    pub(crate) fn read_matrix(self, diagonal: f64) -> Result<Table<'a>> {
+        let is_symmetric = self.selection.short_rows;
         let mut table = self.read_either()?;
         if table.triangle.is_none() {
             table.square()?;
             table.fill_diagonal(diagonal);
+            if is_symmetric {
+                table.mirror_triangle();
+            }
         }
         Ok(table)
     }
 
-    /// As [`read_matrix`](Self::read_matrix), from both triangles or just one.
-    pub(crate) fn read_symmetric(mut self, diagonal: f64) -> Result<Table<'a>> {
-        self.selection.short_rows = true;
-        let mut table = self.read_matrix(diagonal)?;
-        if table.triangle.is_none() {
-            table.mirror_triangle();
-        }
-        Ok(table)
-    }
-
-    /// Reads points. Unless the user `stated` that they are, a table that looks like a matrix
-    /// between objects is refused, naming the `alternatives`.
+    /// Reads points. Unless the user `stated` that they are, a table that looks like a
+    /// matrix between objects is refused, naming the `alternatives`.
     pub(crate) fn read_points(self, stated: bool, alternatives: &str) -> Result<Table<'a>> {
         let table = self.read()?;
         if !stated && looks_like_matrix(&table) {
@@ -223,14 +163,33 @@ fn require_columns(table: &Table) -> Result<()> {
 }
 
 fn looks_like_matrix(table: &Table) -> bool {
-    let same_names = |labels: &Vec<String>| {
+    let is_symmetric = |diagonal| looks_symmetric(&table.values, table.n(), diagonal);
+    has_same_names(table) || [0.0, 1.0].into_iter().any(is_symmetric)
+}
+
+/// Whether the rows' labels are the columns' names.
+fn has_same_names(table: &Table) -> bool {
+    let are_same = |labels: &Vec<String>| {
         HashSet::<&String>::from_iter(labels) == HashSet::from_iter(&table.columns)
     };
-    let n = table.n();
-    n >= 2
-        && n == table.columns.len()
-        && (table.labels.as_ref().is_some_and(same_names)
-            || [0.0, 1.0].into_iter().any(|diagonal| looks_symmetric(&table.values, n, diagonal)))
+    table.n() >= 2
+        && table.n() == table.columns.len()
+        && table.labels.as_ref().is_some_and(are_same)
+}
+
+/// Whether a table of returns is more likely their covariance.
+pub(crate) fn looks_like_covariance(table: &Table) -> bool {
+    let (n, values) = (table.n(), &*table.values);
+    let is_square = n >= 2 && n == table.columns.len();
+    let has_variances = || values.iter().step_by(n + 1).all(|&own| own > 0.0);
+    is_square && has_variances() && (has_same_names(table) || is_nearly_symmetric(values, n))
+}
+
+/// One slip in a matrix should not turn it into something else.
+fn is_nearly_symmetric(values: &[f64], n: usize) -> bool {
+    let at = |i: usize, j: usize| values[i * n + j];
+    let differs = |&(i, j): &(usize, usize)| (at(i, j) - at(j, i)).abs() > 1e-3 * at(i, j).abs();
+    4 * triangle::pairs(n).filter(differs).count() < triangle::pair_count(n)
 }
 
 /// Whether `n` rows of `values` are square, with `diagonal` or nothing on the diagonal, and nearly
@@ -240,12 +199,7 @@ pub fn looks_symmetric(values: &[f64], n: usize, diagonal: f64) -> bool {
     let is_flat = |i: usize| {
         at(i, i).is_nan() || (at(i, i) - diagonal).abs() <= 1e-6 * at(i, (i + 1) % n).abs()
     };
-    let differs = |&(i, j): &(usize, usize)| (at(i, j) - at(j, i)).abs() > 1e-3 * at(i, j).abs();
-    // One slip in a matrix should not turn it into points.
-    n >= 2
-        && values.len() == n * n
-        && (0..n).all(is_flat)
-        && 4 * triangle::pairs(n).filter(differs).count() < triangle::pair_count(n)
+    n >= 2 && values.len() == n * n && (0..n).all(is_flat) && is_nearly_symmetric(values, n)
 }
 
 /// The entry of a symmetric table, whether that is square or a triangle.
@@ -278,18 +232,4 @@ pub(crate) fn distances<'t>(table: &'t Table, control: &Control) -> Result<Dista
         None => Distances::from_square_with(&points(table)?, control),
     }
     .named(table)
-}
-
-/// Which columns were used, in a sentence.
-pub(crate) fn describe_columns(table: &Table) -> String {
-    let labels =
-        table.label_column.as_ref().map_or(
-            format!("Rows are numbered from {}", u8::from(!table.counts_from_zero)),
-            |name| format!("Labels are from column \"{name}\""),
-        );
-    format!(
-        "{labels}; numbers are from {}: {}.",
-        counted(table.columns.len(), "column"),
-        listed(&table.columns)
-    )
 }

@@ -19,9 +19,9 @@ pub use cairnstat_plot::{Figure, svg_to_png};
 pub use choice::one_of;
 pub use cluster::{ClusterInput, ClusterOptions, ClusterReport, Cut, LeafOrder, cluster};
 pub use density::{DensityReport, JointReport, KdeOptions, KdeReport, kde, kde_of_summary};
-pub use distance::DistanceOptions;
+pub use distance::{DistanceOptions, distances};
 pub use error::{Error, Result};
-pub use hrp::{HrpInput, HrpOptions, HrpReport, hrp};
+pub use hrp::{HrpInput, HrpOptions, HrpReport, covariance, hrp};
 pub use input::{ColumnOptions, looks_symmetric};
 pub use map::{
     AsymmetricInput, AsymmetricOptions, Asymmetry, MapInput, MapReport, MdsOptions, SavedMap,

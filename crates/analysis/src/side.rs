@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use cairnstat_table::{Frame, ReadOptions, Sheet};
+use cairnstat_table::{Frame, Holds, ReadOptions, Sheet};
 use serde::de::DeserializeOwned;
 
 use crate::input::Plan;
@@ -11,11 +11,14 @@ use crate::{ColumnOptions, Error, Result};
 
 /// A second table that an option names.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum SideTable {
-    /// In a file, which is read with every choice left to the reader.
+    /// In a file.
     File(PathBuf),
     /// In memory.
     Frame(Frame<'static>),
+    /// One of those, with what the user said of it.
+    With(Box<(SideTable, ReadOptions, ColumnOptions)>),
 }
 
 impl From<OsString> for SideTable {
@@ -25,16 +28,34 @@ impl From<OsString> for SideTable {
 }
 
 impl SideTable {
-    pub(crate) fn open(&self) -> Result<Sheet<'_>> {
-        Ok(match self {
-            Self::File(path) => Sheet::open(path, &ReadOptions::default()),
-            Self::Frame(frame) => Sheet::from_frame(frame.clone()),
-        }?)
+    /// The same table, to be read with these options.
+    #[must_use]
+    pub fn with(self, reading: ReadOptions, columns: ColumnOptions) -> Self {
+        Self::With(Box::new((self, reading, columns)))
     }
 
-    /// A plan for all its columns of numbers.
-    pub(crate) fn plan(&self) -> Result<Plan<'_>> {
-        Plan::new(self.open()?, &ColumnOptions::default(), Vec::new())
+    /// The table in the layout that its options give it, and what they say of its columns.
+    pub(crate) fn open(&self, holds: Holds) -> Result<(Sheet<'_>, ColumnOptions)> {
+        self.open_with(&ReadOptions::default(), &ColumnOptions::default(), holds)
+    }
+
+    fn open_with(
+        &self,
+        reading: &ReadOptions,
+        columns: &ColumnOptions,
+        holds: Holds,
+    ) -> Result<(Sheet<'_>, ColumnOptions)> {
+        let sheet = match self {
+            Self::File(path) => Sheet::open(path, reading)?,
+            Self::Frame(frame) => Sheet::from_frame_with(frame.clone(), reading)?,
+            Self::With(parts) => return parts.0.open_with(&parts.1, &parts.2, holds),
+        };
+        columns.reshape(sheet, holds)
+    }
+
+    pub(crate) fn plan(&self, holds: Holds) -> Result<Plan<'_>> {
+        let (sheet, columns) = self.open(holds)?;
+        Plan::of_reshaped(sheet, &columns.choice(holds))
     }
 }
 

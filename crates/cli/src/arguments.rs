@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use cairnstat_analysis::{
-    AsymmetricOptions, ClusterOptions, HrpOptions, KdeOptions, MdsOptions, one_of,
-};
-use cairnstat_table::{Answer, Decimal, ReadOptions, Sheet};
+use cairnstat_analysis::{AsymmetricOptions, ClusterOptions, HrpOptions, KdeOptions, MdsOptions};
+use cairnstat_table::Sheet;
 use clap::{ArgMatches, Args, CommandFactory, Parser, Subcommand};
 
 use crate::output::{Output, TreeFiles};
+use crate::reading::{Reading, Sides};
 
 /// Finds the shape of data: clusters, portfolios, densities and maps
 #[derive(Parser)]
@@ -49,6 +48,8 @@ pub enum Command {
         job: Job<ClusterOptions>,
         #[command(flatten)]
         files: TreeFiles,
+        #[command(flatten)]
+        sides: Sides,
     },
     /// Weight a portfolio by Hierarchical Risk Parity
     #[command(after_help = "Examples:
@@ -70,7 +71,12 @@ pub enum Command {
     #[command(after_help = "Examples:
   cairnstat mds banks.csv --group status --pseudo-points partition --plot banks.html
   cairnstat mds distances.csv --input distances --method nonmetric --output map.csv")]
-    Mds(Box<Job<MdsOptions>>),
+    Mds {
+        #[command(flatten)]
+        job: Box<Job<MdsOptions>>,
+        #[command(flatten)]
+        sides: Sides,
+    },
     /// Map distances that differ by direction, with altitudes for the difference
     #[command(after_help = "Examples:
   cairnstat asymmetric hiking.csv --input distances --plot hiking.svg
@@ -88,7 +94,7 @@ pub enum Command {
 /// A file, an analysis of it, and where the result goes.
 #[derive(Args)]
 pub struct Job<Options: Args> {
-    /// The table to read: CSV, TSV, xlsx or npy, also with gzip; or - for standard input
+    /// The table to read: CSV, TSV, xlsx, Parquet, npy or PHYLIP, also with gzip; or - for standard input
     file: PathBuf,
     #[command(flatten)]
     pub options: Options,
@@ -98,52 +104,10 @@ pub struct Job<Options: Args> {
     reading: Reading,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Reading (needed only where a file is ambiguous)")]
-struct Reading {
-    /// The character between cells, or `tab`
-    #[arg(long, value_name = "CHARACTER", value_parser = delimiter)]
-    delimiter: Option<u8>,
-    /// The decimal mark
-    #[arg(long, value_name = "MARK", value_parser = one_of::<Decimal>())]
-    decimal: Option<Decimal>,
-    /// Whether the first row names the columns
-    #[arg(long, value_name = "ANSWER", value_parser = one_of::<Answer>())]
-    header: Option<Answer>,
-    /// Lines to pass over at the top
-    #[arg(long, value_name = "N")]
-    skip: Option<usize>,
-    /// The encoding, such as windows-1252 or euc-kr
-    #[arg(long, value_name = "NAME")]
-    encoding: Option<String>,
-    /// The sheet of a workbook; by default the first that has cells
-    #[arg(long, value_name = "NAME")]
-    sheet: Option<String>,
-    /// The spelling of dates, such as %d/%m/%Y
-    #[arg(long, value_name = "FORMAT")]
-    date_format: Option<String>,
-}
-
-fn delimiter(text: &str) -> Result<u8, &'static str> {
-    match text.as_bytes() {
-        b"tab" | b"\\t" => Ok(b'\t'),
-        &[byte] => Ok(byte),
-        _ => Err("give one ASCII character, or `tab`"),
-    }
-}
-
 impl<Options: Args> Job<Options> {
     /// Opens the input, once the output files, with any `others`, are known to be sound.
     pub fn open(&self, inputs: &[PathBuf], others: &[&Path]) -> Result<Sheet<'static>> {
         self.output.check(inputs, others)?;
-        let (
-            mut options,
-            Reading { delimiter, decimal, header, skip, encoding, sheet, date_format },
-        ) = (ReadOptions::default(), &self.reading);
-        (options.delimiter, options.decimal, options.header, options.skip) =
-            (*delimiter, *decimal, *header, *skip);
-        (options.encoding, options.sheet, options.date_format) =
-            (encoding.clone(), sheet.clone(), date_format.clone());
-        Ok(Sheet::open(&self.file, &options)?)
+        Ok(Sheet::open(&self.file, &self.reading.options())?)
     }
 }

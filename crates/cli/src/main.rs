@@ -5,6 +5,7 @@ mod destination;
 mod output;
 mod print;
 mod progress;
+mod reading;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -44,7 +45,8 @@ fn run(matches: &ArgMatches) -> Result<()> {
     let observer = |progress| bar.update(progress);
     let control = Control::default().on_progress(&observer);
     match cli.command {
-        Command::Cluster { job, files } => {
+        Command::Cluster { mut job, files, sides } => {
+            sides.apply(&mut [("tree", &mut job.options.tree)])?;
             let report = bar.after(analysis::cluster(
                 job.open(&inputs, &files.paths()?)?,
                 &job.options,
@@ -82,11 +84,17 @@ fn run(matches: &ArgMatches) -> Result<()> {
                 }
             }
         }
-        Command::Mds(job) => job.output.deliver(&bar.after(analysis::mds(
-            job.open(&inputs, &[])?,
-            &job.options,
-            &control,
-        ))?),
+        Command::Mds { mut job, sides } => {
+            let options = &mut job.options;
+            sides.apply(&mut [
+                ("metadata", &mut options.metadata),
+                ("overlay-table", &mut options.overlay_table),
+                ("place", &mut options.place),
+                ("weights", &mut options.weights),
+            ])?;
+            let report = analysis::mds(job.open(&inputs, &[])?, &job.options, &control);
+            job.output.deliver(&bar.after(report)?)
+        }
         Command::Asymmetric(job) => job.output.deliver(&bar.after(analysis::asymmetric(
             job.open(&inputs, &[])?,
             &job.options,

@@ -216,7 +216,9 @@ fn fold_band(matrix: &Points, floor: f64, rows: Range<usize>, band: &mut [f64]) 
             let pairs =
                 matrix.row(i)[first..columns.end].iter().zip(&mirrored[first - columns.start..]);
             for (mean, (above, below)) in means.iter_mut().zip(pairs) {
-                *mean = above + (below - above) / 2.0;
+                let middle = above + (below - above) / 2.0;
+                // One less a similarity can round to just under 0.
+                *mean = if middle < 0.0 && middle >= -floor { 0.0 } else { middle };
                 agree &= (below - above).abs() <= ROUNDING * above.abs().max(floor);
             }
         }

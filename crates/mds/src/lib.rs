@@ -24,7 +24,7 @@ pub use cairnstat_linalg_core::{
 };
 pub use map::{Fit, Map, Spectrum, Stress, Warning};
 pub use options::{Correction, MapOptions, Method, Model, Ties};
-pub use overlay::{Overlay, overlay, overlay_with};
+pub use overlay::{Overlay, overlay, overlay_of_some, overlay_with};
 pub use procrustes::{Alignment, procrustes, procrustes_with};
 pub use pseudo_points::{PseudoMethod, PseudoPoint, partition, pseudo_points, replacement};
 pub use weighted::Weighted;

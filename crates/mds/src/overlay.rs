@@ -1,11 +1,13 @@
 //! Variables that took no part in a map, shown on it with their fit.
 
 use cairnstat_linalg_core::faer::Mat;
-use cairnstat_linalg_core::{Control, Points, Result, dense, ensure_values, standardise, stats};
+use cairnstat_linalg_core::{
+    Control, Error, Points, Result, dense, ensure_values, standardise, stats,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::pseudo_points::{distinct, require_room, ticks};
-use crate::{Map, partition};
+use crate::Map;
+use crate::pseudo_points::{centroids, distinct, require_room, ticks};
 
 /// An outside variable on a map.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,11 +33,35 @@ pub fn overlay(map: &Map, variables: &Points) -> Result<Vec<Overlay>> {
 /// [`overlay`] with progress and cancellation.
 pub fn overlay_with(map: &Map, variables: &Points, control: &Control) -> Result<Vec<Overlay>> {
     map.require_rows(variables)?;
+    overlay_at(map, &map.coordinates, variables, control)
+}
+
+/// [`overlay_with`] for `variables` that are known only for some `objects`, and have a row for each of those.
+pub fn overlay_of_some(
+    map: &Map,
+    objects: &[usize],
+    variables: &Points,
+    control: &Control,
+) -> Result<Vec<Overlay>> {
+    if objects.len() != variables.n() || objects.iter().any(|&i| i >= map.coordinates.n()) {
+        let problem = "the variables' rows are not those of objects on the map";
+        return Err(Error::shape(problem, "list one object for each row"));
+    }
+    let rows = Vec::from_iter(objects.iter().map(|&i| map.coordinates.row(i)));
+    overlay_at(map, &Points::from_rows(&rows)?, variables, control)
+}
+
+fn overlay_at(
+    map: &Map,
+    coordinates: &Points,
+    variables: &Points,
+    control: &Control,
+) -> Result<Vec<Overlay>> {
     ensure_values(variables.n(), map.coordinates.dims() + 3, "a copy of the map")?;
     require_room(map, 12 * variables.dims())?;
     let (n, dims, scale) =
-        (variables.n(), map.coordinates.dims(), stats::unit_scale(map.coordinates.magnitude()));
-    let mut centred = Mat::from_fn(n, dims, |i, k| map.coordinates.row(i)[k] * scale);
+        (variables.n(), coordinates.dims(), stats::unit_scale(coordinates.magnitude()));
+    let mut centred = Mat::from_fn(n, dims, |i, k| coordinates.row(i)[k] * scale);
     let means: Vec<f64> = (0..dims).map(|k| stats::centre(centred.col_as_slice_mut(k))).collect();
     let gram = dense::gram_with(centred.as_ref(), control)?;
     let total: f64 = (0..dims).map(|k| gram[(k, k)]).sum();
@@ -52,10 +78,7 @@ pub fn overlay_with(map: &Map, variables: &Points, control: &Control) -> Result<
         let mut column: Vec<f64> = variables.column(variable).collect();
         let (mean, deviation) = standardise(&mut column, variable)?;
         if variables.categories().contains(&variable) {
-            let positions: Vec<_> = partition(map, variables, variable)?
-                .into_iter()
-                .map(|point| (point.value, point.coordinates))
-                .collect();
+            let positions = centroids(map, coordinates, variables, variable)?;
             let offset =
                 |value: f64| &positions[positions.partition_point(|(other, _)| *other < value)].1;
             let between: f64 = variables

@@ -72,21 +72,31 @@ pub fn pseudo_points(
 /// The centroid of the objects with each value of column `variable`, in order of value.
 pub fn partition(map: &Map, points: &Points, variable: usize) -> Result<Vec<PseudoPoint>> {
     require_column(map, points, variable)?;
-    let values = distinct(points.column(variable));
-    require_room(map, values.len())?;
-    let mut sums = vec![(0.0, vec![0.0; map.coordinates.dims()]); values.len()];
-    for (value, position) in points.column(variable).zip(map.coordinates.rows()) {
-        let (count, mean) = &mut sums[values.partition_point(|&lower| lower < value)];
-        *count += 1.0;
-        mean.iter_mut().zip(position).for_each(|(mean, x)| *mean += (x - *mean) / *count);
-    }
-    let point = |(value, (_, coordinates))| PseudoPoint {
+    let point = |(value, coordinates)| PseudoPoint {
         variable,
         value,
         method: PseudoMethod::Partition,
         coordinates,
     };
-    Ok(values.into_iter().zip(sums).map(point).collect())
+    Ok(centroids(map, &map.coordinates, points, variable)?.into_iter().map(point).collect())
+}
+
+/// Each value in column `variable`, with the centroid of the `positions` on `map` that have it.
+pub(crate) fn centroids(
+    map: &Map,
+    positions: &Points,
+    points: &Points,
+    variable: usize,
+) -> Result<Vec<(f64, Vec<f64>)>> {
+    let values = distinct(points.column(variable));
+    require_room(map, values.len())?;
+    let mut sums = vec![(0.0, vec![0.0; positions.dims()]); values.len()];
+    for (value, position) in points.column(variable).zip(positions.rows()) {
+        let (count, mean) = &mut sums[values.partition_point(|&lower| lower < value)];
+        *count += 1.0;
+        mean.iter_mut().zip(position).for_each(|(mean, x)| *mean += (x - *mean) / *count);
+    }
+    Ok(values.into_iter().zip(sums.into_iter().map(|(_, mean)| mean)).collect())
 }
 
 /// For each of `values`, the centroid of the objects with column `variable` set to it.

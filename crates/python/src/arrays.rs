@@ -1,13 +1,11 @@
 //! NumPy arrays in and out. The Python part has made each input aligned `float64` in C order.
 
 use cairnstat::{Distances, Points};
-use cairnstat_linalg_core::{Buffer, Storage, ensure_values};
-use cairnstat_table::Frame;
+use cairnstat_linalg_core::{Buffer, Storage};
 use numpy::ndarray::ArrayViewMutD;
 use numpy::{
     Element, IntoPyArray, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods,
 };
-use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 
 use crate::errors::invalid;
@@ -68,34 +66,5 @@ pub fn of_distances<'py>(py: Python<'py>, distances: Distances) -> PyResult<Arra
     match distances.into_storage() {
         Storage::Owned(buffer) => of_buffer(py, buffer, &shape),
         Storage::Borrowed(values) => Ok(flat(py, values.iter().copied())),
-    }
-}
-
-type Texts = Vec<String>;
-
-/// The Python part's `Table`: numbers, their columns' names, named columns of text, and labels.
-/// Flat numbers are condensed distances.
-#[derive(FromPyObject)]
-pub struct Table<'py>(Floats<'py>, Option<Texts>, Vec<(String, Texts)>, Option<Texts>);
-
-impl Table<'_> {
-    pub fn frame(&mut self) -> PyResult<Frame<'_>> {
-        let Self(numbers, names, texts, labels) = self;
-        let width = numbers.shape().get(1).copied().unwrap_or(0);
-        let names = names.take().unwrap_or_else(|| (0..width).map(|j| j.to_string()).collect());
-        Ok(Frame {
-            values: values(numbers)?.into(),
-            names,
-            texts: std::mem::take(texts),
-            labels: labels.take(),
-        })
-    }
-
-    /// A frame with its own copy of the numbers, of which an analysis may make more.
-    pub fn owned_frame(&mut self) -> PyResult<Frame<'static>> {
-        let Frame { values, names, texts, labels } = self.frame()?;
-        ensure_values(values.len(), 3, "a copy of the table")
-            .map_err(|error| PyMemoryError::new_err(error.to_string()))?;
-        Ok(Frame { values: values.into_owned().into(), names, texts, labels })
     }
 }

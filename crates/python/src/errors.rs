@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use cairnstat::{Control, ErrorKind};
 use cairnstat_linalg_core::Naming;
+use cairnstat_table::Setting;
 use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 
@@ -56,7 +57,17 @@ pub fn run_analysis<T: Send>(
     work: usize,
     job: impl FnOnce(&Control) -> cairnstat_analysis::Result<T> + Send,
 ) -> PyResult<T> {
-    threads::run(py, work, job)?.map_err(|error| raised(error.kind(), error.to_string()))
+    threads::run(py, work, job)?.map_err(|error| raised(error.kind(), error.describe(&keywords)))
+}
+
+/// A way out as keyword arguments, such as `long=["date", "ticker", "close"]`.
+fn keywords(way: &[Setting]) -> String {
+    let keyword = |Setting { name, values, .. }: &Setting| match &values[..] {
+        [count] if *name == "rows" => format!("{name}={count}"),
+        [value] => format!("{name}={value:?}"),
+        values => format!("{name}={values:?}"),
+    };
+    Vec::from_iter(way.iter().map(keyword)).join(", ")
 }
 
 fn raised(kind: ErrorKind, message: String) -> PyErr {

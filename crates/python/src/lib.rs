@@ -7,6 +7,7 @@ mod errors;
 mod maps;
 mod reports;
 mod squareform;
+mod tables;
 mod threads;
 mod trees;
 
@@ -27,7 +28,8 @@ mod _native {
     #[pymodule_export]
     use crate::trees::{
         cophenet, cophenetic_correlation, covariance, cuts, fcluster, inversions, leaves_list,
-        linkage, looks_like_distances, newick, optimal_leaf_ordering, pdist, silhouettes,
+        linkage, looks_like_distances, mixed_pdist, newick, optimal_leaf_ordering, pdist,
+        silhouettes,
     };
 
     #[pymodule_init]

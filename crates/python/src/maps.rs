@@ -4,11 +4,11 @@ use cairnstat::Points;
 use cairnstat::mds::{self, Alignment};
 use cairnstat_analysis::{MdsOptions, SavedMap};
 use cairnstat_linalg_core::{ensure_values, parallel};
-use cairnstat_table::Sheet;
 use pyo3::prelude::*;
 
-use crate::arrays::{self, Array, Floats, Table};
+use crate::arrays::{self, Array, Floats};
 use crate::errors::{self, invalid, run, run_analysis};
+use crate::tables::{Source, Table};
 use crate::threads::LONG;
 
 #[pyclass(frozen, module = "cairnstat._native")]
@@ -21,19 +21,16 @@ impl Placer {
     fn new(py: Python, json: &str, mut made_from: Option<(Table, String)>) -> PyResult<Self> {
         let options: Option<MdsOptions> =
             made_from.as_ref().map(|(_, options)| errors::options(options)).transpose()?;
-        let frame = made_from.as_mut().map(|(table, _)| table.owned_frame()).transpose()?;
+        let frame = made_from.as_mut().map(|(table, _)| table.owned_source()).transpose()?;
         run_analysis(py, LONG, |control| {
-            let sheet = frame.map(Sheet::from_frame).transpose()?;
+            let sheet = frame.map(Source::open).transpose()?;
             SavedMap::read_with(json, sheet.zip(options.as_ref()), control).map(Self)
         })
     }
 
     fn place<'py>(&self, py: Python<'py>, mut new: Table) -> PyResult<Array<'py>> {
-        let new = new.frame()?;
-        arrays::of_points(
-            py,
-            run_analysis(py, LONG, |control| self.0.place(Sheet::from_frame(new)?, control))?,
-        )
+        let new = new.source()?;
+        arrays::of_points(py, run_analysis(py, LONG, |control| self.0.place(new.open()?, control))?)
     }
 
     fn trajectory<'py>(

@@ -7,13 +7,14 @@ use cairnstat::kde::Estimate;
 use cairnstat::{Control, Points};
 use cairnstat_analysis::{
     self as analysis, ClusterOptions, ClusterReport, DensityReport, HrpReport, JointReport,
-    KdeOptions, KdeReport, MapReport, MdsOptions, Report as _, SideTable,
+    KdeOptions, KdeReport, MapReport, MdsOptions, Report as _,
 };
-use cairnstat_table::{Frame, Sheet};
+use cairnstat_table::Frame;
 use pyo3::prelude::*;
 
-use crate::arrays::{self, Array, Floats, Table};
+use crate::arrays::{self, Array, Floats};
 use crate::errors::{self, invalid, run, run_analysis};
+use crate::tables::Table;
 use crate::threads::LONG;
 
 enum Kind {
@@ -48,54 +49,49 @@ pub fn analyse(
     command: &str,
     mut table: Table,
     options: &str,
-    sides: [Option<Table>; 2],
+    sides: [Option<Table>; 3],
     keep: bool,
 ) -> PyResult<Report> {
-    let side = |mut table: Table| table.owned_frame().map(SideTable::Frame);
-    let [first, second] = sides.map(|table| table.map(side).transpose());
+    let [first, second, third] = sides.map(|table| table.map(Table::side).transpose());
     if command == "kde" && keep {
-        let (frame, options) = (table.owned_frame()?, errors::options(options)?);
-        let report = run_analysis(py, density_work(&frame, &options), |control| {
-            analysis::kde(Sheet::from_frame(frame)?, &options, control)
+        let (source, options) = (table.owned_source()?, errors::options(options)?);
+        let report = run_analysis(py, density_work(&source.frame, &options), |control| {
+            analysis::kde(source.open()?, &options, control)
         })?;
         return Ok(Report(of_kde(report, |report| report)));
     }
-    let frame = table.frame()?;
+    let source = table.source()?;
     let kind = match command {
         "cluster" => {
             let mut options: ClusterOptions = errors::options(options)?;
             options.tree = first?;
             run_analysis(py, LONG, |control| {
-                let report = analysis::cluster(Sheet::from_frame(frame)?, &options, control)?;
+                let report = analysis::cluster(source.open()?, &options, control)?;
                 Ok(Kind::Cluster(report.into_owned()?.into()))
             })
         }
         "hrp" => {
             let options = errors::options(options)?;
-            run_analysis(py, LONG, |control| {
-                analysis::hrp(Sheet::from_frame(frame)?, &options, control)
-            })
-            .map(|report| Kind::Hrp(report.into()))
+            run_analysis(py, LONG, |control| analysis::hrp(source.open()?, &options, control))
+                .map(|report| Kind::Hrp(report.into()))
         }
         "kde" => {
             let options = errors::options(options)?;
-            run_analysis(py, density_work(&frame, &options), |control| {
-                analysis::kde(Sheet::from_frame(frame)?, &options, control)
+            run_analysis(py, density_work(&source.frame, &options), |control| {
+                analysis::kde(source.open()?, &options, control)
             })
             .map(|report| of_kde(report, DensityReport::without_values))
         }
         "mds" => {
             let mut options: MdsOptions = errors::options(options)?;
-            (options.weights, options.overlay_table) = (first?, second?);
-            run_analysis(py, LONG, |control| {
-                analysis::mds(Sheet::from_frame(frame)?, &options, control)
-            })
-            .map(|report| Kind::Map(report.into()))
+            (options.weights, options.overlay_table, options.metadata) = (first?, second?, third?);
+            run_analysis(py, LONG, |control| analysis::mds(source.open()?, &options, control))
+                .map(|report| Kind::Map(report.into()))
         }
         "asymmetric" => {
             let options = errors::options(options)?;
             run_analysis(py, LONG, |control| {
-                analysis::asymmetric(Sheet::from_frame(frame)?, &options, control)
+                analysis::asymmetric(source.open()?, &options, control)
             })
             .map(|report| Kind::Map(report.into()))
         }

@@ -1,12 +1,15 @@
 //! Distances, trees and covariances as plain arrays, in SciPy's conventions.
 
-use cairnstat::hcluster::{self, CovarianceOptions, Returns, Tree};
+use cairnstat::hcluster::{self, Tree};
 use cairnstat::{Distances, Error, Metric, Points};
+use cairnstat_analysis as analysis;
 use numpy::{PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::arrays::{self, Array, Floats};
-use crate::errors::{self, Labels, invalid, run};
+use crate::errors::{self, Labels, invalid, run, run_analysis};
+use crate::tables::Table;
+use crate::threads::LONG;
 
 fn metric_of(name: &str, power: Option<f64>) -> cairnstat::Result<Metric> {
     match (name.parse()?, power) {
@@ -39,7 +42,7 @@ fn of_tree<'py>(py: Python<'py>, tree: &Tree) -> PyResult<Array<'py>> {
 #[pyfunction]
 pub fn looks_like_distances(table: Floats) -> PyResult<bool> {
     let (values, dims) = arrays::rows(&table)?;
-    Ok(cairnstat_analysis::looks_symmetric(values, dims, 0.0))
+    Ok(analysis::looks_symmetric(values, dims, 0.0))
 }
 
 #[pyfunction]
@@ -200,23 +203,27 @@ pub fn silhouettes<'py>(
     Ok(arrays::flat(py, found))
 }
 
+/// [`pdist`] of a table that has categories. `options` are the metric's and the columns'.
+#[pyfunction]
+pub fn mixed_pdist<'py>(py: Python<'py>, mut table: Table, options: &str) -> PyResult<Array<'py>> {
+    let (source, metric, columns) =
+        (table.source()?, errors::options(options)?, errors::options(options)?);
+    let distances = run_analysis(py, LONG, |control| {
+        analysis::distances(source.open()?, &metric, &columns, control)
+    })?;
+    arrays::of_distances(py, distances)
+}
+
+/// The matrix, its assets' names, and warnings.
 #[pyfunction]
 pub fn covariance<'py>(
-    table: Floats<'py>,
-    are_prices: bool,
+    py: Python<'py>,
+    mut table: Table,
     options: &str,
-    source: &Bound<'py, PyAny>,
-) -> PyResult<Array<'py>> {
-    let ((values, assets), options) =
-        (arrays::rows(&table)?, errors::options::<CovarianceOptions>(options)?);
-    let matrix =
-        Labels(source).run(values.len().saturating_mul(assets.div_ceil(32)), |control| {
-            let returns = if are_prices {
-                Returns::from_prices(values, assets)
-            } else {
-                Returns::new(values, assets)
-            };
-            returns?.estimate(&options, control)?.covariance.to_points()
-        })?;
-    arrays::of_points(source.py(), matrix)
+) -> PyResult<(Array<'py>, Vec<String>, Vec<String>)> {
+    let (source, options) = (table.source()?, errors::options(options)?);
+    let work = source.frame.values.len().saturating_mul(source.frame.names.len().div_ceil(32));
+    let (covariance, names, warnings) =
+        run_analysis(py, work, |control| analysis::covariance(source.open()?, &options, control))?;
+    Ok((arrays::of_points(py, run(py, work, |_| covariance.to_points())?)?, names, warnings))
 }

@@ -40,7 +40,7 @@ def test_labels_come_back(table):
         h.silhouettes(banks.drop(columns="status"), found.clusters[::-1]), expected, atol=1e-12
     )
     assert h.cluster(table("banks"), labels="bank", metric="gower").labels == list(banks.index)
-    with pytest.raises(ValueError, match='text.*"status".*`exclude`'):
+    with pytest.raises(ValueError, match='text.*"status".*exclude="status"'):
         h.cluster(banks)
 
 
@@ -91,7 +91,8 @@ def test_prices_go_by_date_and_limits_by_name(table):
 def test_hrp_names_assets_in_errors_and_warnings(table):
     with pytest.raises(ValueError, match='"C", column "F".*`missing`'):
         h.hrp(table("h_listing"))
-    assert h.hrp(table("h_listing"), missing="complete").rows_used < len(table("h_listing"))
+    with pytest.warns(cs.CairnstatWarning, match="only 20 returns; set `least_returns`"):
+        assert h.hrp(table("h_listing"), missing="complete").rows_used == 20
     with pytest.warns(cs.CairnstatWarning, match='"G" takes') as caught:
         assert np.argmax(h.hrp(table("h_cash")).weights) == 6
     assert caught[0].filename == __file__

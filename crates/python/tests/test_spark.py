@@ -104,3 +104,13 @@ def test_a_landmark_map_matches_one_machine_without_a_shuffle(spark, rng):
     assert (
         cs.mds.procrustes(cs.mds.classical(complete, input="points"), coordinates).disparity < 1e-20
     )
+
+
+@pytest.mark.filterwarnings("ignore:the last axis ties")
+def test_decimals_are_cast_as_the_landmarks_were(spark):
+    tenths = [(F.col("id") * k % 10 / 10).cast("decimal(9,3)").alias(f"c{k}") for k in (1, 3, 4)]
+    frame = spark.range(200).select(*tenths)
+    landmarks = cs.spark.landmark_map(frame, frame.columns, landmarks=200, metric="hamming")
+    found = cs.spark.project(frame, landmarks).toPandas()
+    wanted = landmarks.place(found[frame.columns].map(float))
+    assert_allclose(found[["axis_1", "axis_2"]], wanted, atol=1e-12)

@@ -3,7 +3,10 @@
 import json
 import pickle
 
+import pandas as pd
 import pytest
+from cairnstat import mds
+from cairnstat._tables import Table
 from conftest import ROOT
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -27,3 +30,14 @@ def test_a_pickle_keeps_its_figure_and_json(name):
     result = pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
     assert result.to_svg().startswith("<svg")
     assert json.loads(result.to_json())["format_version"] == 1
+
+
+def test_a_map_of_format_1_reads_its_table_as_it_did():
+    frame = pd.DataFrame({"id": [1.0, 2, 3, 9], "sex": ["M", "m", "F", "f"]})
+    fitted = mds.classical(frame, 1, metric="gower", letter_case="ignore", columns=["id", "sex"])
+    state = fitted.__getstate__() | {"format_version": 1}
+    table = Table(frame[["id"]].to_numpy(), ["id"], [("sex", list(frame["sex"]))], None)
+    state["extras"]["_made_from"] = table, '{"metric": "gower"}'
+    opened = mds.Map.__new__(mds.Map)
+    opened.__setstate__(state)
+    assert_allclose(opened.place(frame), fitted.coordinates, atol=1e-9)

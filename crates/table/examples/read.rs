@@ -1,6 +1,6 @@
 //! Says how a file is read: the one named, or else a small built-in one.
 
-use cairnstat_table::{Kind, ReadOptions, Result, Selection, Sheet};
+use cairnstat_table::{Choice, ReadOptions, Result, Sheet};
 
 fn main() -> Result<()> {
     let options = ReadOptions::default();
@@ -11,15 +11,7 @@ fn main() -> Result<()> {
             &options,
         )?,
     };
-    let columns = sheet.columns();
-    columns.iter().for_each(|column| println!("{}: {:?}", column.name, column.kind));
-    let numbers = (0..columns.len()).filter(|&j| columns[j].kind == Kind::Numbers).collect();
-    let table = sheet.read(&Selection { numbers, ..Selection::default() })?;
-    println!(
-        "{} rows, the first {:?}; {:?}",
-        table.n(),
-        &table.values[..table.columns.len()],
-        table.notes
-    );
+    let selection = sheet.select(&Choice::default())?;
+    sheet.read(&selection)?.read.sentences().iter().for_each(|sentence| println!("{sentence}"));
     Ok(())
 }

@@ -9,7 +9,24 @@ const MISSING: [&str; 14] = [
 const CURRENCIES: [char; 6] = ['$', '€', '£', '¥', '₩', '₹'];
 
 pub(crate) fn is_missing(cell: &str) -> bool {
-    MISSING.iter().any(|spelling| spelling.eq_ignore_ascii_case(cell))
+    // Bloomberg adds a reason, as in `#N/A Field Not Applicable`.
+    MISSING.iter().any(|spelling| spelling.eq_ignore_ascii_case(cell)) || cell.starts_with("#N/A ")
+}
+
+/// Digits alone, with perhaps a minus sign.
+pub(crate) fn is_whole(cell: &str) -> bool {
+    let digits = cell.strip_prefix('-').unwrap_or(cell);
+    !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// A code such as `005930`, whose zeros no amount would have.
+pub(crate) fn is_padded(cell: &str) -> bool {
+    cell.len() > 1 && cell.starts_with('0') && is_whole(cell)
+}
+
+/// A number, or yes or no.
+pub(crate) fn is_value(cell: &str) -> bool {
+    is_number(cell) || boolean(cell).is_some()
 }
 
 /// 1 for yes or true, and 0 for no or false.
@@ -81,9 +98,49 @@ pub(crate) fn number(cell: &str, decimal: Decimal) -> Option<f64> {
     text.parse::<f64>().ok().map(|value| sign * value)
 }
 
+/// The number under either decimal mark, for a rough look at it.
+pub(crate) fn any_number(cell: &str) -> Option<f64> {
+    let either = || number(cell, Decimal::Point).or_else(|| number(cell, Decimal::Comma));
+    (!is_missing(cell)).then(either).flatten()
+}
+
 pub(crate) fn is_number(cell: &str) -> bool {
-    !is_missing(cell)
-        && [Decimal::Point, Decimal::Comma]
-            .into_iter()
-            .any(|decimal| number(cell, decimal).is_some())
+    any_number(cell).is_some()
+}
+
+/// A cell of a row that has not been parsed yet.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Raw {
+    pub(crate) text: String,
+    pub(crate) value: Typed,
+}
+
+/// What a workbook knows a cell to be.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Typed {
+    /// Text, which may spell anything.
+    #[default]
+    Text,
+    Number(f64),
+    /// In nanoseconds since 1970.
+    Date(i128),
+    /// A formula without its result.
+    Uncalculated,
+}
+
+/// A row that is not blank, and the line on which it ends.
+#[derive(Clone, Debug)]
+pub(crate) struct Row {
+    pub(crate) line: u64,
+    pub(crate) cells: Vec<Raw>,
+}
+
+impl Row {
+    pub(crate) fn cell(&self, field: usize) -> &str {
+        self.cells.get(field).map_or("", |cell| &cell.text)
+    }
+
+    pub(crate) fn filled(&self) -> impl Iterator<Item = &str> + Clone {
+        self.cells.iter().map(|cell| cell.text.as_str()).filter(|cell| !cell.is_empty())
+    }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::error::refuse;
+use crate::error::{problem, refuse};
 use crate::{Error, Result};
 
 /// The one spelling of the file that `path` leads to, whether or not that exists yet. Links are
@@ -58,7 +58,7 @@ fn is_stream(target: &Path) -> bool {
 }
 
 fn failed(path: &Path, error: &io::Error) -> Error {
-    Error(format!("cannot write {}: {}", path.display(), error.kind()))
+    problem!("cannot write {}: {}", path.display(), error.kind())
 }
 
 /// Files that have been written beside their paths. Dropping it removes them.

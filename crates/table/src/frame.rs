@@ -1,112 +1,250 @@
-//! A table that is in memory already, such as an array or a data frame.
+//! Columns that have types already: an array, a data frame or a Parquet file.
 
 use std::borrow::Cow;
 
-use crate::error::{quoted, refuse};
-use crate::{Column, Kind, Result, Selection, Table, dates};
+use crate::error::{problem, quoted, refuse};
+use crate::infer::{columns, layouts};
+use crate::reading::{Format, Reading};
+use crate::{Column, Kind, ReadOptions, Result, Selection, Table, cell};
 
-/// Columns in memory. [`Sheet::from_frame`](crate::Sheet::from_frame) reads them as it would a file's.
+/// What the texts of a [`Series`] stand for.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Meaning {
+    /// Themselves.
+    #[default]
+    Text,
+    /// These moments, as counts of any one unit. Only their order matters.
+    Dates(Vec<i128>),
+    /// Categories with this order, lowest first.
+    Ordered(Vec<String>),
+}
+
+/// A column that does not hold numbers.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Series {
+    /// Its name.
+    pub name: String,
+    /// Each cell as a label would show it. A missing one is empty.
+    pub texts: Vec<String>,
+    /// What those stand for.
+    pub meaning: Meaning,
+}
+
+impl Series {
+    /// A column of plain text.
+    pub fn text(name: impl Into<String>, texts: Vec<String>) -> Self {
+        Self { name: name.into(), texts, meaning: Meaning::Text }
+    }
+}
+
+/// Columns in memory, for [`Sheet::from_frame`](crate::Sheet::from_frame).
 #[derive(Clone, Debug, Default)]
 pub struct Frame<'a> {
     /// The numbers, row after row. A missing one is NaN.
     pub values: Cow<'a, [f64]>,
     /// The name of each column of `values`. With none, they are a symmetric matrix's upper triangle.
     pub names: Vec<String>,
-    /// Columns of text, each with its name.
-    pub texts: Vec<(String, Vec<String>)>,
-    /// Each row's label. Without them the rows are numbered from 0.
-    pub labels: Option<Vec<String>>,
+    /// Under a stacked header, the name above each of `names`.
+    pub upper_names: Vec<String>,
+    /// The other columns, each after its position among all. Positions rise.
+    pub others: Vec<(usize, Series)>,
+    /// The rows' labels. Without them the rows are numbered from 0.
+    pub labels: Option<Series>,
+    /// Whether the first column may hold the labels, as in a file. It is for frames that have no index.
+    pub infers_labels: bool,
 }
 
-/// One column of a frame. The labels come first, then the texts, then the numbers.
-enum Source<'f> {
-    Numbers(usize),
-    Texts(&'f [String]),
-}
+impl Frame<'_> {
+    /// The same frame, no longer borrowed.
+    pub fn into_owned(self) -> Frame<'static> {
+        Frame { values: self.values.into_owned().into(), ..self }
+    }
 
-impl<'a> Frame<'a> {
-    pub(crate) fn is_triangle(&self) -> bool {
-        self.names.is_empty() && (self.texts.is_empty() || !self.values.is_empty())
+    fn is_triangle(&self) -> bool {
+        self.names.is_empty() && (self.others.is_empty() || !self.values.is_empty())
     }
 
     fn rows(&self) -> usize {
-        match (self.values.len().checked_div(self.names.len()), self.texts.first()) {
+        match (self.values.len().checked_div(self.names.len()), self.others.first()) {
             (Some(rows), _) => rows,
-            (None, Some((_, texts))) if self.values.is_empty() => texts.len(),
+            (None, Some((_, series))) if self.values.is_empty() => series.texts.len(),
             (None, _) => (2 * self.values.len()).isqrt() + 1,
         }
     }
 
-    /// The columns. Fails if they differ in length.
-    pub(crate) fn columns(&self) -> Result<Vec<Column>> {
-        let rows = self.rows();
-        if !self.names.is_empty() && self.values.len() != rows * self.names.len() {
+    fn column(&self, j: usize) -> impl Iterator<Item = f64> {
+        self.values.iter().skip(j).step_by(self.names.len()).copied()
+    }
+
+    fn series(&self, source: Source) -> Option<&Series> {
+        match source {
+            Source::Labels => self.labels.as_ref(),
+            Source::Other(k) => Some(&self.others[k].1),
+            Source::Numbers(_) => None,
+        }
+    }
+}
+
+/// Where a frame has one of its columns.
+#[derive(Clone, Copy)]
+enum Source {
+    Labels,
+    Other(usize),
+    Numbers(usize),
+}
+
+/// An opened frame.
+pub(crate) struct Typed<'a> {
+    frame: Frame<'a>,
+    sources: Vec<Source>,
+    /// Whether its texts were read from a file of text, before it was reshaped.
+    is_spelled: bool,
+}
+
+impl<'a> Typed<'a> {
+    /// Fails if the columns differ in length.
+    pub(crate) fn new(
+        frame: Frame<'a>,
+        options: &ReadOptions,
+        reading: &mut Reading,
+    ) -> Result<(Vec<Column>, Self)> {
+        let rows = frame.rows();
+        if !frame.names.is_empty() && frame.values.len() != rows * frame.names.len() {
             refuse!("the numbers do not make whole rows; give each row one for each column");
         }
-        let named = self.texts.iter().map(|(name, texts)| (name.as_str(), texts));
-        let texts = self.labels.iter().map(|labels| ("index", labels)).chain(named);
-        let mut columns = Vec::new();
-        for (name, texts) in texts {
-            if texts.len() != rows {
-                let found = texts.len();
-                refuse!("{} has {found} entries for {rows} rows; give each row one", quoted(name));
+        let mut sources: Vec<Source> = (0..frame.names.len()).map(Source::Numbers).collect();
+        for (k, (position, _)) in frame.others.iter().enumerate() {
+            sources.insert(sources.len().min(*position), Source::Other(k));
+        }
+        sources.splice(..0, frame.labels.as_ref().map(|_| Source::Labels));
+        let may_hold_labels = reading.format == Format::Parquet || frame.infers_labels;
+        reading.has_index = reading.format == Format::Frame && !frame.infers_labels;
+        let column = |(position, &source): (usize, &Source)| match (source, frame.series(source)) {
+            (Source::Numbers(j), _) => Ok(columns::of_numbers(
+                frame.names[j].clone(),
+                position == 0 && may_hold_labels,
+                frame.column(j),
+            )),
+            (_, series) => {
+                describe(series.expect("a series"), matches!(source, Source::Labels), rows)
             }
-            let is_dates = texts.first().is_some_and(|first| dates::is_date(first));
-            let unnamed = columns.is_empty() && self.labels.is_some();
-            let kind = if is_dates { Kind::Dates } else { Kind::Text };
-            columns.push(Column { name: name.into(), kind, unnamed });
-        }
-        let number =
-            |name: &String| Column { name: name.clone(), kind: Kind::Numbers, unnamed: false };
-        columns.extend(self.names.iter().map(number));
-        Ok(columns)
-    }
-
-    fn source(&self, column: usize) -> Source<'_> {
-        match (&self.labels, column - usize::from(self.labels.is_some() && column > 0)) {
-            (Some(labels), _) if column == 0 => Source::Texts(labels),
-            (_, j) if j < self.texts.len() => Source::Texts(&self.texts[j].1),
-            (_, j) => Source::Numbers(j - self.texts.len()),
-        }
-    }
-
-    pub(crate) fn select(self, columns: &[Column], selection: &Selection) -> Result<Table<'a>> {
-        let (width, n) = (self.names.len(), self.rows());
-        let rows = || self.values.chunks_exact(width.max(1));
-        let spelled = |value: f64| if value.is_nan() { String::new() } else { value.to_string() };
-        let as_text = |column: usize| match self.source(column) {
-            Source::Texts(texts) => texts.to_vec(),
-            Source::Numbers(j) => rows().map(|row| spelled(row[j])).collect(),
         };
-        let mut numbers = Vec::new();
-        for &column in &selection.numbers {
-            let Source::Numbers(j) = self.source(column) else {
-                refuse!(
-                    "column {} holds text, not numbers; leave it out",
-                    quoted(&columns[column].name)
-                );
-            };
-            numbers.push(j);
+        let mut columns = sources.iter().enumerate().map(column).collect::<Result<Vec<_>>>()?;
+        let upper = |source: &Source| match *source {
+            Source::Numbers(j) => frame.upper_names.get(j).cloned().unwrap_or_default(),
+            _ => String::new(),
+        };
+        let upper: Vec<String> = if frame.upper_names.is_empty() {
+            Vec::new()
+        } else {
+            sources.iter().map(upper).collect()
+        };
+        layouts::unstack(&mut columns, &mut sources, &upper, options, reading)?;
+        Ok((columns, Self { frame, sources, is_spelled: reading.format == Format::Text }))
+    }
+
+    pub(crate) fn is_triangle(&self) -> bool {
+        self.frame.is_triangle()
+    }
+
+    /// Whether column `j` holds typed dates.
+    pub(crate) fn has_dates(&self, j: usize) -> bool {
+        matches!(
+            self.frame.series(self.sources[j]),
+            Some(Series { meaning: Meaning::Dates(_), .. })
+        )
+    }
+
+    fn texts(&self, j: usize) -> Vec<String> {
+        let spelled = |value: f64| if value.is_nan() { String::new() } else { value.to_string() };
+        match self.sources[j] {
+            Source::Numbers(j) => self.frame.column(j).map(spelled).collect(),
+            other => self.frame.series(other).map_or(Vec::new(), |series| series.texts.clone()),
         }
+    }
+
+    /// The numbers of the levels in column `j`.
+    fn levels(&self, j: usize, column: &Column, options: &ReadOptions) -> Result<Vec<f64>> {
+        let name = quoted(&column.name);
+        if column.levels.is_none() {
+            refuse!("column {name} holds text, not numbers; leave it out");
+        }
+        let level = |(row, text): (usize, &String)| {
+            let is_missing = text.is_empty()
+                || options.is_na(text)
+                || (self.is_spelled && cell::is_missing(text));
+            column.level(text).or(is_missing.then_some(f64::NAN)).ok_or_else(|| {
+                problem!("row {row}, column {name}: {} is none of its ordered levels", quoted(text))
+                    .mend("correct it")
+            })
+        };
+        self.texts(j).iter().enumerate().map(level).collect()
+    }
+
+    pub(crate) fn select(
+        self,
+        columns: &[Column],
+        selection: &Selection,
+        options: &ReadOptions,
+    ) -> Result<Table<'a>> {
+        let (width, n) = (self.frame.names.len(), self.frame.rows());
         let mut table = Table {
-            labels: selection.labels.map(as_text),
-            texts: selection
-                .texts
-                .iter()
-                .chain(&selection.categories)
-                .copied()
-                .map(as_text)
-                .collect(),
+            texts: selection.text_columns().map(|j| self.texts(j)).collect(),
             ..Table::default()
         };
-        if self.is_triangle() {
-            table.labels.get_or_insert_with(|| (0..n).map(|row| row.to_string()).collect());
-            table.triangle = Some(self.values);
-        } else if numbers.iter().copied().eq(0..width) {
-            table.values = self.values;
-        } else {
-            table.values = rows().flat_map(|row| numbers.iter().map(|&j| row[j])).collect();
+        if let [j] = selection.dates[..]
+            && let Some(Series { meaning: Meaning::Dates(times), .. }) =
+                self.frame.series(self.sources[j])
+        {
+            table.times.clone_from(times);
         }
+        if self.is_triangle() {
+            table.labels = Some((0..n).map(|row| row.to_string()).collect());
+            table.triangle = Some(self.frame.values);
+            return Ok(table);
+        }
+        // Each column's place among the frame's numbers, or else its own values.
+        let origin = |&j: &usize| match self.sources[j] {
+            Source::Numbers(place) if columns[j].levels.is_none() => Ok((place, Vec::new())),
+            _ => self.levels(j, &columns[j], options).map(|values| (usize::MAX, values)),
+        };
+        let origins = selection.numbers.iter().map(origin).collect::<Result<Vec<_>>>()?;
+        let kept = options.rows.map_or(n, |most| most.min(n));
+        if kept == n && origins.iter().map(|(place, _)| *place).eq(0..width) {
+            table.values = self.frame.values;
+        } else {
+            cairnstat_linalg_core::ensure_values(kept, origins.len(), "the chosen columns")?;
+            let values = &self.frame.values;
+            let row = |i: usize| {
+                origins.iter().map(move |(place, own)| {
+                    own.get(i).map_or_else(|| values[i * width + place], |&level| level)
+                })
+            };
+            table.values = (0..kept).flat_map(row).collect();
+            table.texts.iter_mut().for_each(|texts| texts.truncate(kept));
+            table.times.truncate(kept);
+        }
+        table.blank(&options.na_numbers());
         Ok(table)
     }
+}
+
+fn describe(series: &Series, is_index: bool, rows: usize) -> Result<Column> {
+    let Series { name, texts, meaning } = series;
+    let times = if let Meaning::Dates(times) = meaning { times.len() } else { rows };
+    if texts.len() != rows || times != rows {
+        refuse!("{} has {} entries for {rows} rows; give each row one", quoted(name), texts.len());
+    }
+    let mut column = match meaning {
+        Meaning::Dates(_) => Column {
+            sample: texts.iter().take(1).cloned().collect(),
+            ..Column::new(name.clone(), Kind::Dates)
+        },
+        _ => columns::of_texts(name.clone(), texts),
+    };
+    if let Meaning::Ordered(levels) = meaning {
+        (column.kind, column.levels) = (Kind::Text, Some(levels.clone()));
+    }
+    Ok(Column { unnamed: is_index, ..column })
 }

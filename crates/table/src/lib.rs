@@ -1,23 +1,28 @@
 #![doc = include_str!("../README.md")]
 
-mod array;
+mod categories;
 mod cell;
-mod dates;
+mod column;
 mod error;
 mod files;
 mod frame;
+mod infer;
 mod matrix;
 mod options;
+mod reading;
+mod reshape;
 mod sheet;
+mod source;
 mod table;
-mod text;
-mod workbook;
 mod write;
 
-pub use error::{Error, Result};
+pub use column::{Column, Kind, Selection};
+pub use error::{Error, Result, Setting};
 pub use files::{Staging, is_descriptor, require_writable, resolve, write_atomically};
-pub use frame::Frame;
-pub use options::{Answer, Decimal, ReadOptions};
-pub use sheet::{Column, Kind, Selection, Sheet};
+pub use frame::{Frame, Meaning, Series};
+pub use infer::{Choice, Holds};
+pub use options::{Absent, Answer, Decimal, LetterCase, Ordered, Quote, ReadOptions};
+pub use reading::{Format, LeftOut, PassedOver, Reading};
+pub use sheet::Sheet;
 pub use table::Table;
 pub use write::{Cell, Rows, Square};

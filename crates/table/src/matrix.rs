@@ -13,7 +13,7 @@ impl Table<'_> {
         let n = self.n();
         if n != self.columns.len() {
             refuse!(
-                "the matrix has {n} rows and {} columns of numbers; it needs one of each for every object, so check --input and --labels",
+                "the matrix has {n} rows and {} columns of numbers; give it one of each for every object, or another --input",
                 self.columns.len()
             );
         }

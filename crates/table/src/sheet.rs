@@ -1,82 +1,24 @@
-//! An opened file: its columns are known, and its rows are still to be read.
+//! An opened table: its columns are known, and its rows are still to be read.
 
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
-use std::io::{Cursor, Read};
+use std::io::Read;
 use std::path::Path;
 
-use crate::error::{quoted, refuse};
-use crate::text::TextBody;
-use crate::{Error, Frame, ReadOptions, Result, Table, array, workbook};
-
-/// What a column holds, judged by the first rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// Numbers, or nothing at all.
-    Numbers,
-    /// Yes and no, or true and false, which are read as 1 and 0.
-    Booleans,
-    /// Dates.
-    Dates,
-    /// Anything else.
-    Text,
-}
-
-impl Kind {
-    /// Whether it is read as numbers.
-    pub fn is_numeric(self) -> bool {
-        matches!(self, Self::Numbers | Self::Booleans)
-    }
-}
-
-/// One column of a [`Sheet`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Column {
-    /// Its header, or its number from 1 if it has none.
-    pub name: String,
-    /// What it holds.
-    pub kind: Kind,
-    /// Whether the file has a header that leaves this column blank.
-    pub(crate) unnamed: bool,
-}
-
-/// The columns to read, by position.
-#[derive(Clone, Debug, Default)]
-pub struct Selection {
-    /// Columns of numbers.
-    pub numbers: Vec<usize>,
-    /// The column of labels.
-    pub labels: Option<usize>,
-    /// Columns of categories, which are numbered and put after the other numbers.
-    pub categories: Vec<usize>,
-    /// Other columns to read as text.
-    pub texts: Vec<usize>,
-    /// Columns of numbers, and of categories, to read into a table of their own.
-    pub aside: [Vec<usize>; 2],
-    /// Whether a row may stop early, as in a lower triangle. Its last cells are then missing.
-    pub short_rows: bool,
-}
-
-impl Selection {
-    /// The columns whose cells are kept as text, in the order in which they are stored.
-    pub(crate) fn text_columns(&self) -> impl Iterator<Item = usize> {
-        self.labels.iter().chain(&self.texts).chain(&self.categories).copied()
-    }
-}
+use crate::error::{listed, no_rows, problem, quoted, refuse};
+use crate::infer::categories::Comparison;
+use crate::infer::{dates, layouts, totals};
+use crate::reading::{Format, Reading};
+use crate::source::{self, Body};
+use crate::{Column, Error, Frame, Kind, ReadOptions, Result, Selection, Table};
 
 /// An opened table.
 pub struct Sheet<'a> {
     columns: Vec<Column>,
-    notes: Vec<String>,
-    date_format: Option<String>,
     body: Body<'a>,
-    /// Whether it came from a program, where rows and columns count from 0, and not from a file.
-    is_in_memory: bool,
-}
-
-enum Body<'a> {
-    Text(TextBody<'a>),
-    Frame(Option<Frame<'a>>),
+    pub(crate) options: ReadOptions,
+    pub(crate) reading: Reading,
 }
 
 impl<'a> Sheet<'a> {
@@ -86,56 +28,97 @@ impl<'a> Sheet<'a> {
             return Self::from_reader(std::io::stdin(), options);
         }
         let file = File::open(path)
-            .map_err(|error| Error(format!("cannot open {}: {}", path.display(), error.kind())))?;
+            .map_err(|error| problem!("cannot open {}: {}", path.display(), error.kind()))?;
         Self::from_reader(file, options)
     }
 
     /// Reads as far as it takes to know the columns. The first bytes say whether this is text, a
-    /// workbook or a NumPy array, and whether it is compressed with gzip.
+    /// workbook, Parquet or a NumPy array, and whether it is compressed with gzip.
     pub fn from_reader(reader: impl Read + Send + 'a, options: &ReadOptions) -> Result<Self> {
-        let (mut magic, mut reader) = sniff(Box::new(reader))?;
-        if magic.starts_with(b"\x1f\x8b") {
-            (magic, reader) = sniff(Box::new(flate2::read::MultiGzDecoder::new(reader)))?;
-        }
-        let (mut notes, mut options) = (Vec::new(), options.clone());
-        if magic.starts_with(b"PK\x03\x04") || magic.starts_with(b"\xd0\xcf\x11\xe0") {
-            let mut bytes = Vec::new();
-            reader.read_to_end(&mut bytes)?;
-            reader = Box::new(Cursor::new(workbook::to_csv(
-                &bytes,
-                options.sheet.take().as_deref(),
-                &mut notes,
-            )?));
-            (options.delimiter, options.encoding) = (Some(b','), Some("utf-8".into()));
-        }
-        if options.sheet.is_some() {
-            refuse!("--sheet: the input is not a workbook; leave it out");
-        }
-        let (columns, body) = if magic == b"\x93NUMPY" {
-            let frame = array::read(reader)?;
-            (frame.columns()?, Body::Frame(Some(frame)))
-        } else {
-            TextBody::open(reader, &options, &mut notes)
-                .map(|(columns, text)| (columns, Body::Text(text)))?
-        };
-        Self { columns, notes, date_format: options.date_format, body, is_in_memory: false }
-            .checked()
+        let mut reading = Reading::default();
+        let (columns, body) = source::open(Box::new(reader), options, &mut reading)?;
+        reading.header |= matches!(reading.format, Format::Parquet | Format::Phylip);
+        Self { columns, body, options: options.clone(), reading }.checked()
     }
 
     /// A table that is in memory. Its numbers are borrowed if all are chosen.
     pub fn from_frame(frame: Frame<'a>) -> Result<Self> {
-        let (columns, body) = (frame.columns()?, Body::Frame(Some(frame)));
-        Self { columns, notes: Vec::new(), date_format: None, body, is_in_memory: true }.checked()
+        Self::from_frame_with(frame, &ReadOptions::default())
+    }
+
+    /// [`from_frame`](Self::from_frame) with options, of which those for text do not apply.
+    pub fn from_frame_with(frame: Frame<'a>, options: &ReadOptions) -> Result<Self> {
+        options.require_use(Format::Frame)?;
+        Self::of_frame(frame, options.clone(), Reading { header: true, ..Reading::default() })?
+            .checked()
+    }
+
+    pub(crate) fn of_frame(
+        frame: Frame<'a>,
+        options: ReadOptions,
+        mut reading: Reading,
+    ) -> Result<Self> {
+        let (columns, body) = source::of_frame(frame, &options, &mut reading)?;
+        Ok(Self { columns, body, options, reading })
     }
 
     fn checked(self) -> Result<Self> {
-        let mut names = std::collections::HashSet::new();
+        let mut names = HashSet::new();
         if let Some(repeated) =
             self.columns.iter().find(|column| !column.unnamed && !names.insert(&column.name))
         {
             refuse!("two columns are named {}; give each its own name", quoted(&repeated.name));
         }
+        if self.needs_reshaping() { Ok(self) } else { self.with_stated_columns() }
+    }
+
+    pub(crate) fn needs_reshaping(&self) -> bool {
+        self.options.transpose || !self.options.long.is_empty()
+    }
+
+    /// Applies what the options say of particular columns.
+    pub(crate) fn with_stated_columns(mut self) -> Result<Self> {
+        for ordered in self.options.ordered.clone() {
+            let j = self.find(&ordered.column)?;
+            (self.columns[j].kind, self.columns[j].levels) = (Kind::Numbers, Some(ordered.levels));
+        }
+        if let Some(format) = self.options.spelling() {
+            let is_typed =
+                |j: &usize| matches!(&self.body, Body::Typed(typed) if typed.has_dates(*j));
+            let starts_so = |j: &usize| {
+                self.columns[*j]
+                    .sample
+                    .first()
+                    .is_some_and(|first| dates::is_spelled(format, first))
+            };
+            let spelled = || (0..self.columns.len()).filter(|j| !is_typed(j));
+            let Some(j) = spelled().find(starts_so) else {
+                let likeliest = spelled().find(|&j| self.columns[j].kind == Kind::Dates);
+                let example = likeliest.and_then(|j| self.columns[j].sample.first());
+                let example = example.map_or(String::new(), |first| {
+                    format!(", and the first date is {}", quoted(first))
+                });
+                refuse!(
+                    "--date-format: no column of text is spelled {format}{example}; correct it, or leave it out"
+                );
+            };
+            self.columns
+                .iter_mut()
+                .take(j)
+                .filter(|column| column.kind == Kind::Dates)
+                .for_each(|column| column.kind = Kind::Text);
+            self.columns[j].kind = Kind::Dates;
+        }
         Ok(self)
+    }
+
+    /// Gives the columns that `table` has as ordered categories the same levels.
+    pub fn order_as(&mut self, table: &Table) -> Result<()> {
+        for (name, levels) in &table.levels {
+            let j = self.find(name)?;
+            self.columns[j].levels = Some(levels.clone());
+        }
+        Ok(())
     }
 
     /// The columns.
@@ -143,164 +126,181 @@ impl<'a> Sheet<'a> {
         &self.columns
     }
 
-    /// Whether the columns' names were read from the file.
+    /// Whether the columns have names of their own.
     pub fn has_header(&self) -> bool {
-        matches!(&self.body, Body::Text(text) if text.has_header())
+        self.reading.header
     }
 
-    /// Whether it was made from a [`Frame`].
-    pub fn is_in_memory(&self) -> bool {
-        self.is_in_memory
+    /// Whether the first column is a frame's index, or has no name in a header.
+    pub fn has_index_column(&self) -> bool {
+        self.columns.first().is_some_and(|first| first.unnamed)
     }
 
-    /// The spelling of dates, if one was given.
-    pub fn date_format(&self) -> Option<&str> {
-        self.date_format.as_deref()
+    /// What the table came as.
+    pub fn format(&self) -> Format {
+        self.reading.format
+    }
+
+    /// The options that are still to take effect.
+    pub fn options(&self) -> &ReadOptions {
+        &self.options
+    }
+
+    /// Whether the options transpose the table, which they then no longer do. It is for a caller that
+    /// gives that a meaning of its own.
+    pub fn take_transpose(&mut self) -> bool {
+        std::mem::take(&mut self.options.transpose)
     }
 
     /// The position of the column with this name, in any letter case, or in a file this number from 1.
     pub fn find(&self, name: &str) -> Result<usize> {
-        let names = || self.columns.iter().map(|column| column.name.as_str());
-        let found = (names().position(|other| other == name))
-            .or_else(|| {
-                names().position(|other| other.to_lowercase() == name.trim().to_lowercase())
-            })
-            .or_else(|| {
-                name.parse::<usize>()
-                    .ok()?
-                    .checked_sub(1)
-                    .filter(|&j| j < self.columns.len() && !self.is_in_memory)
-            });
-        found.ok_or_else(|| {
-            let likeness =
-                |other: &str| strsim::jaro_winkler(&other.to_lowercase(), &name.to_lowercase());
-            let advice = match names().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-                Some(closest) if likeness(closest) > 0.8 => {
-                    format!("did you mean {}?", quoted(closest))
-                }
-                _ => format!("the columns are {}", self.list(0..self.columns.len())),
-            };
-            Error(format!("there is no column {}; {advice}", quoted(name)))
-        })
+        self.find_all(&[name]).map(|found| found[0])
+    }
+
+    /// [`find`](Self::find) for each of `names`, in time linear in their number.
+    pub fn find_all(&self, names: &[impl AsRef<str>]) -> Result<Vec<usize>> {
+        // Backwards, so that the first of equal names is kept.
+        let columns = || self.columns.iter().enumerate().rev();
+        let exact = LazyCell::new(|| {
+            HashMap::<_, _>::from_iter(columns().map(|(j, column)| (&*column.name, j)))
+        });
+        let folded = LazyCell::new(|| {
+            HashMap::<_, _>::from_iter(columns().map(|(j, column)| (column.name.to_lowercase(), j)))
+        });
+        let find = |name: &str| {
+            let is_counted = |j: &usize| *j < self.columns.len() && self.format() != Format::Frame;
+            let by_number = || name.parse::<usize>().ok()?.checked_sub(1).filter(is_counted);
+            let by_name = exact.get(name).or_else(|| folded.get(&name.trim().to_lowercase()));
+            by_name.copied().or_else(by_number).ok_or_else(|| self.no_column(name))
+        };
+        names.iter().map(|name| find(name.as_ref())).collect()
+    }
+
+    fn no_column(&self, name: &str) -> Error {
+        let likeness =
+            |other: &str| strsim::jaro_winkler(&other.to_lowercase(), &name.to_lowercase());
+        let names = self.columns.iter().map(|column| column.name.as_str());
+        let advice = match names.max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+            Some(closest) if likeness(closest) > 0.8 => {
+                format!("did you mean {}?", quoted(closest))
+            }
+            _ => format!("the columns are {}", self.list(0..self.columns.len())),
+        };
+        problem!("there is no column {}; {advice}", quoted(name))
     }
 
     /// The names of some columns for a message, shortened if they are many.
     pub fn list(&self, columns: impl IntoIterator<Item = usize>) -> String {
-        const MOST: usize = 12;
-        let names: Vec<String> =
-            columns.into_iter().map(|j| quoted(&self.columns[j].name)).collect();
-        match names.len() {
-            ..=MOST => names.join(", "),
-            count => format!("{} and {} more", names[..MOST - 2].join(", "), count + 2 - MOST),
-        }
+        listed(columns.into_iter().map(|j| &self.columns[j].name))
     }
 
-    /// The column of labels: the one named by `choice`, or none for `none`. By default it is the
-    /// first, if that holds text or dates, or its header is blank, `id`, `name` or `label`.
-    pub fn label_column(&self, choice: Option<&str>) -> Result<Option<usize>> {
-        let Some(first) = self.columns.first() else { return Ok(None) };
-        match choice {
-            Some(choice) if choice.eq_ignore_ascii_case("none") => Ok(None),
-            Some(name) => self.find(name).map(Some),
-            None if self.is_in_memory => Ok(first.unnamed.then_some(0)),
-            None => Ok((matches!(first.kind, Kind::Text | Kind::Dates)
-                || first.unnamed
-                || is_label_header(&first.name))
-            .then_some(0)),
-        }
-    }
-
-    /// Reads every row.
+    /// Reads every row, leaves out totals, and puts the rows in the order of any dates.
     pub fn read(self, selection: &Selection) -> Result<Table<'a>> {
         let names = |columns: &[usize]| {
-            columns.iter().map(|&j| self.columns[j].name.clone()).collect::<Vec<_>>()
+            Vec::from_iter(columns.iter().map(|&j| self.columns[j].name.clone()))
         };
-        let (categories, aside_categories, [aside_numbers, _]) =
-            (names(&selection.categories), names(&selection.aside[1]), &selection.aside);
+        let [aside_numbers, aside_categories] = &selection.aside;
+        let (categories, aside_names, dates) =
+            (names(&selection.categories), names(aside_categories), names(&selection.dates));
         let everything = Selection {
             numbers: [&selection.numbers[..], aside_numbers].concat(),
-            categories: [&selection.categories[..], &selection.aside[1]].concat(),
+            categories: [&selection.categories[..], aside_categories].concat(),
             ..selection.clone()
         };
+        let as_long =
+            selection.dates.first().and_then(|&rows| layouts::as_long(&self.columns, rows));
+        let as_long =
+            as_long.filter(|_| self.reading.long.is_empty()).map(|names| names.map(String::from));
+        let format = self.options.spelling().map(String::from);
         self.require_data(selection)?;
+        let mut table = self.read_as_it_is(&everything)?;
+        table.review()?;
+        if !dates.is_empty() {
+            table.sort_by_date(dates, format.as_deref(), as_long)?;
+        }
+        table.set_aside(aside_numbers.len(), aside_names)?;
+        if !selection.is_named {
+            totals::drop_columns(&mut table);
+        }
+        table.code_categories(categories)?;
+        (table.read.rows, table.read.columns) = (table.n(), table.columns.clone());
+        Ok(table)
+    }
+
+    /// Reads every row, and judges none.
+    pub(crate) fn read_as_it_is(self, selection: &Selection) -> Result<Table<'a>> {
         let mut table = Table::default();
-        self.read_in_parts(&everything, |mut part| match table.try_append(&mut part) {
-            true => Ok(()),
-            false => Err(Error(format!(
-                "{}: the table no longer fits in memory; use fewer rows or columns",
-                part.row_name(0)
-            ))),
-        })?;
-        table.drop_totals();
-        table.set_aside(aside_numbers.len(), aside_categories);
-        table.code_categories(categories);
+        let reading = self.read_in_parts(selection, |mut part| table.append(&mut part))?;
+        table.conclude(reading);
         Ok(table)
     }
 
     fn require_data(&self, selection: &Selection) -> Result<()> {
-        if !matches!(&self.body, Body::Frame(Some(frame)) if frame.is_triangle())
-            && selection.numbers.is_empty()
-            && selection.categories.is_empty()
-            && selection.texts.len() < 2
+        let is_triangle = matches!(&self.body, Body::Typed(typed) if typed.is_triangle());
+        if is_triangle
+            || selection.numbers.len() + selection.categories.len() + selection.texts.len() / 2 > 0
         {
-            let remedy = if self.is_in_memory {
-                "convert them to a numeric type"
-            } else {
-                "check --delimiter, --decimal and --labels"
-            };
-            refuse!(
-                "there is no column of numbers among {}; {remedy}",
-                self.list(0..self.columns.len())
-            );
+            return Ok(());
         }
-        Ok(())
+        let problem =
+            problem!("there is no column of numbers among {}", self.list(0..self.columns.len()));
+        Err(problem.mend(match self.format() {
+            Format::Text => "use --metric gower for categories, or state the --delimiter",
+            _ => "use --metric gower for categories, or convert them to numbers",
+        }))
     }
 
-    /// Reads the rows in order, a few megabytes at a time, for a file that may not fit in memory.
-    /// The first part carries the notes.
+    /// Reads the rows in order, a few megabytes at a time, for a file that may not fit in memory. It
+    /// returns the record of the reading, for [`Table::conclude`].
     pub fn read_in_parts<E: From<Error>>(
-        mut self,
+        self,
         selection: &Selection,
         mut take: impl FnMut(Table<'a>) -> std::result::Result<(), E>,
-    ) -> std::result::Result<(), E> {
+    ) -> std::result::Result<Reading, E> {
         self.require_data(selection)?;
-        let mut is_empty = true;
-        let mut take_all = |parts: Vec<Table<'a>>| {
-            for part in parts.into_iter().filter(|part| part.n() > 0 || !part.values.is_empty()) {
-                let columns =
-                    selection.numbers.iter().map(|&j| self.columns[j].name.clone()).collect();
-                let label_column = selection.labels.map(|j| self.columns[j].name.clone());
-                take(Table {
-                    columns,
-                    label_column,
-                    notes: std::mem::take(&mut self.notes),
-                    counts_from_zero: self.is_in_memory,
-                    ..part
-                })?;
-                is_empty = false;
-            }
-            Ok::<(), E>(())
+        let Self { columns, body, options, mut reading } = self;
+        let name = |&j: &usize| columns[j].name.clone();
+        let levels =
+            selection.numbers.iter().filter_map(|j| Some((name(j), columns[*j].levels.clone()?)));
+        let shell = Table {
+            columns: selection.numbers.iter().map(name).collect(),
+            levels: BTreeMap::from_iter(levels),
+            counts_from_zero: reading.format == Format::Frame,
+            comparison: Comparison::new(reading.format, &options),
+            has_stated_rows: options.rows.is_some(),
+            has_stated_na: !options.na.is_empty(),
+            read: Reading { format: reading.format, ..Reading::default() },
+            ..Table::default()
         };
-        match &mut self.body {
-            Body::Text(text) => text.read_parts(&self.columns, selection, take_all)?,
-            Body::Frame(frame) => {
-                let table = frame.take().map(|frame| frame.select(&self.columns, selection));
-                take_all(Vec::from_iter(table.transpose()?))?
-            }
+        let mut rows = 0;
+        body.read(&columns, selection, &options, &mut reading, |mut part| {
+            let labels = selection.labels.map(|_| part.texts.remove(0)).or(part.labels);
+            let Table { values, triangle, texts, lines, times, .. } = part;
+            let part = Table { values, triangle, labels, texts, lines, times, ..shell.clone() };
+            rows += part.n();
+            if part.n() > 0 { take(part) } else { Ok(()) }
+        })?;
+        if rows == 0 {
+            return Err(no_rows().into());
         }
-        if is_empty { Err(crate::text::no_rows().into()) } else { Ok(()) }
+        for (reason, words) in [
+            ("text", "holding text, not numbers"),
+            ("dates", "holding dates"),
+            ("key", "numbering the rows; --columns takes them"),
+        ] {
+            let found =
+                selection.left_out.iter().filter(|each| each.1 == reason).map(|each| name(&each.0));
+            let found = listed(found);
+            reading
+                .notes
+                .extend((!found.is_empty()).then(|| format!("left out for {words}: {found}")));
+        }
+        selection.left_out.iter().for_each(|(j, reason)| reading.leave_out(&name(j), reason));
+        Ok(Reading {
+            rows,
+            labels: selection.labels.as_ref().map(name),
+            columns: shell.columns,
+            ..reading
+        })
     }
-}
-
-pub(crate) fn is_label_header(name: &str) -> bool {
-    ["id", "name", "label"].iter().any(|known| known.eq_ignore_ascii_case(name))
-}
-
-type Bytes<'a> = Box<dyn Read + Send + 'a>;
-
-/// The first bytes, and the reader as if they had not been read.
-fn sniff(mut reader: Bytes) -> Result<(Vec<u8>, Bytes)> {
-    let mut magic = Vec::new();
-    reader.by_ref().take(6).read_to_end(&mut magic)?;
-    Ok((magic.clone(), Box::new(Cursor::new(magic).chain(reader))))
 }

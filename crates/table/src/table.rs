@@ -1,11 +1,15 @@
 //! Numbers with their labels.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use cairnstat_linalg_core::ensure_memory;
 
-use crate::error::quoted;
+use crate::Result;
+use crate::error::{problem, quoted};
+use crate::infer::categories::Comparison;
+use crate::infer::{columns, dates, totals};
+use crate::reading::{Format, PassedOver, Reading};
 
 /// The chosen columns of a [`Sheet`](crate::Sheet), with the names and lines that messages need.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,16 +27,24 @@ pub struct Table<'a> {
     pub labels: Option<Vec<String>>,
     /// Whether rows without labels are numbered from 0, as in a program, and not from 1.
     pub counts_from_zero: bool,
-    /// The name of the column that the labels are from.
-    pub label_column: Option<String>,
     /// The columns that were asked for as text.
     pub texts: Vec<Vec<String>>,
     /// Each row's line in the file, from 1. Empty if the numbers did not come from text.
     pub lines: Vec<u64>,
     /// The columns that were set aside, with the same rows.
     pub aside: Option<Box<Table<'static>>>,
-    /// What was passed over, or decided, in reading.
+    /// What the user should be told of the reading.
     pub notes: Vec<String>,
+    /// How it was read.
+    pub read: Reading,
+    /// The levels of each column of ordered categories, by its name.
+    pub(crate) levels: BTreeMap<String, Vec<String>>,
+    /// The rows' typed dates.
+    pub(crate) times: Vec<i128>,
+    pub(crate) comparison: Comparison,
+    /// Whether the user said which rows are data, and which values are missing.
+    pub(crate) has_stated_rows: bool,
+    pub(crate) has_stated_na: bool,
 }
 
 impl Table<'_> {
@@ -74,38 +86,148 @@ impl Table<'_> {
             .map_or_else(|| format!("column {j}"), |name| format!("column {}", quoted(name)))
     }
 
-    /// Moves the rows of `part` to the end of this table. If memory runs out it moves none, and returns false.
-    pub fn try_append(&mut self, part: &mut Self) -> bool {
+    /// Moves the rows of `part` to the end of this table. If memory runs out, it moves none.
+    pub fn append(&mut self, part: &mut Self) -> Result<()> {
         if self.n() == 0 {
             part.notes.append(&mut self.notes);
             std::mem::swap(self, part);
-            return true;
+            return Ok(());
         }
-        // Room is asked for in steps of an eighth, and for the parts that are being parsed.
         let (rows, more) = (self.lines.len(), part.lines.len());
         if rows + more > self.lines.capacity() {
-            let growth = (rows / 8).max(more);
-            let texts = || part.labels.iter().chain(&part.texts).flatten();
-            let text_bytes: usize = texts().map(|text| 64 + text.len()).sum();
+            // Room is taken in steps of a quarter, and left for the parts that are being parsed.
+            let growth = (rows / 4).max(more);
+            let texts = part.labels.iter().chain(&part.texts).flatten();
+            let text_bytes: usize = texts.map(|text| 64 + text.len()).sum();
             let row_bytes = 8 * (self.columns.len() + 1) + text_bytes.div_ceil(more.max(1));
-            let bytes = 2 * growth as u128 * row_bytes as u128;
-            let mut texts = self.labels.iter_mut().chain(&mut self.texts);
-            if ensure_memory(bytes + (256 << 20), "the table").is_err()
-                || self.values.to_mut().try_reserve_exact(growth * self.columns.len()).is_err()
-                || self.lines.try_reserve_exact(growth).is_err()
-                || texts.any(|texts| texts.try_reserve_exact(growth).is_err())
-            {
-                return false;
-            }
+            let purpose = format!("the rows from {} on", part.row_name(0));
+            ensure_memory((growth + 24 * more) as u128 * row_bytes as u128, &purpose)?;
+            self.values.to_mut().reserve_exact(growth * self.columns.len());
+            self.lines.reserve_exact(growth);
+            self.labels
+                .iter_mut()
+                .chain(&mut self.texts)
+                .for_each(|texts| texts.reserve_exact(growth));
         }
-        let values = self.values.to_mut();
-        values.extend_from_slice(&std::mem::take(&mut part.values));
+        self.values.to_mut().extend_from_slice(&std::mem::take(&mut part.values));
         self.lines.append(&mut part.lines);
+        self.times.append(&mut part.times);
         let texts = self.labels.iter_mut().chain(&mut self.texts);
         texts
             .zip(part.labels.iter_mut().chain(&mut part.texts))
             .for_each(|(all, more)| all.append(more));
-        true
+        Ok(())
+    }
+
+    /// Takes the record of a reading that was made in parts.
+    pub fn conclude(&mut self, mut reading: Reading) {
+        self.notes.splice(..0, reading.notes.drain(..));
+        self.read = reading;
+    }
+
+    /// Leaves out rows of totals, and fails at a number that seems to stand for a missing one.
+    pub fn review(&mut self) -> Result<()> {
+        if !self.has_stated_rows {
+            totals::drop_rows(self);
+        }
+        self.require_no_sentinel()
+    }
+
+    /// Fails at a number that seems to stand for a missing one.
+    pub fn require_no_sentinel(&self) -> Result<()> {
+        let is_as_written =
+            matches!(self.read.format, Format::Text | Format::Workbook | Format::Parquet);
+        if is_as_written && !self.has_stated_na {
+            columns::require_no_sentinel(self)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// In a table of one column, leaves out a last row that is the total or mean of the `count` before
+    /// it. Those may be gone: their positive and negative values had these `sums`.
+    pub fn drop_total_of(&mut self, sums: [f64; 2], count: u64) {
+        if !self.has_stated_rows {
+            totals::drop_last_row(self, sums, count);
+        }
+    }
+
+    /// Makes the values that are among `numbers` missing.
+    pub(crate) fn blank(&mut self, numbers: &[f64]) {
+        if !numbers.is_empty() {
+            self.values
+                .to_mut()
+                .iter_mut()
+                .filter(|value| numbers.contains(value))
+                .for_each(|value| *value = f64::NAN);
+        }
+    }
+
+    /// Passes over the rows at the top that have no value at all, as returns taken from prices do.
+    pub fn drop_empty_start(&mut self) {
+        let rows = self.values.chunks_exact(self.columns.len().max(1));
+        let count = rows.take_while(|row| row.iter().all(|value| value.is_nan())).count();
+        if (1..self.n()).contains(&count) {
+            let places =
+                (0..count).map(|row| PassedOver { place: self.row_name(row), reason: "empty" });
+            let places: Vec<PassedOver> = places.collect();
+            self.read.passed_over.extend(places);
+            self.read.rows -= count;
+            self.labels = Some(self.labels_or_numbers())
+                .filter(|_| self.labels.is_some() || self.lines.is_empty());
+            self.take_rows(&Vec::from_iter(count..self.n()));
+        }
+    }
+
+    /// Puts the rows in the order of the dates in the last columns of text, which have these `names`.
+    /// If a date repeats, the table may be read `as_long`.
+    pub(crate) fn sort_by_date(
+        &mut self,
+        names: Vec<String>,
+        format: Option<&str>,
+        as_long: Option<[String; 3]>,
+    ) -> Result<()> {
+        let parts = self.texts.split_off(self.texts.len() - names.len());
+        let join = |mut all: Vec<String>, more: Vec<String>| {
+            all.iter_mut().zip(more).for_each(|(all, more)| *all += &format!(" {more}"));
+            all
+        };
+        let texts = parts.into_iter().reduce(join).unwrap_or_default();
+        if let Some(row) = texts.iter().position(String::is_empty) {
+            return Err(problem!("{}: the date is missing", self.row_name(row))
+                .mend("fill it in, or remove the row"));
+        }
+        let mut times = std::mem::take(&mut self.times);
+        if times.len() < texts.len() {
+            let Some((read, spelling)) = dates::read(&texts, format, self)? else { return Ok(()) };
+            (times, self.read.date_spelling) = (read, Some(spelling));
+        }
+        let order = dates::order(&times);
+        if let Some(pair) = order.windows(2).find(|pair| times[pair[0]] == times[pair[1]]) {
+            let problem = problem!(
+                "{} and {} have the same date",
+                self.row_name(pair[0]),
+                self.row_name(pair[1])
+            );
+            let problem = problem.mend("keep one row for each");
+            return Err(match as_long {
+                Some(names) => problem.way("long", names),
+                None => problem.way("date_format", ["none"]),
+            });
+        }
+        self.read.dates = names;
+        if !order.is_sorted() {
+            self.notes.push("the rows were put in the order of their dates, oldest first".into());
+            self.take_rows(&order);
+        }
+        Ok(())
+    }
+
+    /// Keeps only the given columns of numbers, before any categories are added.
+    pub(crate) fn take_columns(&mut self, columns: &[usize]) {
+        let rows = self.values.chunks_exact(self.columns.len());
+        self.values = rows.flat_map(|row| columns.iter().map(|&j| row[j])).collect();
+        self.columns = columns.iter().map(|&j| self.columns[j].clone()).collect();
     }
 
     /// Keeps only the given rows, in the given order.
@@ -116,14 +238,15 @@ impl Table<'_> {
         for texts in self.labels.iter_mut().chain(&mut self.texts) {
             *texts = rows.iter().map(|&i| texts[i].clone()).collect();
         }
+        self.times = rows.iter().filter_map(|&i| self.times.get(i).copied()).collect();
         self.lines = rows.iter().filter_map(|&i| self.lines.get(i).copied()).collect();
     }
 
     /// Moves the last `numbers` columns of numbers, and the last columns of text, which are categories
     /// with these `names`, into the table `aside`.
-    pub(crate) fn set_aside(&mut self, numbers: usize, names: Vec<String>) {
+    pub(crate) fn set_aside(&mut self, numbers: usize, names: Vec<String>) -> Result<()> {
         if numbers + names.len() == 0 {
-            return;
+            return Ok(());
         }
         let (width, kept) = (self.columns.len(), self.columns.len() - numbers);
         let part = |columns: std::ops::Range<usize>| {
@@ -137,6 +260,7 @@ impl Table<'_> {
             values: moved.into(),
             labels: self.labels.clone(),
             lines: self.lines.clone(),
+            comparison: self.comparison.clone(),
             ..Table::default()
         };
         (self.values, aside.columns, aside.texts) = (
@@ -144,98 +268,9 @@ impl Table<'_> {
             self.columns.split_off(kept),
             self.texts.split_off(self.texts.len() - names.len()),
         );
-        aside.code_categories(names);
+        aside.code_categories(names)?;
         self.aside = Some(Box::new(aside));
-    }
-
-    /// Numbers the categories as `other` does, which has the same columns. New ones come after its.
-    pub fn recode_as(&mut self, other: &Table) {
-        let width = self.columns.len();
-        for ((&column, texts), known) in self.categories.iter_mut().zip(other.categories.values()) {
-            let mut all = known.clone();
-            let mut positions: HashMap<String, usize> =
-                known.iter().map(|text| text.to_lowercase()).zip(0..).collect();
-            let mut code = |text: &String| {
-                *positions.entry(text.to_lowercase()).or_insert_with(|| {
-                    all.push(text.clone());
-                    all.len() - 1
-                })
-            };
-            let codes: Vec<usize> = texts.iter().map(&mut code).collect();
-            let values = self.values.to_mut().iter_mut().skip(column).step_by(width);
-            values
-                .filter(|value| !value.is_nan())
-                .for_each(|value| *value = codes[*value as usize] as f64);
-            *texts = all;
-        }
-    }
-
-    /// Turns the last columns of text into columns of numbers with these `names`.
-    pub(crate) fn code_categories(&mut self, names: Vec<String>) {
-        if names.is_empty() {
-            return;
-        }
-        let (width, texts) =
-            (self.columns.len(), self.texts.split_off(self.texts.len() - names.len()));
-        let mut codes = vec![HashMap::new(); names.len()];
-        let mut values = Vec::new();
-        for i in 0..self.n() {
-            values.extend_from_slice(&self.values[i * width..][..width]);
-            for (k, (texts, codes)) in texts.iter().zip(&mut codes).enumerate() {
-                let levels = self.categories.entry(width + k).or_default();
-                let add = || {
-                    levels.push(texts[i].clone());
-                    (levels.len() - 1) as f64
-                };
-                // "None" and "-" are ordinary categories, and one typed in other letter case is still the same.
-                let is_missing = ["", "NA", "N/A", "#N/A"].contains(&texts[i].as_str());
-                values.push(if is_missing {
-                    f64::NAN
-                } else {
-                    *codes.entry(texts[i].to_lowercase()).or_insert_with(add)
-                });
-            }
-        }
-        self.values = values.into();
-        self.columns.extend(names);
-    }
-
-    /// Leaves out a last row that is labelled as the total, and is the sum of the rest.
-    pub fn drop_totals(&mut self) {
-        const NAMES: [&str; 7] = ["total", "totals", "grand total", "sum", "all", "합계", "계"];
-        let label = self
-            .labels
-            .iter()
-            .flatten()
-            .last()
-            .map(|label| label.trim_end_matches(':').to_lowercase());
-        if self.n() < 3
-            || self.triangle.is_some()
-            || !label.is_some_and(|label| NAMES.contains(&label.as_str()))
-        {
-            return;
-        }
-        let last = self.n() - 1;
-        let adds_up = |j: usize| {
-            let column = self.column(j);
-            let parts = column[..last].iter().filter(|value| !value.is_nan());
-            // The parts may have been rounded for print.
-            column[last].is_nan()
-                || (parts.clone().sum::<f64>() - column[last]).abs()
-                    <= 0.01 * parts.map(|value| value.abs()).sum::<f64>()
-        };
-        if (0..self.columns.len()).all(adds_up) {
-            self.notes.push(format!(
-                "{} was left out, since it is the sum of the rows above",
-                self.row_name(last)
-            ));
-            self.take_rows(&(0..last).collect::<Vec<_>>());
-        } else {
-            self.notes.push(format!(
-                "{} was kept as data, since it is not the sum of the rows above",
-                self.row_name(last)
-            ));
-        }
+        Ok(())
     }
 
     /// The same table, no longer borrowed.

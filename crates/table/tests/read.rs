@@ -1,6 +1,8 @@
 //! Files as people save them.
 
-use cairnstat_table::{Answer, Decimal, Kind, ReadOptions, Result, Selection, Sheet, Table};
+use cairnstat_table::{
+    Answer, Choice, Decimal, Holds, Kind, ReadOptions, Result, Selection, Sheet, Table,
+};
 
 fn read_with<'a>(bytes: &'a [u8], options: &ReadOptions, short_rows: bool) -> Result<Table<'a>> {
     let sheet = Sheet::from_reader(bytes, options)?;
@@ -171,8 +173,9 @@ fn rows_are_put_in_the_order_of_their_dates() {
             Kind::Dates,
             "{text}"
         );
-        let mut table = read(&text)?;
-        table.sort_by_date(&table.labels_or_numbers(), None).map(|()| table.values.to_vec())
+        let sheet = Sheet::from_reader(text.as_bytes(), &ReadOptions::default())?;
+        let selection = sheet.select(&Choice { holds: Holds::Series, ..Choice::default() })?;
+        sheet.read(&selection).map(|table| table.values.to_vec())
     };
     for newest_first in [
         ["2024-02-01", "2024-01-31", "2023-12-30"],

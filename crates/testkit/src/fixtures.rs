@@ -53,3 +53,8 @@ pub fn numbers(value: &Value) -> Vec<f64> {
         number => vec![number.as_f64().unwrap_or_else(|| panic!("{number} is not a number"))],
     }
 }
+
+/// The folder of files as people save them, with the list `cases.tsv`.
+pub fn file_cases() -> PathBuf {
+    stored_v1().with_file_name("file-cases")
+}

@@ -33,15 +33,14 @@ pub fn cluster<'a>(
         "--tree gives the tree",
     )?;
     let input = options.input.unwrap_or(ClusterInput::Points);
-    let mut plan = Plan::new(sheet, &options.columns, Vec::new())?;
-    let metric = options.distance.resolve(input == ClusterInput::Points, &mut plan)?;
-    let table = match input {
-        ClusterInput::Points => {
-            plan.read_points(options.input.is_some(), "--input distances or --input correlations")?
-        }
-        ClusterInput::Distances => plan.read_symmetric(0.0)?,
-        ClusterInput::Correlations => plan.read_symmetric(1.0)?,
+    let (metric, holds) = options.distance.resolve(input == ClusterInput::Points)?;
+    let plan = Plan::new(sheet, &options.columns, holds, &options.distance.categories)?;
+    let alternatives = "--input distances or --input correlations";
+    let table = match metric {
+        Some(_) => plan.read_points(options.input.is_some(), alternatives)?,
+        None => plan.read_matrix(f64::from(input == ClusterInput::Correlations))?,
     };
+    distance::require_fit(&table, metric)?;
     let is_uncut = options.cut.is_none() && options.cut_height.is_none();
     let cut = options.cut.or((options.silhouettes && is_uncut).then_some(Cut::Auto));
     // What needs the whole matrix is refused before any work is done, if that cannot fit.
@@ -115,6 +114,7 @@ pub fn cluster<'a>(
         cophenetic_correlation,
         clusters,
         suggestion,
+        read: table.read.clone(),
         warnings,
         tree,
         table,

@@ -4,7 +4,7 @@ use cairnstat::hcluster::{Merge, Method, Suggestion, Tree};
 use cairnstat::{Control, Metric};
 use cairnstat_linalg_core::stored::FormatVersion;
 use cairnstat_plot::Figure;
-use cairnstat_table::{Rows, Square, Table};
+use cairnstat_table::{Reading, Rows, Square, Table};
 use serde::Serialize;
 
 use super::{ClusterInput, LeafOrder};
@@ -44,6 +44,8 @@ pub struct ClusterReport<'a> {
     /// The cophenetic correlation, if asked for: `None` within, where it is undefined.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cophenetic_correlation: Option<Option<f64>>,
+    /// How the table was read.
+    pub read: Reading,
     pub(super) warnings: Vec<String>,
     #[serde(skip)]
     pub(super) tree: Tree,
@@ -146,7 +148,7 @@ impl Report for ClusterReport<'_> {
 
     fn summary(&self) -> Summary {
         let mut lines = vec![self.method_line()];
-        lines.extend(self.metric.map(|_| input::describe_columns(&self.table)));
+        lines.extend(self.read.sentences());
         lines.extend(
             self.linkage
                 .last()

@@ -1,7 +1,7 @@
 //! Reading a tree that was made earlier, here or by SciPy.
 
 use cairnstat::hcluster::Tree;
-use cairnstat_table::Table;
+use cairnstat_table::{Holds, Table};
 use serde::Deserialize;
 
 use crate::error::Named;
@@ -21,7 +21,7 @@ pub(super) fn read_tree(source: &SideTable, table: &Table) -> Result<Tree> {
         SideTable::File(path) if path.extension().is_some_and(is_json) => side::stored(path),
         _ => linkage_matrix(source),
     }
-    .map_err(|error| error.within("--tree"))?;
+    .map_err(|error| error.of_side("--tree"))?;
     if tree.n() != table.n() || labels.is_some_and(|labels| labels != table.labels_or_numbers()) {
         let (leaves, rows) = (tree.n(), table.n());
         return Err(Error::new(format!(
@@ -32,7 +32,7 @@ pub(super) fn read_tree(source: &SideTable, table: &Table) -> Result<Tree> {
 }
 
 fn linkage_matrix(source: &SideTable) -> Result<Stored> {
-    let table = source.plan()?.read()?;
+    let table = source.plan(Holds::Values)?.read()?;
     if table.columns.len() != 4 {
         return Err(Error::new(format!(
             "it has {} columns; give a linkage matrix of 4: a, b, height and size",

@@ -5,7 +5,7 @@ use cairnstat::kde::Warning;
 use cairnstat::kde::multivariate::{self, DensityOptions, Grid, Points, Smoothing};
 use cairnstat_linalg_core::stored::FormatVersion;
 use cairnstat_plot::{ContourChart, Figure, significant};
-use cairnstat_table::{Rows, Table};
+use cairnstat_table::{Reading, Rows, Table};
 use serde::Serialize;
 
 use super::{KdeOptions, values};
@@ -43,6 +43,8 @@ pub struct JointReport {
     kernel_correlations: Vec<Vec<f64>>,
     #[serde(flatten)]
     evaluated: Evaluated,
+    /// How the table was read.
+    pub read: Reading,
     warnings: Vec<String>,
     #[serde(skip)]
     dots: Vec<[f64; 2]>,
@@ -111,6 +113,7 @@ pub(super) fn estimate(
         bandwidth: estimate.bandwidths().to_vec(),
         kernel_correlations: estimate.correlations().chunks(dims).map(<[f64]>::to_vec).collect(),
         evaluated,
+        read: table.read.clone(),
         warnings,
         dots: points.rows().step_by(n.div_ceil(MOST_DOTS)).map(|row| [row[0], row[1]]).collect(),
         estimate,
@@ -251,13 +254,10 @@ impl Report for JointReport {
                 ("Contours".into(), shares.numbers("density", levels.iter().copied()).done())
             }
         };
-        Summary {
-            lines: vec![
-                format!("Joint density of {}.", listed(&self.variables)),
-                self.method_line(),
-            ],
-            tables: vec![table],
-        }
+        let mut lines =
+            vec![format!("Joint density of {}.", listed(&self.variables)), self.method_line()];
+        lines.extend(self.read.sentences_of_file());
+        Summary { lines, tables: vec![table] }
     }
 
     fn rows(&self) -> Rows {

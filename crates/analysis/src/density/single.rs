@@ -5,7 +5,7 @@ use cairnstat::kde::{self, Boundary, Estimate, Fit, Kernel, Mode, Rule, Sample};
 use cairnstat_linalg_core::ensure_values;
 use cairnstat_linalg_core::stored::FormatVersion;
 use cairnstat_plot::{Figure, significant};
-use cairnstat_table::{Rows, Table};
+use cairnstat_table::{Reading, Rows, Table};
 use serde::Serialize;
 
 use super::KdeOptions;
@@ -76,6 +76,8 @@ pub struct DensityReport<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub draws: Option<Vec<f64>>,
     pub(super) fits: Vec<Reference>,
+    /// How the table was read.
+    pub read: Reading,
     warnings: Vec<String>,
     #[serde(skip)]
     pub(super) source: Option<Source<'a>>,
@@ -118,7 +120,7 @@ pub(super) fn estimate<'a>(
         }
     };
     estimate
-        .and_then(|estimate| report(variable, source, estimate, options, &table.notes, control))
+        .and_then(|estimate| report(variable, source, estimate, options, &table, control))
         .named(&table)
 }
 
@@ -137,7 +139,7 @@ fn report<'a>(
     source: Source<'a>,
     estimate: Estimate<'a>,
     options: &KdeOptions,
-    notes: &[String],
+    table: &Table,
     control: &Control,
 ) -> cairnstat::Result<DensityReport<'a>> {
     let (x, density, curve_warnings) = if options.at.is_empty() {
@@ -202,7 +204,9 @@ fn report<'a>(
             .map(|count| estimate.draw_with(count, options.seed.unwrap_or(0), control))
             .transpose()?,
         fits: options.compare.iter().map(reference).collect::<cairnstat::Result<_>>()?,
-        warnings: notes
+        read: table.read.clone(),
+        warnings: table
+            .notes
             .iter()
             .cloned()
             .chain(chosen.warnings.iter().chain(&curve_warnings).map(ToString::to_string))
@@ -317,6 +321,7 @@ impl Report for DensityReport<'_> {
     fn summary(&self) -> Summary {
         let (mut lines, mut tables) =
             (vec![format!("Density of {}.", self.variable), self.method_line()], Vec::new());
+        lines.extend(self.read.sentences_of_file());
         lines.extend(self.fits.iter().map(|Reference { fit, .. }| {
             // A standardised mean is 0 but for rounding.
             let location = if fit.location.abs() < 1e-12 * fit.scale { 0.0 } else { fit.location };

@@ -16,37 +16,34 @@ pub(super) struct Tally {
 }
 
 impl Tally {
+    pub(super) fn is_empty(&self) -> bool {
+        self.summary.count() == 0
+    }
+
     /// Takes in the rows of a `part` that is not the last.
     pub(super) fn add(&mut self, part: &Table, control: &Control) -> Result<()> {
-        self.add_first(part.n(), part, control)
+        part.require_no_sentinel()?;
+        self.summary.add_with(&part.values, control).named(part)?;
+        // Only a row with a label can be a total.
+        if part.labels.is_some() {
+            self.sums = with_sums(self.sums, &part.values);
+        }
+        Ok(())
     }
 
     /// Takes in the `last` part, and leaves it without rows.
     pub(super) fn finish(mut self, last: &mut Table, control: &Control) -> Result<Summary> {
-        let n = last.n();
-        if last.labels.is_none() || n == 0 || self.summary.count() + (n as u64) < 3 {
-            self.add(last, control)?;
-        } else {
-            self.add_first(n - 1, last, control)?;
-            // Two rows stand for all those above, with the same sum and the same sum of sizes.
-            last.take_rows(&[n - 1; 3]);
-            last.values.to_mut()[..2].copy_from_slice(&self.sums);
-            last.drop_totals();
-            self.summary.add(&last.values[2..]).named(last)?;
+        if let (false, Some((_, before))) = (self.is_empty(), last.values.split_last()) {
+            let count = self.summary.count() + before.len() as u64;
+            last.drop_total_of(with_sums(self.sums, before), count);
         }
+        self.add(last, control)?;
         last.take_rows(&[]);
         Ok(self.summary)
     }
+}
 
-    fn add_first(&mut self, rows: usize, part: &Table, control: &Control) -> Result<()> {
-        let values = &part.values[..rows];
-        self.summary.add_with(values, control).named(part)?;
-        // Only a row with a label can be a total.
-        if part.labels.is_some() {
-            for &value in values {
-                self.sums[usize::from(value < 0.0)] += value;
-            }
-        }
-        Ok(())
-    }
+fn with_sums(mut sums: [f64; 2], values: &[f64]) -> [f64; 2] {
+    values.iter().for_each(|&value| sums[usize::from(value < 0.0)] += value);
+    sums
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use cairnstat::kde::{Sample, Summary, WeightKind};
 use cairnstat::{Control, Points};
 use cairnstat_linalg_core::{ensure_memory, ensure_values};
-use cairnstat_table::{Sheet, Table};
+use cairnstat_table::{Choice, Holds, Sheet, Table};
 
 use super::KdeOptions;
 use super::tally::Tally;
@@ -35,14 +35,14 @@ pub(super) fn read<'a>(
         refuse_unused(true, option, "--summary-output saves one column's values as they are")?;
     }
     if options.needing_values().is_some() {
-        table = if options.log_returns { plan.read_series()? } else { plan.read()? };
+        table = plan.read()?;
         dropped = drop_missing(&mut table, options);
     } else {
-        plan.read_in_parts(|mut part| {
+        let reading = plan.read_in_parts(|mut part| {
             dropped += drop_missing(&mut part, options);
             let is_full = table.n() > MOST_KEPT
                 || ensure_memory(40 * table.n() as u128, "the values").is_err();
-            if tally.is_none() && !is_full && table.try_append(&mut part) {
+            if tally.is_none() && !is_full && table.append(&mut part).is_ok() {
                 return Ok(());
             }
             let tally = tally.get_or_insert_default();
@@ -50,12 +50,13 @@ pub(super) fn read<'a>(
             if part.n() > 0 || table.n() == 0 {
                 tally.add(&table, &control.quiet())?;
                 table.take_rows(&[]);
-                table.try_append(&mut part);
+                table.append(&mut part)?;
             }
             Ok(())
         })?;
-        if tally.is_none() {
-            table.drop_totals();
+        table.conclude(reading);
+        if tally.as_ref().is_none_or(Tally::is_empty) {
+            table.review()?;
         }
     }
     let mut summary = tally.map(|tally| tally.finish(&mut table, control)).transpose()?;
@@ -78,26 +79,29 @@ fn plan<'a>(sheet: Sheet<'a>, options: &KdeOptions) -> Result<Plan<'a>> {
         "--weight-kind",
         "there are no --weights",
     )?;
+    let holds = if options.log_returns { Holds::Series } else { Holds::Values };
+    let labels = ColumnOptions { labels: options.labels.clone(), ..ColumnOptions::default() };
+    let (sheet, mut chosen) = labels.reshape(sheet, holds)?;
     let weights = options.weights.as_ref().map(|name| sheet.find(name)).transpose()?;
     // A name may have a comma in it.
     let joined = Some(options.column.join(","))
         .filter(|name| options.column.len() > 1 && sheet.find(name).is_ok());
-    let columns = joined.map_or(options.column.clone(), |name| vec![name]);
-    let chosen = ColumnOptions {
-        labels: options.labels.clone(),
-        columns,
-        exclude: options.weights.iter().cloned().collect(),
-    };
-    let mut plan = Plan::new(sheet, &chosen, Vec::new())?.quiet();
-    if options.column.is_empty() && plan.selection.numbers.len() > 1 {
-        let names = plan.sheet.list(plan.selection.numbers.iter().copied());
+    chosen.columns = joined.map_or(options.column.clone(), |name| vec![name]);
+    let choice = Choice { reserved: weights.as_slice(), ..chosen.choice(holds) };
+    let mut plan = Plan::of_reshaped(sheet, &choice)?;
+    let selection = &mut plan.selection;
+    if options.column.is_empty() && selection.numbers.len() > 1 {
+        let names = plan.sheet.list(selection.numbers.iter().copied());
         return Err(Error::new(format!(
             "there are several columns of numbers: {names}; choose one with --column"
         )));
     }
-    if !plan.selection.numbers.is_empty() {
-        plan.selection.numbers.extend(weights);
+    if !selection.numbers.is_empty() {
+        selection.numbers.extend(weights);
     }
+    // Only a few columns are wanted, so nothing is said of the others.
+    selection.left_out.clear();
+    selection.is_named = true;
     Ok(plan)
 }
 

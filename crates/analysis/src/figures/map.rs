@@ -34,7 +34,11 @@ pub(crate) fn draw(report: &MapReport) -> Figure {
     chart.links = report.links.clone();
     chart.shading = match (&report.altitudes, &report.group, &report.groups) {
         (Some(altitudes), ..) => Shading::Altitudes(altitudes.clone(), report.palette),
-        (_, Some(name), Some(groups)) => Shading::Groups(name.clone(), groups.clone()),
+        (_, Some(name), Some(groups)) => {
+            let shown =
+                |group: &String| if group.is_empty() { "(missing)".into() } else { group.clone() };
+            Shading::Groups(name.clone(), groups.iter().map(shown).collect())
+        }
         _ => Shading::Plain,
     };
     add_marks(&mut chart, report);

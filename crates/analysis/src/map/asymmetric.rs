@@ -3,7 +3,7 @@
 use cairnstat::Control;
 use cairnstat::mds::{self, Directed, Mean, Method};
 use cairnstat_plot::Palette;
-use cairnstat_table::Sheet;
+use cairnstat_table::{Holds, Sheet};
 use serde::Deserialize;
 
 use super::edges::{self, Network};
@@ -58,9 +58,12 @@ pub struct AsymmetricOptions {
     /// What the table holds, from each row's object to each column's
     #[cfg_attr(feature = "clap", arg(long, value_parser = crate::one_of::<AsymmetricInput>()))]
     pub input: AsymmetricInput,
-    /// Read the table from each column's object to each row's
-    #[cfg_attr(feature = "clap", arg(long))]
+    /// Read the table from each column's object to each row's, as a sheet's own option does.
+    #[cfg_attr(feature = "clap", arg(skip))]
     pub transpose: bool,
+    /// Edges: each link goes both ways
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub undirected: bool,
     /// How the difference between the two directions is shown
     #[cfg_attr(feature = "clap", arg(long, default_value = "altitudes", value_parser = crate::one_of::<Asymmetry>()))]
     pub asymmetry: Asymmetry,
@@ -91,12 +94,10 @@ impl AsymmetricOptions {
         )?;
         let has_palette = self.palette != Palette::default() || self.stated.has("palette");
         refuse_unused(has_palette && !has_altitudes, "--palette", "only altitudes have colours")?;
-        if self.input == AsymmetricInput::Edges {
-            let because = "an edge list's columns are from, to and perhaps a length";
-            refuse_unused(self.columns.labels.is_some(), "--labels", because)?;
-            refuse_unused(!self.columns.columns.is_empty(), "--columns", because)?;
-            refuse_unused(!self.columns.exclude.is_empty(), "--exclude", because)?;
-        }
+        let is_edges = self.input == AsymmetricInput::Edges;
+        refuse_unused(self.undirected && !is_edges, "--undirected", "the input is not edges")?;
+        let has_labels = self.columns.labels.is_some();
+        refuse_unused(has_labels && is_edges, "--labels", "the edges name their objects")?;
         let scaling = &self.scaling;
         if self.asymmetry != Asymmetry::Asymscal {
             return scaling.require_use(&scaling.settings(), &self.stated);
@@ -111,13 +112,15 @@ impl AsymmetricOptions {
 
 /// Maps distances that differ by direction.
 pub fn asymmetric(
-    sheet: Sheet,
+    mut sheet: Sheet,
     options: &AsymmetricOptions,
     control: &Control,
 ) -> Result<MapReport> {
     options.require_use()?;
-    let Network { objects, mut distances, mut links } = read(sheet, options, control)?;
-    if options.transpose {
+    let transposes = sheet.take_transpose() || options.transpose;
+    let Network { mut objects, mut distances, mut links } = read(sheet, options, control)?;
+    if transposes {
+        objects.read.transposed = true;
         distances = distances.transposed();
         links.iter_mut().for_each(|(from, to)| std::mem::swap(from, to));
     }
@@ -168,12 +171,14 @@ pub fn asymmetric(
 
 fn read(sheet: Sheet, options: &AsymmetricOptions, control: &Control) -> Result<Network> {
     if options.input == AsymmetricInput::Edges {
-        return edges::read(sheet, control);
+        return edges::read(sheet, options, control);
     }
-    let mut objects = Plan::new(sheet, &options.columns, Vec::new())?.read_matrix(0.0)?;
+    let is_counts = options.input == AsymmetricInput::Counts;
+    let holds = if is_counts { Holds::Counts } else { Holds::Directed };
+    let mut objects = Plan::new(sheet, &options.columns, holds, &[])?.read_matrix(0.0)?;
     input::require_copy(&objects)?;
     let matrix = input::points(&objects)?;
-    let distances = if options.input == AsymmetricInput::Counts {
+    let distances = if is_counts {
         Directed::from_counts(&matrix)
     } else {
         Directed::from_distances(matrix.into_owned())

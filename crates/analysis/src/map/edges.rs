@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use cairnstat::Control;
 use cairnstat::mds::Directed;
-use cairnstat_table::{Selection, Sheet, Table};
+use cairnstat_table::{Kind, Selection, Sheet, Table};
 
-use crate::error::Named;
-use crate::{Error, Result};
+use super::AsymmetricOptions;
+use crate::error::{Named, refuse_unused};
+use crate::{ColumnOptions, Error, Result};
 
 /// A network: a table that names its objects, their distances, and the links.
 pub(super) struct Network {
@@ -16,24 +17,51 @@ pub(super) struct Network {
     pub(super) links: Vec<(usize, usize)>,
 }
 
-/// Reads the columns from, to and, if there is one, length.
-pub(super) fn read(sheet: Sheet, control: &Control) -> Result<Network> {
-    let header: Vec<String> = sheet.columns().iter().map(|column| column.name.clone()).collect();
-    if !(2..=3).contains(&header.len()) {
-        return Err(Error::new(format!(
-            "the table has {} columns; an edge list has from, to, and perhaps a length",
-            header.len()
-        )));
+/// The columns from, to and perhaps length: those that `options` leave, less any further text.
+fn select(sheet: &Sheet, options: &ColumnOptions) -> Result<Selection> {
+    let (columns, excluded) = (sheet.columns(), sheet.find_all(&options.exclude)?);
+    let mut chosen = sheet.find_all(&options.columns)?;
+    if chosen.is_empty() {
+        // A column with no name numbers the rows, as pandas and R write.
+        let is_index = columns.len() > 2 && sheet.has_index_column();
+        chosen.extend(usize::from(is_index)..columns.len());
     }
-    let had_header = sheet.has_header();
-    let list = sheet.read(&Selection {
-        texts: vec![0, 1],
-        numbers: (2..header.len()).collect(),
-        ..Selection::default()
-    })?;
-    let mut rows: Vec<[&String; 2]> =
+    chosen.retain(|j| !excluded.contains(j));
+    let Some((ends, rest)) = chosen.split_first_chunk::<2>() else {
+        let cause = if columns.len() < 2 { "there are" } else { "--columns and --exclude leave" };
+        return Err(Error::new(format!(
+            "{cause} under 2 columns; an edge list has from, to, and perhaps a length"
+        )));
+    };
+    let is_length = |j: &usize| columns[*j].kind == Kind::Numbers || !options.columns.is_empty();
+    let (numbers, words): (Vec<usize>, Vec<usize>) = rest.iter().copied().partition(is_length);
+    if numbers.len() > 1 {
+        let problem = format!("any of {} could be the links' lengths", sheet.list(numbers.clone()));
+        let names =
+            |more: &[usize]| Vec::from_iter(ends.iter().chain(more).map(|&j| &columns[j].name));
+        let error = cairnstat_table::Error::new(problem);
+        let error =
+            numbers.iter().take(3).fold(error, |error, &j| error.way("columns", names(&[j])));
+        return Err(error.way("columns", names(&[])).into());
+    }
+    let excluded = excluded.into_iter().map(|j| (j, "excluded"));
+    let left_out = words.into_iter().map(|j| (j, "not a length")).chain(excluded).collect();
+    Ok(Selection { texts: ends.into(), numbers, left_out, is_named: true, ..Selection::default() })
+}
+
+pub(super) fn read(
+    sheet: Sheet,
+    options: &AsymmetricOptions,
+    control: &Control,
+) -> Result<Network> {
+    refuse_unused(!sheet.options().long.is_empty(), "--long", "--columns chooses those of edges")?;
+    let selection = select(&sheet, &options.columns)?;
+    let ends = selection.texts.iter().map(|&j| sheet.columns()[j].name.clone()).collect();
+    let list = sheet.read(&selection)?;
+    let rows: Vec<[&String; 2]> =
         list.texts[0].iter().zip(&list.texts[1]).map(Into::into).collect();
-    let mut lengths = if header.len() == 3 { list.values.to_vec() } else { vec![1.0; rows.len()] };
+    let lengths =
+        if list.columns.is_empty() { vec![1.0; rows.len()] } else { list.values.to_vec() };
     if let Some(at) = (0..rows.len()).find(|&at| {
         rows[at].iter().any(|name| name.is_empty()) || !(0.0..f64::INFINITY).contains(&lengths[at])
     }) {
@@ -41,11 +69,6 @@ pub(super) fn read(sheet: Sheet, control: &Control) -> Result<Network> {
             "{}: the edge lacks an end, or a finite length of 0 or more; correct it",
             list.row_name(at)
         )));
-    }
-    // Among words alone a header cannot be told from an edge, except that it names no object.
-    if had_header && header.len() == 2 && rows.iter().flatten().any(|name| header.contains(name)) {
-        rows.insert(0, [&header[0], &header[1]]);
-        lengths.push(1.0);
     }
     let mut seen = HashSet::new();
     let mut labels: Vec<String> = rows
@@ -60,12 +83,17 @@ pub(super) fn read(sheet: Sheet, control: &Control) -> Result<Network> {
     }
     let numbers: HashMap<String, usize> = labels.iter().cloned().zip(0..).collect();
     let number = |name: &String| numbers[name];
-    let edges: Vec<(usize, usize, f64)> = rows
+    let mut edges: Vec<(usize, usize, f64)> = rows
         .into_iter()
         .zip(lengths)
         .map(|([from, to], length)| (number(from), number(to), length))
         .collect();
+    if options.undirected {
+        edges.extend(Vec::from_iter(edges.iter().map(|&(from, to, length)| (to, from, length))));
+    }
     let mut objects = Table::default();
+    objects.read = list.read.clone();
+    objects.read.columns = [ends, list.columns.clone()].concat();
     (objects.labels, objects.notes) = (Some(labels), list.notes.clone());
     let distances = Directed::from_edges_with(numbers.len(), &edges, control).named(&objects)?;
     Ok(Network {

@@ -5,13 +5,14 @@ use std::path::Path;
 
 use cairnstat::mds::{self, Alignment, Map, Overlay, PseudoMethod, PseudoPoint};
 use cairnstat::{Control, Metric, Points};
-use cairnstat_table::{Selection, Sheet, Table};
+use cairnstat_table::{Holds, Selection, Sheet, Table};
 use serde::{Deserialize, Serialize};
 
-use super::MapReport;
 use super::report::require_table;
 use super::stored::Stored;
+use super::{MapReport, outside};
 use crate::error::Named;
+use crate::report::counted;
 use crate::{Error, Result, SideTable, input, side};
 
 /// How a variable is drawn.
@@ -68,7 +69,7 @@ fn named(
     let texts = table.categories.get(&column);
     let variety = match () {
         () if texts.is_none()
-            && table.column(column).iter().all(|&value| value == 0.0 || value == 1.0) =>
+            && table.column(column).iter().all(|&x| x == 0.0 || x == 1.0 || x.is_nan()) =>
         {
             Variety::Binary
         }
@@ -108,16 +109,20 @@ impl MapReport {
         }
     }
 
-    /// Adds each column of `outside`.
+    /// Adds the first `count` columns of `outside`.
     pub(super) fn add_overlays(
         &mut self,
         map: &Map,
         outside: &Table,
+        count: usize,
         control: &Control,
     ) -> Result<()> {
-        for Overlay { variable, fit, direction, positions, .. } in
-            mds::overlay_with(map, &input::points(outside)?, control).named(outside)?
-        {
+        for (overlay, gaps) in outside::overlays(map, outside, count, control)? {
+            let Overlay { variable, fit, direction, positions, .. } = overlay;
+            self.warnings.extend((gaps > 0).then(|| {
+                let (name, gaps) = (outside.column_name(variable), counted(gaps, "object"));
+                format!("{name} is missing for {gaps}, and was fitted to the others")
+            }));
             self.pseudo_points.extend(named(outside, variable, None, true, positions));
             self.overlays.push(NamedOverlay {
                 variable: outside.columns[variable].clone(),
@@ -133,16 +138,23 @@ impl MapReport {
         &mut self,
         map: &Map,
         table: &Table,
-        sheet: Sheet,
+        source: &SideTable,
         control: &Control,
     ) -> Result<()> {
-        let new = new_objects(table, sheet)?;
+        let (sheet, columns) = source.open(Holds::Points)?;
+        let new = new_objects(table, sheet, columns.labels.as_deref())?;
+        self.add_notes("--place", &new);
         require_table(new.n(), map)
             .map_err(|error| error.with_remedy("place fewer rows at a time"))
             .named(&new)?;
         let coordinates = place(map, table, self.metric, &new, control)?;
         self.placed = Some(Placed { labels: new.labels_or_numbers(), coordinates });
         Ok(())
+    }
+
+    /// Passes on what was noted in reading the second table that `option` names.
+    pub(super) fn add_notes(&mut self, option: &str, side: &Table) {
+        self.warnings.extend(side.notes.iter().map(|note| format!("{option}: {note}")));
     }
 
     /// Lays the map, with all that is on it, on the one stored at `path`.
@@ -205,19 +217,25 @@ pub(super) fn matching_rows(table: &Table, labels: &[String]) -> Result<Vec<usiz
 }
 
 /// The rows of `sheet`: points with the columns of `table`, or distances to its objects.
-pub(super) fn new_objects<'s>(table: &Table, sheet: Sheet<'s>) -> Result<Table<'s>> {
+pub(super) fn new_objects<'s>(
+    table: &Table,
+    mut sheet: Sheet<'s>,
+    labels: Option<&str>,
+) -> Result<Table<'s>> {
+    sheet.order_as(table)?;
     // A triangle names its objects only as rows.
     let names = table.labels.as_ref().filter(|_| table.triangle.is_some());
-    let columns = input::find_all(&sheet, names.unwrap_or(&table.columns))?;
+    let columns = sheet.find_all(names.unwrap_or(&table.columns))?;
     let (numbers, categories) = columns.split_at(columns.len() - table.categories.len());
-    let labels = sheet.label_column(None)?.filter(|column| !columns.contains(column));
+    let labels = sheet.label_column(labels)?.filter(|column| !columns.contains(column));
     let mut new = sheet.read(&Selection {
         numbers: numbers.into(),
         categories: categories.into(),
         labels,
+        is_named: true,
         ..Selection::default()
     })?;
-    new.recode_as(table);
+    new.recode_as(table)?;
     Ok(new)
 }
 
@@ -235,15 +253,4 @@ pub(super) fn place(
         None => map.place_distances(&rows, control),
     }
     .named(new)
-}
-
-/// The table `source`, with its text as categories, and its rows in the order of those of `table`.
-pub(super) fn outside_variables<'s>(source: &'s SideTable, table: &Table) -> Result<Table<'s>> {
-    let mut plan = source.plan()?;
-    plan.keep_categories(&[])?;
-    let mut outside = plan.read()?;
-    if outside.labels.is_some() {
-        outside.take_rows(&matching_rows(table, &outside.labels_or_numbers())?);
-    }
-    Ok(outside)
 }

@@ -7,7 +7,7 @@ use cairnstat_table::Table;
 use serde::{Deserialize, Serialize};
 
 use super::MdsOptions;
-use crate::input::{self, Plan};
+use crate::input::Plan;
 use crate::{Error, Result};
 
 /// A column's checksum is over at most this many rows, evenly spread.
@@ -42,7 +42,7 @@ impl MadeWith {
 
     /// Makes `plan` read the map's columns. Fails if `options` ask for others.
     pub(super) fn select(&self, plan: &mut Plan, options: &MdsOptions) -> Result<()> {
-        let find = |names: &[String]| input::find_all(&plan.sheet, names);
+        let find = |names: &[String]| plan.sheet.find_all(names);
         let saved = |is_category: bool| {
             let columns = self.columns.iter().filter(|column| column.is_category == is_category);
             find(&Vec::from_iter(columns.map(|column| column.name.clone())))
@@ -58,7 +58,9 @@ impl MadeWith {
             ("--overlay", &options.overlay),
             ("--group", options.group.as_slice()),
         ] {
-            if let Some(&column) = find(names)?.iter().find(|column| used.contains(column)) {
+            // The others are of the metadata, or of the table before it was transposed.
+            let mut found = names.iter().filter_map(|name| plan.sheet.find(name).ok());
+            if let Some(column) = found.find(|column| used.contains(column)) {
                 return refuse(option, column, "from the column");
             }
         }

@@ -4,6 +4,7 @@ mod asymmetric;
 mod edges;
 mod extras;
 mod made_with;
+mod outside;
 mod report;
 mod stated;
 mod stored;

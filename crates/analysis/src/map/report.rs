@@ -5,7 +5,7 @@ use cairnstat::{Metric, Points};
 use cairnstat_linalg_core::stored::FormatVersion;
 use cairnstat_linalg_core::{ensure_values, stats};
 use cairnstat_plot::{Figure, Palette, significant};
-use cairnstat_table::{Rows, Table};
+use cairnstat_table::{Reading, Rows, Table};
 use serde::Serialize;
 
 use super::ScalingOptions;
@@ -80,14 +80,14 @@ pub struct MapReport {
     pub(crate) asymscal: Option<AxisWeights>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) made_with: Option<MadeWith>,
+    /// How the table was read.
+    pub read: Reading,
     pub(crate) warnings: Vec<String>,
     #[serde(skip)]
     pub(crate) diagnostics: bool,
     /// What was mapped, in words.
     #[serde(skip)]
     source: String,
-    #[serde(skip)]
-    pub(crate) columns_used: Option<String>,
     #[serde(skip)]
     pub(crate) group: Option<String>,
     #[serde(skip)]
@@ -145,7 +145,7 @@ impl MapReport {
                 .chain(warnings.iter().map(|warning| warning.describe(|i| table.row_name(i))))
                 .collect(),
             source,
-            columns_used: None,
+            read: table.read.clone(),
             group: None,
             links: Vec::new(),
             palette: Palette::default(),
@@ -280,7 +280,7 @@ impl Report for MapReport {
 
     fn summary(&self) -> Summary {
         let mut lines = self.method_lines();
-        lines.extend(self.columns_used.clone());
+        lines.extend(self.read.sentences());
         let in_units = |scale: f64| {
             if scale == 1.0 { String::new() } else { format!(" (times {} squared)", number(scale)) }
         };

@@ -166,7 +166,7 @@ impl<'a> SavedMap<'a> {
 
     /// Where the rows of `new` fall. They are points or, on a map of distances, have a column for each object.
     pub fn place(&self, new: Sheet, control: &Control) -> Result<Points<'static>> {
-        let new = extras::new_objects(&self.table, new)?;
+        let new = extras::new_objects(&self.table, new, None)?;
         self.aligned(extras::place(&self.map, &self.table, self.metric, &new, control)?, control)
     }
 

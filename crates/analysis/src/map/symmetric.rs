@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use cairnstat::mds::{self, Map, MapOptions, Method, PseudoMethod, Weighted};
 use cairnstat::{Control, Distances, ErrorKind, Metric};
 use cairnstat_linalg_core::ensure_values;
-use cairnstat_table::{Sheet, Table};
+use cairnstat_table::{Choice, Holds, Sheet, Table};
 use serde::Deserialize;
 
 use super::made_with::MadeWith;
+use super::outside::{self, Wanted};
 use super::report::require_table;
 use super::stored::Stored;
 use super::{MapReport, ScalingOptions, Stated, extras, unrecorded};
@@ -55,6 +56,10 @@ pub struct MdsOptions {
     #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
     #[serde(skip)]
     pub weights: Option<SideTable>,
+    /// A table about the objects, joined to them by label. --group and --overlay can name its columns
+    #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
+    #[serde(skip)]
+    pub metadata: Option<SideTable>,
     /// The column that colours the objects. It takes no part in the distances
     #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
     pub group: Option<String>,
@@ -101,6 +106,8 @@ pub(super) struct Objects<'a> {
     metric: Option<Metric>,
     /// The name of the column of groups.
     group: Option<String>,
+    /// The columns that the table lacks, and its metadata are to have.
+    wanted: Wanted,
 }
 
 /// Reads the objects, by the columns that a saved map was `made_with` if there is one.
@@ -109,12 +116,23 @@ pub(super) fn read<'a>(
     options: &MdsOptions,
     made_with: Option<&MadeWith>,
 ) -> Result<Objects<'a>> {
-    let group = options.group.as_ref().map(|name| sheet.find(name)).transpose()?;
-    let group_name = group.map(|column| sheet.columns()[column].name.clone());
-    let outside = input::find_all(&sheet, &options.overlay)?;
-    let mut plan = Plan::new(sheet, &options.columns, group.into_iter().collect())?;
-    plan.set_aside(&outside);
-    let metric = options.distance.resolve(options.input != Some(MapInput::Distances), &mut plan)?;
+    let (metric, holds) = options.distance.resolve(options.input != Some(MapInput::Distances))?;
+    let (sheet, columns) = options.columns.reshape(sheet, holds)?;
+    let is_own = |name: &String| options.metadata.is_none() || sheet.find(name).is_ok();
+    let (own, overlay): (Vec<String>, _) = options.overlay.iter().cloned().partition(is_own);
+    let wanted = Wanted { group: options.group.clone().filter(|name| !is_own(name)), overlay };
+    refuse_unused(
+        options.metadata.is_some() && wanted.group.is_none() && wanted.overlay.is_empty(),
+        "--metadata",
+        "neither --group nor --overlay names a column that only it has",
+    )?;
+    let group = options.group.as_ref().filter(|name| is_own(name));
+    let (group, outside) = (sheet.find_all(group.as_slice())?, sheet.find_all(&own)?);
+    let group_name = group.first().map(|&column| sheet.columns()[column].name.clone());
+    let (categories, reserved) = (&options.distance.categories, &[&group[..], &outside].concat());
+    let mut plan =
+        Plan::of_reshaped(sheet, &Choice { categories, reserved, ..columns.choice(holds) })?;
+    (plan.selection.texts, plan.selection.aside) = (group, Plan::by_kind(&plan.sheet, &outside));
     refuse_unused(
         options.pseudo_points.is_some() && metric.is_none(),
         "--pseudo-points",
@@ -123,12 +141,11 @@ pub(super) fn read<'a>(
     if let Some(made_with) = made_with {
         made_with.select(&mut plan, options)?;
     }
-    let table = if metric.is_some() {
-        plan.read_points(options.input.is_some(), "--input distances")?
-    } else {
-        plan.read_symmetric(0.0)?
+    let table = match metric {
+        Some(_) => plan.read_points(options.input.is_some(), "--input distances")?,
+        None => plan.read_matrix(0.0)?,
     };
-    Ok(Objects { table, metric, group: group_name })
+    Ok(Objects { table, metric, group: group_name, wanted })
 }
 
 /// Maps the objects of a sheet.
@@ -139,6 +156,7 @@ pub fn mds(sheet: Sheet, options: &MdsOptions, control: &Control) -> Result<MapR
     let settings = options.settings();
     options.scaling.require_use(&settings, &options.stated)?;
     let mut objects = read(sheet, options, None)?;
+    distance::require_fit(&objects.table, objects.metric)?;
     let map = fit(&mut objects, &settings, options.weights.as_ref(), control)?;
     let made_with = MadeWith::new(settings, objects.metric.map(|_| &objects.table));
     let mut report = report(&map, objects, options, control)?;
@@ -178,7 +196,7 @@ fn report(
     options: &MdsOptions,
     control: &Control,
 ) -> Result<MapReport> {
-    let Objects { mut table, metric, group } = objects;
+    let Objects { mut table, metric, group, wanted } = objects;
     // A program that hands over a frame takes the coordinates, and no table of them.
     if table.counts_from_zero {
         ensure_values(map.coordinates.values().len(), 2, "a copy of the map").named(&table)?;
@@ -188,10 +206,9 @@ fn report(
     let source = metric.map_or("the given distances".into(), distance::describe);
     let mut report = MapReport::new(&table, map, &options.scaling, source);
     report.metric = metric;
+    report.groups = group.as_ref().map(|name| table.take_groups(name)).transpose()?;
     report.group = group;
-    report.groups = table.texts.pop();
     if let Some(metric) = metric {
-        report.columns_used = Some(input::describe_columns(&table));
         report.warnings.extend(distance::empty_rows(&table, metric));
         if let Some(method) = options.pseudo_points {
             report.add_pseudo_points(
@@ -202,18 +219,30 @@ fn report(
         }
     }
     if let Some(outside) = &table.aside {
-        report.add_overlays(map, outside, control)?;
+        report.add_overlays(map, outside, outside.columns.len(), control)?;
+    }
+    if let Some(source) = &options.metadata {
+        let add = |metadata: Table| {
+            report.add_notes("--metadata", &metadata);
+            if wanted.group.is_some() {
+                report.groups = Some(outside::groups(&metadata));
+                report.group = metadata.columns.last().cloned();
+            }
+            report.add_overlays(map, &metadata, wanted.overlay.len(), control)
+        };
+        let metadata = outside::metadata(source, &wanted, &table);
+        metadata.and_then(add).map_err(|error| error.of_side("--metadata"))?;
     }
     if let Some(source) = &options.overlay_table {
-        let outside = extras::outside_variables(source, &table);
-        outside
-            .and_then(|outside| report.add_overlays(map, &outside, control))
-            .map_err(|error| error.within("--overlay-table"))?;
+        let add = |outside: Table| {
+            report.add_notes("--overlay-table", &outside);
+            report.add_overlays(map, &outside, outside.columns.len(), control)
+        };
+        let outside = outside::all(source, &table);
+        outside.and_then(add).map_err(|error| error.of_side("--overlay-table"))?;
     }
     if let Some(new) = &options.place {
-        new.open()
-            .and_then(|new| report.add_placed(map, &table, new, control))
-            .map_err(|error| error.within("--place"))?;
+        report.add_placed(map, &table, new, control).map_err(|error| error.of_side("--place"))?;
     }
     if let Some(path) = &options.align {
         report.align(&table, path, control).map_err(|error| error.within("--align"))?;
@@ -229,7 +258,7 @@ fn fit(
 ) -> Result<Map> {
     let (table, metric) = (&mut objects.table, objects.metric);
     let weights = weights
-        .map(|path| pair_weights(path, table, control).map_err(|error| error.within("--weights")))
+        .map(|path| pair_weights(path, table, control).map_err(|error| error.of_side("--weights")))
         .transpose()?;
     if weights.is_none() {
         if let Some(metric) = metric {
@@ -288,7 +317,7 @@ fn pair_weights(
     table: &Table,
     control: &Control,
 ) -> Result<Distances<'static>> {
-    let mut matrix = source.plan()?.read_symmetric(0.0)?;
+    let mut matrix = source.plan(Holds::Symmetric)?.read_matrix(0.0)?;
     let (n, labels) = (matrix.n(), matrix.labels_or_numbers());
     matrix.values.to_mut().iter_mut().step_by(n + 1).for_each(|own| *own = 0.0);
     let first = usize::from(!matrix.counts_from_zero);
@@ -297,5 +326,5 @@ fn pair_weights(
     let rows = extras::matching_rows(table, &labels)
         .or_else(|error| if is_numbered { Ok((0..n).collect()) } else { Err(error) })?;
     let weights = input::distances(&matrix, control)?;
-    Distances::from_fn(rows.len(), |i, j| weights.get(rows[i], rows[j])).named(table)
+    Distances::from_fn_with(rows.len(), |i, j| weights.get(rows[i], rows[j]), control).named(table)
 }

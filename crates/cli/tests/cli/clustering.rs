@@ -91,12 +91,12 @@ fn mixed_tables_and_powers() {
     let first_height = |options: &str| {
         numbers(
             &format!("cluster - --method single {options}"),
-            "id,size,soil,plot / a,0,clay,1 / b,1,Clay,2 / c,4,sand,9",
+            "id,size,soil,zone / a,0,clay,1 / b,1,clay,2 / c,4,sand,9",
             "linkage",
         )[2]
     };
     assert_within(&[first_height("--metric gower")], &[(0.25 + 0.125) / 3.0], 1e-15);
-    assert_within(&[first_height("--metric gower --categories plot")], &[1.25 / 3.0], 1e-15);
+    assert_within(&[first_height("--metric gower --categories zone")], &[1.25 / 3.0], 1e-15);
     assert_within(&[first_height("--metric minkowski --power 3")], &[2f64.cbrt()], 1e-15);
 }
 
@@ -214,7 +214,7 @@ fn a_report_does_not_change_the_tree() {
 fn cut_auto_has_no_low_cap_and_says_when_it_meets_one() {
     let groups = |count: usize, size: usize| {
         let row = |i: usize| format!("{}\n", (i % count * 100) as f64 + (i as f64).sin());
-        json("cluster - --cut auto", &(0..count * size).map(row).collect::<String>())
+        json("cluster - --cut auto --header no", &(0..count * size).map(row).collect::<String>())
     };
     let plain = groups(30, 5);
     assert!(plain["suggestion"]["k"] == 30 && plain["warnings"][0].is_null(), "{plain}");

@@ -140,8 +140,10 @@ fn a_summary_leaves_out_a_total_as_the_values_do() {
     for n in [5, 150_000] {
         let rows = lines((0..n).map(|i| format!("row{i},{}", i % 97 - 9)));
         let sum: i32 = (0..n).map(|i| i % 97 - 9).sum();
-        for (total, count) in [(sum, n), (2 * sum, n + 1)] {
-            let input = format!("name,x\n{rows}\nTotal,{total}");
+        let mean = f64::from(sum) / f64::from(n);
+        let lasts = [format!("Total,{sum}"), format!("Mean,{mean}"), format!("Total,{}", 2 * sum)];
+        for (last, count) in lasts.iter().zip([n, n, n + 1]) {
+            let input = format!("name,x\n{rows}\n{last}");
             let [direct, summarised] = ["", " --summarize"]
                 .map(|option| json(&format!("kde - --bandwidth 9 --at 0{option}"), &input));
             assert_eq!(summarised["n"], f64::from(count));

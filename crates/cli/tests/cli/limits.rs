@@ -56,9 +56,11 @@ fn a_stray_cell_far_away_in_a_workbook_is_named() {
         let sheet = book.add_worksheet();
         sheet.write_row(0, 0, ["x", "y"]).unwrap();
         sheet.write_row_matrix(1, 0, [[1, 2], [3, 5], [4, 4], [7, 1]]).unwrap();
-        sheet.write(1_048_575, column, "stray").unwrap();
+        sheet.write(1_048_575, column, 9).unwrap();
         book.save(folder.path().join("a.xlsx")).unwrap();
-        assert_refused_within(1024, folder.path(), "cs cluster a.xlsx", "1048576");
+        let output = shell(folder.path(), "ulimit -v 1048576; cs cluster a.xlsx --threads 1");
+        assert!(String::from_utf8_lossy(&output.stdout).starts_with("4 objects"));
+        assert!(String::from_utf8_lossy(&output.stderr).contains("footer: line 1048576"));
     }
 }
 

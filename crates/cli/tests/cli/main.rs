@@ -4,11 +4,14 @@ mod clustering;
 mod densities;
 mod destinations;
 mod errors;
+mod file_cases;
+mod layouts;
 mod limits;
 mod maps;
 mod outputs;
 mod portfolios;
 mod published;
+mod remedies;
 mod stored;
 
 use assert_cmd::Command;

@@ -98,7 +98,7 @@ fn stored_maps_take_new_objects_and_align() {
         side_files(),
         "id,x,y,soil / a,0,0,clay / b,4,0,clay / c,0,3,sand / d,5,5,loam / e,1,1,sand",
     );
-    let new = file("new.txt", "id,soil,y,x / twin,SAND,3,0");
+    let new = file("new.txt", "id,soil,y,x / twin,sand,3,0");
     for options in [
         "--exclude soil",
         "--exclude soil --method metric",

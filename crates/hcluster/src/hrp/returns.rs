@@ -85,15 +85,31 @@ pub struct Returns<'a> {
 }
 
 impl<'a> Returns<'a> {
-    /// Takes rows of `assets` returns, as fractions or percentages. Rows that look like prices are refused.
+    /// Takes rows of `assets` returns, as fractions or percentages. Rows that look like prices are
+    /// refused; [`from_percent`](Self::from_percent) takes them.
     pub fn new(values: impl Into<Cow<'a, [f64]>>, assets: usize) -> Result<Self> {
         let values = values.into();
         let range = check(&values, assets)?;
         if looks_like_prices(&values, assets) {
-            let problem = "these look like prices, not returns: all are positive, and each follows the one before";
-            return Err(Error::setting("input", problem, "pass them as prices"));
+            let problem = "these look like prices, not returns: all are positive, and they are large or follow each other";
+            let remedy =
+                "pass them as prices, or as percent-returns if they are returns in percent";
+            return Err(Error::setting("input", problem, remedy));
         }
         Ok(Self { values, assets, range, is_from_prices: false, gapped_prices: None })
+    }
+
+    /// Takes rows of `assets` returns in percent, however steady they are, and keeps them as fractions.
+    pub fn from_percent(percentages: &[f64], assets: usize) -> Result<Self> {
+        let values: Vec<f64> = percentages.iter().map(|value| value / 100.0).collect();
+        let range = check(&values, assets)?;
+        Ok(Self {
+            values: values.into(),
+            assets,
+            range,
+            is_from_prices: false,
+            gapped_prices: None,
+        })
     }
 
     /// The returns between consecutive rows of `assets` positive prices, oldest first. The return
@@ -340,5 +356,8 @@ fn looks_like_prices(values: &[f64], assets: usize) -> bool {
     let (all, small) =
         moves.fold((0, 0), |(all, small), change| (all + 1, small + usize::from(change < 0.2)));
     // Interest rates are positive and steady too, but small.
-    all >= ENOUGH_MOVES && 4 * small > 3 * all && stats::magnitude(values) > 0.2
+    let is_steady = 4 * small > 3 * all && stats::magnitude(values) > 0.2;
+    // Prices a year apart need not be steady, but no returns mostly double and never fall.
+    let is_large = 2 * values.iter().filter(|&&value| value > 1.0).count() > all + assets;
+    all >= ENOUGH_MOVES && (is_steady || is_large)
 }

@@ -7,8 +7,9 @@ has maps. `cairnstat.sklearn` and `cairnstat.spark` are imported by name, and ne
 from cairnstat import _native, hcluster, kde, mds
 from cairnstat._calls import CairnstatWarning
 from cairnstat._result import Result
+from cairnstat._tables import ReadOptions
 
-__all__ = ["CairnstatWarning", "Result", "hcluster", "kde", "mds", "set_threads"]
+__all__ = ["CairnstatWarning", "ReadOptions", "Result", "hcluster", "kde", "mds", "set_threads"]
 __version__: str = _native.__version__
 
 

@@ -21,6 +21,11 @@ def is_frame(data: Any) -> bool:
     return is_pandas(data) and data.ndim == 2
 
 
+def is_distance_matrix(data: Any) -> bool:
+    """Whether `data` is scikit-bio's, which has its numbers in `data` and its labels in `ids`."""
+    return isinstance(getattr(data, "ids", None), tuple)
+
+
 def is_numbered(index: Any) -> bool:
     """Whether a pandas index only counts from 0."""
     return index.dtype.kind in "iu" and bool(
@@ -39,7 +44,7 @@ def floats(data: Any, name: str) -> Floats:
     elif hasattr(data, "toarray"):
         raise ValueError(f"`{name}`: it is sparse; pass {name}.toarray()")
     else:
-        array = np.asarray(data)
+        array = np.asarray(data.data if is_distance_matrix(data) else data)
     if array.dtype.kind not in "biufO":
         raise ValueError(f"`{name}`: its type is {array.dtype}; give real numbers")
     try:

@@ -93,7 +93,7 @@ def analyse(
     command: str,
     table: Table,
     options: str,
-    sides: tuple[Table | None, Table | None] = (None, None),
+    sides: tuple[Table | None, Table | None, Table | None] = (None, None, None),
     keep: bool = True,
 ) -> _native.Report:
     # Not `python_terms`, whose microseconds show on a small density.

@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from cairnstat import _native
 from cairnstat._arrays import Floats, floats, is_frame, is_numbered, like
 from cairnstat._calls import analyse, encoded
+from cairnstat._frames import is_table
 from cairnstat._result import Key, Result, View, reals
-from cairnstat._tables import Table, spelled
+from cairnstat._tables import Table, from_version_1, read
 
 
 def _each(function: Callable[[Floats], Floats], points: Any, name: str) -> Any:
@@ -71,6 +72,9 @@ class _Estimated(Result):
 
     def _extras(self) -> dict[str, Any]:
         return {"_table": self._table, "_options": self._options}
+
+    def _migrate_from_version_1(self) -> None:
+        self._table = self._table and from_version_1(self._table)
 
     @cached_property
     def _estimate(self) -> _native.Report:
@@ -170,10 +174,11 @@ class JointDensity(_Estimated):
         return like(self._estimate.evaluate("log_pdf", self._rows(points)), points, "log_density")
 
     def _rows(self, points: Any) -> Floats:
-        if is_frame(points) and not is_numbered(points.columns):
-            positions = {name: j for j, name in enumerate(spelled(points.columns))}
+        if is_table(points) and not (is_frame(points) and is_numbered(points.columns)):
+            table, _ = read(points, "points")
+            positions = {name: j for j, name in enumerate(table.names or ())}
             if positions.keys() >= set(self.variables):
-                points = points.iloc[:, [positions[name] for name in self.variables]]
+                points = table.values[:, [positions[name] for name in self.variables]]
             elif not self.variables[0].isdigit() and not (
                 self._options["standardize"] or self._options["log_returns"]
             ):

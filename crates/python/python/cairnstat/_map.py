@@ -1,5 +1,6 @@
 """A fitted map."""
 
+import json
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from cairnstat import _native, _tables
 from cairnstat._arrays import MOST_COPIED, Floats, column, is_frame, is_numbered, is_pandas, like
 from cairnstat._calls import python_terms
+from cairnstat._frames import is_table, spelled
 from cairnstat._result import Key, LabelledResult, reals, wholes
 from cairnstat._tables import Origin, Table
 
@@ -71,17 +73,22 @@ class Map(LabelledResult):
         object. A frame's columns are matched by name, and an array's by position.
         """
         frame: Any = new
-        is_named = is_frame(frame) and not is_numbered(frame.columns)
+        is_named = is_table(frame) and not (is_frame(frame) and is_numbered(frame.columns))
         if is_pandas(frame) and frame.ndim == 1:
             frame, is_named = frame.to_frame().T, not is_numbered(frame.index)
         table, _ = _tables.read(frame, "new")
         table = table._replace(values=np.atleast_2d(table.values))
         if self._made_from:
             mapped = self._made_from[0]
-            columns = mapped.names or _tables.spelled(range(mapped.values.shape[1]))
+            columns = mapped.names or spelled(range(mapped.values.shape[1]))
             is_named &= mapped.names is not None
+            # An array has the variables alone, and not the key or the layout of the mapped frame.
+            if self.read and table.values.shape[1] == len(self.read["columns"]) != len(columns):
+                columns = self.read["columns"]
+            elif self.read and (self.read["transposed"] or "long" in self.read):
+                columns = self.read["columns"]
         else:
-            columns = _tables.spelled(self._labels)
+            columns = spelled(self._labels)
             is_named &= not isinstance(self._labels, range)
         if not is_named:
             if table.values.shape[1] != len(columns):
@@ -112,3 +119,11 @@ class Map(LabelledResult):
     def _extras(self) -> dict[str, Any]:
         self._require_same_points()
         return {"_made_from": self._made_from, "_is_asymmetric": self._is_asymmetric}
+
+    def _migrate_from_version_1(self) -> None:
+        if not self._made_from:
+            return
+        table, options = _tables.from_version_1(self._made_from[0]), json.loads(self._made_from[1])
+        # No column was then left out as a key.
+        options.setdefault("columns", table.all_names())
+        self._made_from = table, json.dumps(options)

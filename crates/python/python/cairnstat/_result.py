@@ -16,7 +16,7 @@ from cairnstat._calls import in_python_terms, python_terms, warn
 from cairnstat._tables import Origin
 
 T = TypeVar("T")
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 
 
 class View(Protocol):
@@ -113,6 +113,10 @@ class Result:
         lambda messages: list(map(in_python_terms, messages)),
     )
 
+    read = Key[dict[str, Any] | None](
+        "How the table was read: the `columns` used, those `left_out`."
+    )
+
     def __init__(self, report: _native.Report, origin: Origin | None = None) -> None:
         self._view: View = report
         self._report, self._origin = report, origin
@@ -181,12 +185,17 @@ class Result:
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if (found := state["format_version"]) != _FORMAT_VERSION:
+        if (found := state["format_version"]) not in range(1, _FORMAT_VERSION + 1):
             raise ValueError(
                 f"the format version is {found}, "
                 f"and this release reads {_FORMAT_VERSION}; upgrade cairnstat"
             )
         self.__dict__.update(state["extras"], _view=_Saved(state["texts"]), _labels=state["labels"])
+        if found == 1:
+            self._migrate_from_version_1()
+
+    def _migrate_from_version_1(self) -> None:
+        """Brings the extras of such a pickle up to date."""
 
 
 class LabelledResult(Result):

@@ -8,9 +8,10 @@ from typing import Any, Literal, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cairnstat import _native
-from cairnstat._arrays import Floats, Integers, column, floats, is_frame, rows
-from cairnstat._calls import warn
+from cairnstat import _native, _tables
+from cairnstat._arrays import Floats, Integers, column, floats, is_distance_matrix, is_frame, rows
+from cairnstat._calls import encoded, python_terms, warn
+from cairnstat._frames import is_table
 
 Metric = str | Callable[..., float]
 Input = Literal["points", "distances"]
@@ -44,20 +45,45 @@ def pdist(
     or a function of two rows. SciPy's `w`, `V` and `VI` are errors.
     """
     if callable(metric):
-        pairs = combinations(np.asarray(X), 2)
+        array = np.asarray(X)
+        # Whole numbers would wrap around when the function subtracts them.
+        pairs = combinations(array.astype(np.float64) if array.dtype.kind in "iu" else array, 2)
         distances = np.fromiter((metric(u, v, **kwargs) for u, v in pairs), np.float64)
     else:
         power = kwargs.pop("p", None)
         for name, value in kwargs.items():
             if value is not None or name not in ("w", "V", "VI"):
                 raise ValueError(f"`{name}`: it is not supported; scale the columns first")
-        distances = _native.pdist(rows(X, "X"), _SHORT_NAMES.get(metric, metric), power, X)
+        name = _SHORT_NAMES.get(metric, metric)
+        distances = (
+            _mixed_pdist(X, name, power)
+            if _takes_categories(X, name)
+            else _native.pdist(rows(X, "X"), name, power, X)
+        )
     if out is None:
         return distances
     if out.shape != distances.shape or out.dtype != np.float64:
         raise ValueError(f"`out`: it must be float64, of the shape {distances.shape}")
     out[:] = distances
     return out
+
+
+def _takes_categories(data: Any, metric: Metric) -> bool:
+    return metric in ("gower", "hamming") and is_table(data)
+
+
+def _mixed_pdist(frame: Any, metric: str, power: float | None) -> Floats:
+    table, _ = _tables.read(frame, "X")
+    # As in SciPy, every row and column counts.
+    table = table._replace(infers_labels=False, reading=encoded({"rows": len(table.values)}))
+    options = {"metric": metric, "power": power, "columns": table.all_names()}
+    with python_terms():
+        return _native.mixed_pdist(table, encoded(options))
+
+
+def _has_categories(y: Any, metric: Metric, input: Input | None) -> bool:
+    is_points = input != "distances" and _takes_categories(y, metric)
+    return is_points and bool(_tables.read(y, "y")[0].others)
 
 
 def squareform(X: ArrayLike, force: str = "no", checks: bool = True) -> NDArray[Any]:
@@ -69,7 +95,7 @@ def squareform(X: ArrayLike, force: str = "no", checks: bool = True) -> NDArray[
     values = floats(X, "X")
     if values is X and values.ndim == 1 and force == "no":
         return _native.expand(values)
-    dtype = np.asarray(X).dtype
+    dtype = values.dtype if is_distance_matrix(X) else np.asarray(X).dtype
     allowed = {"no": (1, 2), "tomatrix": (1,), "tovector": (2,)}.get(force.lower())
     if allowed is None:
         raise ValueError(f'`force`: "{force}" is not a known choice; use no, tomatrix, tovector')
@@ -113,10 +139,23 @@ def _points_or_condensed(y: Any, input: Input | None) -> Floats:
     return values
 
 
+def _stated_by(y: Any) -> Input | None:
+    return "distances" if is_distance_matrix(y) else None
+
+
 def condensed(y: Any, metric: Metric, input: Input | None) -> Floats:
     """`y` as condensed distances."""
-    values = _points_or_condensed(y, input)
+    if _has_categories(y, metric, input):
+        return pdist(y, metric)
+    values = _points_or_condensed(y, input or _stated_by(y))
     return values if values.ndim == 1 else pdist(y if is_frame(y) else values, metric)
+
+
+def _require_any_metric(method: str) -> None:
+    if method.lower() in ("ward", "centroid", "median"):
+        raise ValueError(
+            f"`metric`: {method} linkage is for Euclidean distance only; use euclidean"
+        )
 
 
 def linkage(
@@ -133,16 +172,18 @@ def linkage(
     ward, centroid and median take linear memory. A table that looks like a distance matrix is an
     error, unless `input` says whether it holds "distances" or "points".
     """
+    if type(y) is not np.ndarray:
+        input = input or _stated_by(y)
+        if _has_categories(y, metric, input):
+            _require_any_metric(method)
+            y, input = pdist(y, metric), None
     values = floats(y, "y")
     if values.ndim != 1 or input:
         values = _points_or_condensed(y if is_frame(y) else values, input)
     if values.ndim == 1:
         Z = _native.linkage(values, method, "", y if input == "distances" else None)
     elif callable(metric):
-        if method.lower() in ("ward", "centroid", "median"):
-            raise ValueError(
-                f"`metric`: {method} linkage is for Euclidean distance only; use euclidean"
-            )
+        _require_any_metric(method)
         values = pdist(values, metric)
         Z = _native.linkage(values, method, "", y)
     else:

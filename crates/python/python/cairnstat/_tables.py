@@ -1,21 +1,65 @@
 """Arrays and data frames as the labelled tables that the analyses take."""
 
+import json
 import sys
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypedDict
 
-import numpy as np
+from cairnstat import _frames
+from cairnstat._arrays import Floats, floats, is_distance_matrix, is_frame, is_numbered
+from cairnstat._frames import Series, is_table, spelled
 
-from cairnstat._arrays import Floats, floats, is_frame, is_numbered, is_pandas
+
+class ReadOptions(TypedDict, total=False):
+    """How a table is laid out, and answers to what it leaves ambiguous."""
+
+    transpose: bool
+    """The objects are the columns, and the variables the rows."""
+    long: Iterable[Hashable]
+    """The table has a row for each cell: these three columns give its row, column and value."""
+    absent: Literal["zero", "missing"]
+    """What a cell is that a long table does not list. By default zero for counts."""
+    field: str
+    """Under columns of two levels, the field to take. By default the (adjusted) close."""
+    na: str | float | Iterable[str | float]
+    """What else stands for a missing value."""
+    letter_case: Literal["keep", "ignore"]
+    """Whether categories that differ only by letter case are kept apart, as they are by default."""
+    ordered: Mapping[Hashable, Iterable[Any]]
+    """Columns of categories that have an order, each with its levels, lowest first."""
+    date_format: str
+    """The spelling of dates that are text, as for `strptime`; or "none" to keep the rows' order."""
+    rows: int
+    """Read only this many rows, all as data."""
 
 
 class Table(NamedTuple):
-    """Numbers and text. Flat `values` are condensed distances."""
+    """What the reader takes. Pickles hold it, so its fields are part of their format."""
 
+    #: The numbers. Flat ones are condensed distances.
     values: Floats
     names: list[str] | None = None
-    texts: Sequence[tuple[str, list[str]]] = ()
-    labels: list[str] | None = None
+    #: The other columns, each after its position among all.
+    others: Sequence[tuple[int, Series]] = ()
+    labels: Series | None = None
+    #: Under columns of two levels, the name above each of `names`.
+    upper_names: Sequence[str] = ()
+    #: Whether the first column may hold labels, since the frame can have no index.
+    infers_labels: bool = False
+    #: The `ReadOptions`, as JSON.
+    reading: str = "{}"
+
+    def all_names(self) -> list[str]:
+        return [*(self.names or ()), *(series.name for _, series in self.others)]
+
+    def unused_name(self, wanted: str) -> str:
+        taken = set(self.all_names())
+        while wanted in taken:
+            wanted += "_"
+        return wanted
+
+    def adding(self, series: Series) -> "Table":
+        return self._replace(others=[*self.others, (sys.maxsize, series)])
 
 
 class Origin(NamedTuple):
@@ -44,74 +88,122 @@ class Origin(NamedTuple):
         return sys.modules["pandas"].Index(found) if self.is_pandas else found
 
 
-def spelled(labels: Any) -> list[str]:
-    """Labels as text. Times with a zone are given in UTC, so that they sort."""
-    if getattr(labels, "tz", None) is not None:
-        labels = labels.tz_convert(None)
-    if hasattr(labels, "isna") and labels.dtype.kind == "M" and not labels.hasnans:
-        labels = labels.astype(str)
-    return list(map(str, labels.tolist() if hasattr(labels, "tolist") else labels))
+def take_reading(options: dict[str, Any]) -> dict[str, Any]:
+    """Moves the `ReadOptions` out of `options`."""
+    given = {name: options.pop(name) for name in ReadOptions.__annotations__.keys() & options}
+    return {name: value for name, value in given.items() if value is not None}
 
 
-def text_column(values: Any) -> list[str]:
-    """A column as text, which is empty where a value is missing."""
-    if is_pandas(values):
-        return [
-            "" if gap else text
-            for text, gap in zip(spelled(values.array), values.isna(), strict=True)
+def _encoded(reading: Mapping[str, Any]) -> str:
+    options = dict(reading)
+    for name in options.keys() & {"long", "na"}:
+        given = options[name]
+        is_one = isinstance(given, str) or not isinstance(given, Iterable)
+        options[name] = spelled([given] if is_one else given)
+    if "ordered" in options:
+        options["ordered"] = [
+            {"column": str(column), "levels": spelled(levels)}
+            for column, levels in options["ordered"].items()
         ]
-    return ["" if value is None or value != value else str(value) for value in values]
+    return json.dumps(options, default=lambda value: value.item())
 
 
 def read(
-    data: Any, name: str, labels: Any = None, *, is_matrix: bool = False
+    data: Any,
+    name: str,
+    labels: Any = None,
+    *,
+    is_matrix: bool = False,
+    reading: Mapping[str, Any] | None = None,
 ) -> tuple[Table, Origin]:
     """`labels` names a frame's column of labels, or lists them. A matrix has them on both sides."""
-    if isinstance(labels, str):
-        if not is_frame(data) or labels not in data.columns:
-            raise ValueError(
-                f'`labels`: there is no column "{labels}"; name one, or list the labels'
-            )
-        data, labels = data.set_index(labels), None
-    if not is_frame(data):
-        values = floats(data, name)
-        if values.ndim not in (1, 2) or values.shape[1:] == (0,):
-            raise ValueError(f"`{name}`: its shape is {values.shape}; give rows and columns")
-        labels = None if labels is None else list(labels)
-        spellings = None if labels is None else spelled(labels)
-        is_square = is_matrix and values.shape[1:] == (len(spellings or ()),)
-        return Table(values, spellings if is_square else None, (), spellings), Origin(labels)
+    if reading and "long" in reading:
+        is_indexed = is_frame(data) and any(level is not None for level in data.index.names)
+        data, is_matrix = data.reset_index() if is_indexed else data, False
+    if is_frame(data):
+        table, origin = _of_pandas(data, name, labels, is_matrix)
+    elif is_table(data):
+        table, origin = _of_unindexed(data, name, labels)
+    else:
+        table, origin = _of_array(data, name, labels, is_matrix)
+    return (table._replace(reading=_encoded(reading)) if reading else table), origin
 
+
+def _no_column(labels: str) -> ValueError:
+    return ValueError(f'`labels`: there is no column "{labels}"; name one, or list the labels')
+
+
+def _of_array(data: Any, name: str, labels: Any, is_matrix: bool) -> tuple[Table, Origin]:
+    if isinstance(labels, str):
+        raise _no_column(labels)
+    values = floats(data, name)
+    if values.ndim not in (1, 2) or values.shape[1:] == (0,):
+        raise ValueError(f"`{name}`: its shape is {values.shape}; give rows and columns")
+    if labels is None and is_distance_matrix(data):
+        labels = data.ids
+    if labels is None:
+        return Table(values), Origin()
+    labels = list(labels)
+    series = Series("labels", spelled(labels))
+    is_square = is_matrix and values.shape[1:] == (len(labels),)
+    return Table(values, series.texts if is_square else None, (), series), Origin(labels)
+
+
+def _of_columns(data: Any, name: str) -> Table:
+    names, values, others = _frames.columns(data, name)
+    if not names:
+        raise ValueError(f"`{name}`: it has no columns; give at least one")
+    kept = [own for j, own in enumerate(names) if j not in others]
+    if is_frame(data) and data.columns.nlevels == 2:
+        upper, lower = (spelled([own[k] for own in kept]) for k in (0, 1))
+        rest = [(j, series._replace(name=str(names[j][0]))) for j, series in others.items()]
+        return Table(values, lower, rest, None, upper)
+    texts = spelled(data.columns if is_frame(data) else names)
+    return Table(values, [own for j, own in enumerate(texts) if j not in others], [*others.items()])
+
+
+def _of_pandas(data: Any, name: str, labels: Any, is_matrix: bool) -> tuple[Table, Origin]:
+    if isinstance(labels, str):
+        if labels not in data.columns:
+            raise _no_column(labels)
+        data, labels = data.set_index(labels), None
     rows = None if is_numbered(data.index) else data.index
     columns = None if is_numbered(data.columns) else data.columns
     if labels is not None:
         if is_matrix and columns is not None and rows is not None and not columns.equals(rows):
             raise ValueError("`labels`: the matrix has its own on both sides; rename those")
         rows, columns = sys.modules["pandas"].Index(labels), None if is_matrix else columns
-    table = _of_frame(data, name)
+    table = _of_columns(data, name)
+    if is_matrix and table.upper_names:
+        table = table._replace(names=spelled(data.columns), upper_names=())
     if rows is not None:
-        table = table._replace(labels=spelled(rows))
+        series = _frames.of_index(rows)
+        table = table._replace(labels=series)
         if is_matrix and columns is None and table.values.shape[1] == len(rows):
-            table = table._replace(names=table.labels)
+            table = table._replace(names=series.texts)
     return table, Origin(rows, columns, True)
 
 
-def _of_frame(frame: Any, name: str) -> Table:
-    names = spelled(frame.columns)
-    if not names:
-        raise ValueError(f"`{name}`: it has no columns; give at least one")
-    if all(dtype.kind in "biuf" for dtype in set(frame.dtypes)):
-        return Table(floats(frame, name), names)
-    frame = frame.infer_objects()
-    is_number = np.array([dtype.kind in "biufc" for dtype in frame.dtypes])
-    texts = [(names[j], text_column(frame.iloc[:, j])) for j in np.flatnonzero(~is_number)]
-    return Table(
-        floats(frame.iloc[:, is_number], name), [names[j] for j in np.flatnonzero(is_number)], texts
+def _of_unindexed(data: Any, name: str, labels: Any) -> tuple[Table, Origin]:
+    table = _of_columns(data, name)
+    if labels is None:
+        return table._replace(infers_labels=True), Origin()
+    if not isinstance(labels, str):
+        labels = list(labels)
+        return table._replace(labels=Series("labels", spelled(labels))), Origin(labels)
+    if (given := _frames.values_of(data, labels)) is None:
+        raise _no_column(labels)
+    typed = [series for _, series in table.others if series.name == labels]
+    table = _of_columns(_frames.without(data, labels), name)
+    return table._replace(labels=(*typed, Series(labels, spelled(given)))[0]), Origin(given)
+
+
+def from_version_1(table: Table) -> Table:
+    """A table from a pickle of format 1, which is to be read as it was then."""
+    old: Any = table
+    others = [(sys.maxsize, Series(name, texts)) for name, texts in old.others]
+    return table._replace(
+        others=others,
+        labels=old.labels and Series("index", old.labels),
+        reading=_encoded({"letter_case": "ignore"}),
     )
-
-
-def unused_name(wanted: str, table: Table) -> str:
-    taken = {*(table.names or ()), *(name for name, _ in table.texts)}
-    while wanted in taken:
-        wanted += "_"
-    return wanted

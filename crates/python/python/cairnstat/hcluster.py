@@ -6,14 +6,24 @@
 
 import sys
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cairnstat import _native, _tables
-from cairnstat._arrays import Floats, Integers, aligned, floats, is_frame, like, rows
-from cairnstat._calls import analyse, encoded, names
+from cairnstat._arrays import (
+    Floats,
+    Integers,
+    aligned,
+    floats,
+    is_distance_matrix,
+    is_frame,
+    like,
+    rows,
+)
+from cairnstat._calls import analyse, encoded, names, python_terms, require_known, warn
+from cairnstat._frames import spelled
 from cairnstat._result import Key, LabelledResult, merges, reals, wholes
 from cairnstat._scipy import (
     Input,
@@ -28,6 +38,7 @@ from cairnstat._scipy import (
     pdist,
     squareform,
 )
+from cairnstat._tables import ReadOptions, take_reading
 
 __all__ = [
     "Clustering",
@@ -71,6 +82,13 @@ class Clustering(LabelledResult):
         return to_newick(self.linkage, self.labels)
 
 
+def _read(
+    data: Any, name: str, labels: Any, is_matrix: bool, reading: ReadOptions, function: str
+) -> tuple[_tables.Table, _tables.Origin]:
+    require_known(reading, ReadOptions.__annotations__, function)
+    return _tables.read(data, name, labels, is_matrix=is_matrix, reading=take_reading({**reading}))
+
+
 def cluster(
     data: ArrayLike,
     method: str | None = None,
@@ -88,17 +106,20 @@ def cluster(
     labels: str | Iterable[Any] | None = None,
     columns: Iterable[Hashable] | None = None,
     exclude: Iterable[Hashable] | None = None,
+    **reading: Unpack[ReadOptions],
 ) -> Clustering:
     """Clusters the rows of `data`, by default by average linkage on Euclidean distances.
 
     Flat `data` are condensed distances, and a square matrix needs `input`. `cut` gives exactly that
     many clusters, or with "auto" the number with the best silhouette. `tree` is a linkage
     matrix to use in place of clustering. `power` is for minkowski, and `categories` names
-    the columns of codes for gower and hamming. `labels` is a frame's column, or a list.
+    the columns of codes for gower and hamming. `labels` is a frame's column, or a list. See
+    `cairnstat.ReadOptions` for other layouts.
 
     The result keeps a copy of `data` for its figure. `linkage` makes none.
     """
-    table, origin = _tables.read(data, "data", labels, is_matrix=input not in (None, "points"))
+    input = input or ("distances" if is_distance_matrix(data) else None)
+    table, origin = _read(data, "data", labels, input not in (None, "points"), reading, "cluster")
     if table.values.ndim == 1 and input == "points":
         table = table._replace(values=table.values.reshape(-1, 1))
     options = {
@@ -116,7 +137,7 @@ def cluster(
         "exclude": names(exclude),
     }
     given = None if tree is None else _tables.Table(rows(tree, "tree"))
-    return Clustering(analyse("cluster", table, encoded(options), (given, None)), origin)
+    return Clustering(analyse("cluster", table, encoded(options), (given, None, None)), origin)
 
 
 class Portfolio(LabelledResult):
@@ -140,7 +161,7 @@ def hrp(
     returns: ArrayLike,
     like: Literal["pypfopt", "lopez-de-prado"] | None = None,
     *,
-    input: Literal["returns", "prices", "covariance"] = "returns",
+    input: Literal["returns", "percent-returns", "prices", "covariance"] = "returns",
     method: str = "single",
     split: Literal["halves", "tree"] = "halves",
     min_weight: Limit | None = None,
@@ -152,6 +173,7 @@ def hrp(
     labels: str | Iterable[Any] | None = None,
     columns: Iterable[Hashable] | None = None,
     exclude: Iterable[Hashable] | None = None,
+    **reading: Unpack[ReadOptions],
 ) -> Portfolio:
     """Weights the columns of `returns`, or of prices or a covariance if `input` says so.
 
@@ -163,7 +185,7 @@ def hrp(
     An asset gets weight 0 if it has no price in the last `stale_rows` (20), or none that moved, or
     fewer than `least_returns` (60, or half the most that any has).
     """
-    table, origin = _tables.read(returns, "returns", labels, is_matrix=input == "covariance")
+    table, origin = _read(returns, "returns", labels, input == "covariance", reading, "hrp")
     if table.values.ndim == 1:
         table = table._replace(values=table.values.reshape(-1, 1))
     assets = table.names or list(map(str, range(table.values.shape[1])))
@@ -181,7 +203,7 @@ def hrp(
         "columns": names(columns),
         "exclude": names(exclude),
     }
-    if input != "covariance":
+    if input != "covariance" and not reading.get("transpose"):
         origin = origin._replace(rows=None)
     return Portfolio(analyse("hrp", table, encoded(options)), origin)
 
@@ -204,25 +226,30 @@ def _limits(limit: Any, assets: list[str], name: str) -> list[str] | None:
 def covariance(
     returns: ArrayLike,
     *,
-    input: Literal["returns", "prices"] = "returns",
+    input: Literal["returns", "percent-returns", "prices"] = "returns",
     missing: Missing | None = None,
     shrinkage: Literal["ledoit-wolf"] | None = None,
+    **reading: Unpack[ReadOptions],
 ) -> Any:
     """The covariance as `hrp` takes it, of every asset. Undated prices run oldest first."""
-    if input not in ("returns", "prices"):
-        raise ValueError(f'`input`: "{input}" is not a known choice; use returns, prices')
-    frame: Any = returns
-    if input == "prices" and is_frame(frame) and frame.index.dtype.kind == "M":
-        frame = frame.sort_index()
-    options = encoded(
-        {"missing": missing, "shrinkage": shrinkage, "stale_rows": 0, "least_returns": 0}
-    )
-    matrix = _native.covariance(rows(frame, "returns"), input == "prices", options, frame)
-    return (
-        sys.modules["pandas"].DataFrame(matrix, frame.columns, frame.columns)
-        if is_frame(frame)
-        else matrix
-    )
+    if input not in ("returns", "percent-returns", "prices"):
+        raise ValueError(
+            f'`input`: "{input}" is not a known choice; use returns, percent-returns, prices'
+        )
+    table, origin = _read(returns, "returns", None, False, reading, "covariance")
+    if table.values.ndim == 1:
+        raise ValueError(f"`returns`: its shape is {table.values.shape}; give rows and columns")
+    options = {"input": input, "missing": missing, "shrinkage": shrinkage}
+    with python_terms():
+        matrix, assets, messages = _native.covariance(
+            table, encoded(options | {"stale_rows": 0, "least_returns": 0})
+        )
+    warn(messages)
+    if not origin.is_pandas:
+        return matrix
+    index = origin._replace(rows=None).labels(len(assets), assets)
+    index = returns.columns if assets == spelled(returns.columns) else index  # type: ignore[union-attr]
+    return sys.modules["pandas"].DataFrame(matrix, index, index)
 
 
 def silhouettes(
@@ -257,6 +284,4 @@ def inversions(Z: ArrayLike) -> Integers:
 def to_newick(Z: ArrayLike, labels: Iterable[Any] | None = None) -> str:
     """The tree in Newick format. By default the leaves are numbered from 0."""
     tree = floats(Z, "Z")
-    return _native.newick(
-        tree, _tables.spelled(range(tree.size // 4 + 1) if labels is None else labels)
-    )
+    return _native.newick(tree, spelled(range(tree.size // 4 + 1) if labels is None else labels))

@@ -11,7 +11,8 @@ from cairnstat import _native
 from cairnstat._arrays import Floats, aligned, column, floats, is_frame, is_pandas, kept, rows
 from cairnstat._calls import analyse, encoded, names, python_terms, require_known, warn
 from cairnstat._density import Density, Fit, JointDensity
-from cairnstat._tables import Table, spelled, unused_name
+from cairnstat._frames import has_times, is_table, of_index, spelled
+from cairnstat._tables import Table, read, take_reading
 
 __all__ = [
     "Density",
@@ -104,20 +105,45 @@ def _estimate(
             raise ValueError(
                 f"`weights`: there are {len(given)} for {len(table.values)} rows; give each row one"
             )
-        settings["weights"] = unused_name("weights", table)
-        table = Table(
-            np.column_stack([table.values, given]), [*(table.names or ()), settings["weights"]]
-        )
+        name = settings["weights"] = table.unused_name("weights")
+        values = np.column_stack([table.values, given])
+        table = table._replace(values=values, names=[*(table.names or ()), name])
     options = encoded(settings)
-    # Spelling out a long index costs more than the density, so it waits until it is needed.
-    if is_pandas(x) and settings.get("log_returns"):
-        table = table._replace(labels=spelled(x.index))
     try:
         return analyse("kde", table, options, keep=False), table
     except ValueError as error:
         if not is_pandas(x) or table.labels or not str(error).startswith("row "):
             raise
-    return analyse("kde", table._replace(labels=spelled(x.index)), options), table
+    # Spelling out a long index costs more than the density, so it waits until it is needed.
+    return analyse("kde", table._replace(labels=of_index(x.index)), options), table
+
+
+def _prices(x: Any, name: str, date_format: str | None) -> Table:
+    """A series or a frame with its dates, which put the rows in order."""
+    if is_pandas(x) and x.index.nlevels > 1:
+        levels = [x.index.get_level_values(k) for k in range(x.index.nlevels)]
+        names_series = any(level.dtype.kind == "O" and level.nunique() > 1 for level in levels)
+        if names_series and not any(map(has_times, levels)):
+            raise ValueError(
+                f"`{name}`: its index has several levels, so returns could run from one series "
+                "into the next; give one series, with its dates as the index"
+            )
+    frame = x if is_table(x) else x.to_frame("x" if x.name is None else str(x.name))
+    table, _ = read(frame, name, reading=take_reading({"date_format": date_format}))
+    return table._replace(values=table.values.copy())
+
+
+def _require_no_dates(date_format: str | None) -> None:
+    if date_format:
+        raise ValueError(
+            "`date_format`: it does not apply, because an array has no dates; leave it out"
+        )
+
+
+def _name_of(x: Any) -> Any:
+    if is_table(x):
+        return getattr(x, "column_names", x.columns)[0] if not is_pandas(x) else x.columns[0]
+    return getattr(x, "name", None)
 
 
 def density(
@@ -129,19 +155,20 @@ def density(
     weight_kind: WeightKind | None = None,
     drop_missing: bool = False,
     log_returns: bool = False,
+    date_format: str | None = None,
     standardize: bool = False,
     **options: Unpack[DensityOptions],
 ) -> Density:
     """The density of the values `x`, at a `bandwidth` that is a number or a rule.
 
     The curve has `points` even points, or by default as many as give an area within 1e-3 of 1.
-    `log_returns` takes `x` as prices, in the order of their dates. The other `options` are adjust,
+    `log_returns` takes `x` as prices, in the order of their dates, which are its index or another
+    column, and if they are ambiguous text need a `date_format`. The other `options` are adjust,
     kernel, bounds, boundary, compare, quantiles and log_axis: see `DensityOptions`.
 
     Over 131,072 values are not copied. If you change them, the figure, `log_pdf`, `draw` and
     pickling raise an error, and the rest stays right.
     """
-    values = column(x, "x")[:, None]
     settings = _settings("density", bandwidth, points, options)
     if weight_kind or drop_missing or log_returns or standardize:
         settings.update(
@@ -150,8 +177,15 @@ def density(
             log_returns=log_returns,
             standardize=standardize,
         )
-    name = (x.columns[0] if is_frame(x) else x.name) if is_pandas(x) else None  # type: ignore[union-attr]
-    table = Table(kept(values), ["x" if name is None else str(name)])
+    if (log_returns or date_format) and (is_pandas(x) or is_table(x)):
+        table = _prices(x, "x", date_format)
+        if len(table.names or ()) > 1:
+            raise ValueError(f"`x`: it has the columns {table.names}; give one column of values")
+    else:
+        _require_no_dates(date_format)
+        values = column(x, "x")[:, None]
+        name = _name_of(x)
+        table = Table(kept(values), ["x" if name in (None, "") else str(name)])
     result = Density(*_estimate(x, table, settings, weights), settings)
     result._is_borrowed = True
     return result
@@ -170,6 +204,7 @@ def joint_density(
     weight_kind: WeightKind | None = None,
     drop_missing: bool = False,
     log_returns: bool = False,
+    date_format: str | None = None,
     standardize: bool = False,
 ) -> JointDensity:
     """The Gaussian density of the 2 to 32 columns of `X`.
@@ -181,17 +216,23 @@ def joint_density(
     kernel, over a `window` of each column's two ends. Its contours enclose the shares `levels`.
     Without a grid, use `pdf`.
     """
-    values = rows(X, "X")
-    dims = values.shape[1]
+    if (log_returns or date_format) and is_table(X):
+        table = _prices(X, "X", date_format)
+    else:
+        _require_no_dates(date_format)
+        values = rows(X, "X").copy()
+        named = read(X, "X")[0].names if is_table(X) and not is_frame(X) else None
+        own = X.columns if is_frame(X) else range(values.shape[1])  # type: ignore[union-attr]
+        table = Table(values, named or spelled(own))
+    dims = table.values.shape[1]
     if dims < 2:
         raise ValueError("`X`: it has under 2 columns; use `density` for one")
     if not isinstance(bandwidth, str):
         widths = floats(bandwidth, "bandwidth")
         widths = np.atleast_2d(np.full(dims, widths) if widths.ndim == 0 else widths)
         bandwidth = ";".join(",".join(map(repr, row)) for row in widths.tolist())
-    columns = spelled(X.columns if is_frame(X) else range(dims))  # type: ignore[union-attr]
     settings = {
-        "column": columns,
+        "column": table.names,
         "bandwidth": bandwidth,
         "points": points,
         "levels": levels,
@@ -203,7 +244,7 @@ def joint_density(
         "log_returns": log_returns,
         "standardize": standardize,
     }
-    return JointDensity(*_estimate(X, Table(values.copy(), columns), settings, weights), settings)
+    return JointDensity(*_estimate(X, table, settings, weights), settings)
 
 
 def fit(

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from cairnstat import _native, _tables
 from cairnstat._arrays import Floats, aligned, floats, is_frame, is_pandas, kept, like, rows
 from cairnstat._calls import analyse, encoded, names, require_known
+from cairnstat._frames import Series, is_table, text_column
 from cairnstat._map import Map
-from cairnstat._tables import Origin, Table
+from cairnstat._tables import Origin, ReadOptions, Table, take_reading
 
 __all__ = [
     "Alignment",
@@ -51,7 +52,7 @@ class ScalingOptions(TypedDict, total=False):
     """Draw a scree plot or a Shepard diagram under the map."""
 
 
-class MapOptions(ScalingOptions, total=False):
+class MapOptions(ScalingOptions, ReadOptions, total=False):
     """The options of a map of points or symmetric distances."""
 
     input: Literal["distances", "points"]
@@ -67,6 +68,8 @@ class MapOptions(ScalingOptions, total=False):
     """Classical, from points: map this many rows, and place the rest, in linear time."""
     weights: ArrayLike | None
     """Metric and nonmetric: a weight for each pair, condensed or square."""
+    metadata: Any
+    """A frame about the objects, joined by label. `group` and `overlay` can name its columns."""
     group: str | Iterable[Any]
     """The column that colours the objects, or a group for each."""
     pseudo_points: Literal["partition", "replacement"]
@@ -107,7 +110,8 @@ def _scale(method: str, data: Any, dims: int, options: MapOptions) -> Map:
     if settings.get("metric") is None:
         settings.setdefault("input", "distances")
     is_matrix = settings.get("input") == "distances"
-    table, origin = _tables.read(data, "d", settings.pop("labels", None), is_matrix=is_matrix)
+    labels, reading = settings.pop("labels", None), take_reading(settings)
+    table, origin = _tables.read(data, "d", labels, is_matrix=is_matrix, reading=reading)
     if not is_matrix:
         # The map keeps its points, to place new ones.
         table = table._replace(
@@ -116,16 +120,20 @@ def _scale(method: str, data: Any, dims: int, options: MapOptions) -> Map:
     for name in ("categories", "columns", "exclude", "overlay"):
         settings[name] = names(settings.get(name))
     if (group := settings.get("group")) is not None and not isinstance(group, str):
-        settings["group"] = _tables.unused_name(str(getattr(group, "name", None) or "group"), table)
-        texts = _tables.text_column(aligned(group, data, "group"))
-        table = table._replace(texts=[*table.texts, (settings["group"], texts)])
-    objects = table.labels or (table.names if is_matrix else None)
+        if reading.get("transpose") or "long" in reading:
+            raise ValueError("`group`: the table is reshaped; name a column of `metadata` instead")
+        name = settings["group"] = table.unused_name(str(getattr(group, "name", None) or "group"))
+        table = table.adding(Series(name, text_column(aligned(group, data, "group"))))
+    objects = table.labels.texts if table.labels else table.names if is_matrix else None
     sides = (
         _weights(settings.pop("weights", None), objects),
-        _outside(settings.pop("overlay_table", None)),
+        _outside(settings.pop("overlay_table", None), "overlay_table"),
+        _outside(settings.pop("metadata", None), "metadata"),
     )
-    text = encoded(settings)
-    return Map(analyse("mds", table, text, sides), origin, None if is_matrix else (table, text))
+    report = analyse("mds", table, encoded(settings), sides)
+    # The map records its columns, and placing needs nothing of the metadata.
+    text = encoded(settings | {"group": None, "overlay": None})
+    return Map(report, origin, None if is_matrix else (table, text))
 
 
 def _weights(weights: Any, objects: list[str] | None) -> Table | None:
@@ -136,12 +144,12 @@ def _weights(weights: Any, objects: list[str] | None) -> Table | None:
     ]
 
 
-def _outside(variables: Any) -> Table | None:
+def _outside(variables: Any, name: str) -> Table | None:
     if variables is None:
         return None
-    if np.ndim(variables) == 1:
+    if not is_table(variables) and np.ndim(variables) == 1:
         variables = variables.to_frame() if is_pandas(variables) else np.reshape(variables, (-1, 1))
-    return _tables.read(variables, "overlay_table")[0]
+    return _tables.read(variables, name)[0]
 
 
 def asymmetric(
@@ -150,6 +158,11 @@ def asymmetric(
     *,
     input: Literal["distances", "counts", "edges"] = "distances",
     transpose: bool = False,
+    undirected: bool = False,
+    long: Iterable[Hashable] | None = None,
+    absent: Literal["zero", "missing"] | None = None,
+    columns: Iterable[Hashable] | None = None,
+    exclude: Iterable[Hashable] | None = None,
     method: Literal["classical", "metric", "nonmetric"] | None = None,
     asymmetry: Literal["altitudes", "constantine-gower", "asymscal"] = "altitudes",
     mean: Literal["harmonic", "arithmetic"] | None = None,
@@ -160,8 +173,9 @@ def asymmetric(
 
     `d` is square, from each row's object to each column's, or the other way with `transpose`.
     Counts become `1 / (1 + count)`. Edges are rows of from, to and perhaps a length, and give the
-    shortest paths. The `method` is classical by default, and ASYMSCAL's is metric. The `palette`
-    of the altitudes is viridis by default. See `ScalingOptions` for the rest.
+    shortest paths; with `undirected`, each goes both ways. `long` and `absent` are as in
+    `cairnstat.ReadOptions`. The `method` is classical by default, and ASYMSCAL's is metric. The
+    `palette` of the altitudes is viridis by default. See `ScalingOptions` for the rest.
     """
     require_known(options, ScalingOptions.__annotations__, "asymmetric")
     settings: dict[str, Any] = {
@@ -169,6 +183,9 @@ def asymmetric(
         "dims": dims,
         "input": input,
         "transpose": transpose,
+        "undirected": undirected,
+        "columns": names(columns),
+        "exclude": names(exclude),
         "method": method,
         "asymmetry": asymmetry,
         "mean": mean,
@@ -179,29 +196,34 @@ def asymmetric(
     labels = settings.pop("labels", None)
     if input == "edges" and labels is not None:
         raise ValueError("`labels`: the edges name their objects; leave it out")
-    table, origin = _edges(d) if input == "edges" else _tables.read(d, "d", labels, is_matrix=True)
+    reading = take_reading({"long": long, "absent": absent})
+    if input == "edges" and not reading:
+        table, origin = _edges(d)
+    else:
+        table, origin = _tables.read(d, "d", labels, is_matrix=True, reading=reading)
     result = Map(analyse("asymmetric", table, encoded(settings)), origin)
     result._is_asymmetric = True
     return result
 
 
 def _edges(edges: Any) -> tuple[Table, Origin]:
-    cells = edges.to_numpy(object) if is_frame(edges) else np.array(edges, dtype=object)
+    if is_table(edges):
+        table = _tables.read(edges, "d")[0]._replace(labels=None, infers_labels=False)
+        ends = edges.iloc[:, :2].to_numpy(object).ravel() if is_frame(edges) else ()
+        return table, Origin(list(dict.fromkeys(ends)), None, is_frame(edges))
+    cells = np.array(edges, dtype=object)
     if cells.shape[1:] not in ((2,), (3,)):
         raise ValueError(
             f"`d`: its shape is {cells.shape}; give rows of from, to and perhaps a length"
         )
     # An array with lengths makes floats of the objects' numbers.
-    ends = [
+    starts, stops = (
         [int(end) if isinstance(end, float) and end.is_integer() else end for end in cells[:, j]]
         for j in (0, 1)
-    ]
-    texts = [
-        (name, _tables.text_column(column))
-        for name, column in zip(("from", "to"), ends, strict=True)
-    ]
-    table = Table(floats(cells[:, 2:], "d"), ["length"] * (cells.shape[1] - 2), texts)
-    return table, Origin(list(dict.fromkeys(ends[0] + ends[1])), None, is_frame(edges))
+    )
+    others = [(0, Series("from", text_column(starts))), (1, Series("to", text_column(stops)))]
+    table = Table(floats(cells[:, 2:], "d"), ["length"] * (cells.shape[1] - 2), others)
+    return table, Origin(list(dict.fromkeys(starts + stops)))
 
 
 class Alignment:

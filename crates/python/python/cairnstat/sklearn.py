@@ -12,7 +12,7 @@ from sklearn.base import (
     TransformerMixin,
 )
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from cairnstat import _native, hcluster, kde, mds
 from cairnstat._arrays import Floats
@@ -37,14 +37,13 @@ class _Pairwise(BaseEstimator):
         return tags
 
     def _checked(self, X: ArrayLike, reset: bool = True) -> Any:
-        return validate_data(
-            self,
-            X,
-            dtype=np.float64,
-            order="C",
-            reset=reset,
-            ensure_non_negative=self.metric == "precomputed",
-        )
+        values = validate_data(self, X, dtype=np.float64, order="C", reset=reset)
+        if self.metric != "precomputed" or (least := values.min()) >= 0:
+            return values
+        # One less a similarity can round to just under 0.
+        if least < -1e-6 * values.max():
+            check_non_negative(values, f"X in {type(self).__name__}")
+        return np.maximum(values, 0)
 
 
 class AgglomerativeClustering(ClusterMixin, _Pairwise):

@@ -167,7 +167,7 @@ def landmark_map(
     sample = pandas.DataFrame(
         [row[0] for row in chosen.collect()], columns=list(columns), dtype=float
     )
-    options: Any = {"input": "points", "metric": metric, "power": power}
+    options: Any = {"input": "points", "metric": metric, "power": power, "columns": columns}
     return mds.classical(sample, dims, **options)
 
 
@@ -177,7 +177,7 @@ def project(frame: DataFrame, map: mds.Map, prefix: str = "axis_") -> DataFrame:
     The map is broadcast, and each partition is placed where it lies, without a shuffle. A row with
     a missing or infinite value is kept, with null coordinates.
     """
-    if map._made_from is None or map._made_from[0].names is None or map._made_from[0].texts:
+    if map._made_from is None or map._made_from[0].names is None or map._made_from[0].others:
         raise ValueError("`map`: it was not made from named columns of numbers; use `landmark_map`")
     columns = map._made_from[0].names
     axes = [f"{prefix}{k + 1}" for k in range(map.coordinates.shape[1])]
@@ -191,13 +191,17 @@ def project(frame: DataFrame, map: mds.Map, prefix: str = "axis_") -> DataFrame:
     def place(batches: Batches) -> Batches:
         set_threads(1)
         for batch in batches:
-            rows = np.column_stack([_floats(batch.column(j)) for j in positions])
+            own, numbers = batch.columns[: -len(positions)], batch.columns[-len(positions) :]
+            rows = np.column_stack([_floats(column) for column in numbers])
             is_complete, placed = np.isfinite(rows).all(axis=1), np.zeros((len(rows), len(axes)))
             if is_complete.any():
                 placed[is_complete] = shared.value.place(rows[is_complete])
             added = [pa.array(axis, mask=~is_complete) for axis in placed.T]
-            yield pa.record_batch([*batch.columns, *added], names=names)
+            yield pa.record_batch([*own, *added], names=names)
 
     schema = StructType([*frame.schema.fields, *(StructField(axis, DoubleType()) for axis in axes)])
     # Spark cannot pass a column whose name has a dot.
-    return frame.toDF(*(f"_{j}" for j in range(len(frame.columns)))).mapInArrow(place, schema)
+    plain = frame.toDF(*(f"_{j}" for j in range(len(frame.columns))))
+    # Spark casts the numbers, as it did the landmarks: Arrow rounds a decimal differently.
+    cast = (F.col(f"_{j}").cast("double").alias(f"number_{k}") for k, j in enumerate(positions))
+    return plain.select("*", *cast).mapInArrow(place, schema)

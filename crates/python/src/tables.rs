@@ -1,0 +1,78 @@
+//! The Python part's tables, as the reader's frames.
+
+use cairnstat_analysis::{ColumnOptions, SideTable};
+use cairnstat_linalg_core::ensure_values;
+use cairnstat_table::{self as table, Frame, Meaning, ReadOptions, Sheet};
+use numpy::{PyReadonlyArray1, PyUntypedArrayMethods};
+use pyo3::exceptions::PyMemoryError;
+use pyo3::prelude::*;
+
+use crate::arrays::{self, Floats};
+use crate::errors;
+
+type Texts = Vec<String>;
+
+/// `_tables.Series`: a name, texts, and perhaps the times or the ordered levels that they stand for.
+#[derive(FromPyObject)]
+struct Series<'py>(String, Texts, Option<PyReadonlyArray1<'py, i64>>, Option<Texts>);
+
+impl From<Series<'_>> for table::Series {
+    fn from(Series(name, texts, times, levels): Series) -> Self {
+        let dates = times.map(|times| times.as_array().iter().map(|&time| time.into()).collect());
+        let meaning = dates.map(Meaning::Dates).or(levels.map(Meaning::Ordered));
+        Self { name, texts, meaning: meaning.unwrap_or_default() }
+    }
+}
+
+/// `_tables.Table`, whose fields are described there.
+#[derive(FromPyObject)]
+pub struct Table<'py>(
+    Floats<'py>,
+    Option<Texts>,
+    Vec<(usize, Series<'py>)>,
+    Option<Series<'py>>,
+    Texts,
+    bool,
+    String,
+);
+
+/// A frame with its reading options, which needs no interpreter.
+pub struct Source<'a> {
+    pub frame: Frame<'a>,
+    options: ReadOptions,
+}
+
+impl<'a> Source<'a> {
+    pub fn open(self) -> table::Result<Sheet<'a>> {
+        Sheet::from_frame_with(self.frame, &self.options)
+    }
+}
+
+impl Table<'_> {
+    pub fn source(&mut self) -> PyResult<Source<'_>> {
+        let Self(numbers, names, others, labels, upper_names, infers_labels, options) = self;
+        let width = numbers.shape().get(1).copied().unwrap_or(0);
+        let frame = Frame {
+            values: arrays::values(numbers)?.into(),
+            names: names.take().unwrap_or_else(|| (0..width).map(|j| j.to_string()).collect()),
+            upper_names: std::mem::take(upper_names),
+            others: others.drain(..).map(|(position, series)| (position, series.into())).collect(),
+            labels: labels.take().map(Into::into),
+            infers_labels: *infers_labels,
+        };
+        Ok(Source { frame, options: errors::options(options)? })
+    }
+
+    /// A source with its own copy of the numbers, of which an analysis may make more.
+    pub fn owned_source(&mut self) -> PyResult<Source<'static>> {
+        let Source { frame, options } = self.source()?;
+        ensure_values(frame.values.len(), 3, "a copy of the table")
+            .map_err(|error| PyMemoryError::new_err(error.to_string()))?;
+        Ok(Source { frame: frame.into_owned(), options })
+    }
+
+    pub fn side(mut self) -> PyResult<SideTable> {
+        let Source { frame, options } = self.owned_source()?;
+        Ok(SideTable::Frame(frame).with(options, ColumnOptions::default()))
+    }
+}
