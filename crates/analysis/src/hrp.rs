@@ -2,7 +2,7 @@
 
 use cairnstat::hcluster::{
     self, Covariance, CovarianceOptions, Estimated, HrpWarning, LeftOut, Like, Limit, Merge,
-    Method, Missing, Reason, Returns, Shrinkage, Split,
+    Method, Missing, Reason, Returns, Shrinkage, Split, Standstill,
 };
 use cairnstat::{Control, ErrorKind};
 use cairnstat_linalg_core::stored::FormatVersion;
@@ -65,7 +65,8 @@ pub struct HrpOptions {
     /// default 20, and 0 keeps such assets
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub stale_rows: Option<usize>,
-    /// Give weight 0 to an asset with fewer returns; by default 60, or half the most that any has
+    /// Give weight 0 to an asset with fewer returns; by default 60 or half the most that any has,
+    /// and 2 with --missing complete
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub least_returns: Option<usize>,
     /// Which columns to use.
@@ -123,7 +124,7 @@ pub fn hrp(sheet: Sheet, options: &HrpOptions, control: &Control) -> Result<HrpR
     let table = read(sheet, options)?;
     let estimated = estimate(&table, options, control)?;
     let mut warnings = table.notes.clone();
-    warnings.extend(estimated.iter().flat_map(|estimated| doubts(estimated, &table, options)));
+    warnings.extend(estimated.iter().flat_map(|estimated| doubts(estimated, &table)));
     let (covariance, history, left_out) = match estimated {
         None => (Covariance::new(&input::points(&table)?).named(&table)?, None, Vec::new()),
         Some(Estimated {
@@ -234,7 +235,7 @@ fn estimate(table: &Table, options: &HrpOptions, control: &Control) -> Result<Op
 }
 
 /// What was left out of a covariance, and what in its data is suspect.
-fn doubts(estimated: &Estimated, table: &Table, options: &HrpOptions) -> Vec<String> {
+fn doubts(estimated: &Estimated, table: &Table) -> Vec<String> {
     let mut doubts = Vec::new();
     for LeftOut { asset, reason, .. } in &estimated.left_out {
         let is_new = matches!(reason, Reason::FewReturns { .. });
@@ -253,17 +254,22 @@ fn doubts(estimated: &Estimated, table: &Table, options: &HrpOptions) -> Vec<Str
             cairnstat_linalg_core::list(jumps, "; ")
         ));
     }
-    if !estimated.still_starts.is_empty() {
-        let starts = estimated.still_starts.iter().map(|&(asset, row)| {
-            format!("{} until {}", table.column_name(asset), table.row_name(row))
+    if !estimated.standstills.is_empty() {
+        let places = estimated.standstills.iter().map(|Standstill { asset, rows, .. }| {
+            let (from, to) = (table.row_name(rows.start), table.row_name(rows.end));
+            format!("{} from {from} until {to}", table.column_name(*asset))
         });
-        let consequence = match options.missing {
-            Some(_) => "so they were taken as missing",
-            None => "which hides risk; with --missing they are taken as missing",
-        };
         doubts.push(format!(
-            "the first rows never move, as if filled in before a listing, {consequence}: {}",
-            listed(starts)
+            "rows that long stand still, as before a listing or during a halt, were taken as missing: {}",
+            listed(places)
+        ));
+    }
+    let last_row = &table.values[table.values.len() - table.columns.len()..];
+    let unpriced = estimated.covariance.columns().into_iter().filter(|&j| last_row[j].is_nan());
+    let unpriced = listed(unpriced.map(|j| table.column_name(j)));
+    if !unpriced.is_empty() && last_row.iter().any(|value| !value.is_nan()) {
+        doubts.push(format!(
+            "{unpriced}: the last row is missing, so check that it still trades; --stale-rows 1 gives it weight 0"
         ));
     }
     if estimated.is_cut_short {

@@ -11,7 +11,7 @@ pub use cairnstat_linalg_core::{
 };
 pub use hrp::{
     CovarianceOptions, Estimated, Hrp, HrpOptions, HrpWarning, Jump, LeftOut, Like, Limit, Missing,
-    Reason, Returns, Shrinkage, Split, hrp, hrp_with,
+    Reason, Returns, Shrinkage, Split, Standstill, hrp, hrp_with,
 };
 pub use linkage::{
     Method, linkage, linkage_from_points, linkage_from_points_with, linkage_in_place, linkage_with,

@@ -29,17 +29,20 @@ fn choosing(missing: Missing) -> CovarianceOptions {
     CovarianceOptions::default().missing(missing)
 }
 
-/// The covariance of `assets` from the rows in which all of them have a price.
+/// The covariance of `assets` from the rows in which all of them have a price, if at most 30 rows
+/// lie between those.
 fn on_shared_rows(prices: &[f64], assets: &[usize]) -> Covariance {
-    let rows = prices.chunks(ASSETS).map(|row| assets.iter().map(|&j| row[j]).collect::<Vec<_>>());
-    let shared: Vec<f64> = rows.filter(|row| row.iter().all(|x| !x.is_nan())).flatten().collect();
-    let returns = shared.iter().zip(&shared[assets.len()..]).map(|(a, b)| b / a - 1.0);
-    Covariance::of_columns(&Points::new(returns.collect::<Vec<_>>(), assets.len()).unwrap())
-        .unwrap()
+    let price = |i: usize, j: usize| prices[i * ASSETS + j];
+    let shared =
+        Vec::from_iter((0..ROWS).filter(|&i| assets.iter().all(|&j| !price(i, j).is_nan())));
+    let steps = shared.windows(2).filter(|pair| pair[1] - pair[0] <= 31);
+    let returns =
+        steps.flat_map(|pair| assets.iter().map(|&j| price(pair[1], j) / price(pair[0], j) - 1.0));
+    Covariance::of_columns(&Points::new(Vec::from_iter(returns), assets.len()).unwrap()).unwrap()
 }
 
 #[test]
-fn no_move_is_lost_across_a_gap() {
+fn no_move_is_lost_across_a_short_gap() {
     for (seed, share) in [(1, 0.01), (2, 0.1), (3, 0.3)] {
         let draws = Shape::Uniform.values(ROWS * ASSETS, seed);
         // One long gap covers a whole word of the bit sets.
@@ -120,7 +123,41 @@ fn rows_filled_in_before_a_listing_are_missing() {
         let filled = estimate(&prices_with(0..90, listing), &choosing(missing));
         let blank = estimate(&prices_with(0..90, f64::NAN), &choosing(missing));
         assert_relative(filled.covariance.deviations(), blank.covariance.deviations(), 1e-12);
-        assert_eq!(filled.still_starts, [(1, 91)]);
+        assert_eq!((filled.standstills[0].asset, &filled.standstills[0].rows), (1, &(0..91)));
+    }
+}
+
+#[test]
+fn a_halt_in_the_middle_is_missing() {
+    let last = prices(|_, _, price| price)[49 * ASSETS + 1];
+    for has_other_gap in [false, true] {
+        let with = |value| {
+            let mut table = prices_with(50..130, value);
+            table[3] = if has_other_gap { f64::NAN } else { table[3] };
+            table
+        };
+        for missing in [Missing::Complete, Missing::Pairwise] {
+            let [filled, blank] = [last, f64::NAN].map(|x| estimate(&with(x), &choosing(missing)));
+            let [filled, blank] =
+                [filled, blank].map(|found| found.covariance.to_points().unwrap());
+            assert_relative(filled.values(), blank.values(), 1e-10);
+        }
+    }
+    let halted = Returns::from_prices(&prices_with(50..130, last), ASSETS).unwrap();
+    assert_eq!(halted.covariance().unwrap_err().place(), &Place::Cell(49, 1));
+    assert_eq!(
+        halted.covariance_with(&CovarianceOptions::default().stale_rows(0)).unwrap().rows,
+        199
+    );
+}
+
+#[test]
+fn a_return_spans_a_short_gap_and_not_a_long_one() {
+    for missing in [Missing::Complete, Missing::Pairwise] {
+        for (gap, returns) in [(30, 169), (31, 167)] {
+            let found = estimate(&prices_with(50..50 + gap, f64::NAN), &choosing(missing));
+            assert_eq!(found.fewest_rows, returns, "{missing}");
+        }
     }
 }
 

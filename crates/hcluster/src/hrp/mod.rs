@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use self::jumps::Jump;
 pub use self::limits::Limit;
 pub use self::returns::{CovarianceOptions, Estimated, Missing, Returns, Shrinkage};
-pub use self::screen::{LeftOut, Reason};
+pub use self::screen::{LeftOut, Reason, Standstill};
 use crate::{Method, Tree, linkage_with};
 
 cairnstat_linalg_core::choice! {

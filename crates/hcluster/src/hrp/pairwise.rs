@@ -10,6 +10,10 @@ use cairnstat_linalg_core::{
     ensure_values, parallel, standardise,
 };
 
+/// The most missing rows that a return spans: enough for holidays, and for monthly prices among daily
+/// ones. A move over a longer time would outweigh all the others.
+pub(super) const LONGEST_GAP: usize = 30;
+
 /// The covariance, and the fewest rows behind any of its entries.
 pub(super) fn covariance(
     returns: &[f64],
@@ -119,7 +123,8 @@ impl Shared {
                 let row = 64 * word + bit;
                 if shared >> bit & 1 == 0 {
                     last_shared = Some(row - 1);
-                } else if let Some(from) = last_shared {
+                } else if let Some(from) = last_shared.filter(|from| row - from <= LONGEST_GAP + 1)
+                {
                     self.add(pair.map(|history| history.standardised_return(from, row)));
                 }
                 changes &= changes - 1;

@@ -8,7 +8,8 @@ use cairnstat_linalg_core::{
 use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
-use super::screen::{self, Screening};
+use super::pairwise::LONGEST_GAP;
+use super::screen::{self, Screening, Standstill};
 use super::{Jump, LeftOut, jumps, pairwise, shrinkage};
 
 cairnstat_linalg_core::choice! {
@@ -65,9 +66,8 @@ pub struct Estimated {
     pub left_out: Vec<LeftOut>,
     /// Moves that look like slips or unadjusted splits, greatest first. They were used as they are.
     pub jumps: Vec<Jump>,
-    /// Assets that stood still from the first row for `stale_rows` or more, each with the row of its
-    /// first move. With a choice for `missing`, the rows before that count as missing.
-    pub still_starts: Vec<(usize, usize)>,
+    /// Where assets stood still for `stale_rows` or more. Those rows count as missing.
+    pub standstills: Vec<Standstill>,
     /// Whether dropping incomplete rows left fewer than an asset would need on its own.
     pub is_cut_short: bool,
 }
@@ -113,12 +113,12 @@ impl<'a> Returns<'a> {
     }
 
     /// The returns between consecutive rows of `assets` positive prices, oldest first. The return
-    /// after a missing price is from the last known one.
+    /// after up to 30 missing prices is from the last known one.
     pub fn from_prices(prices: &[f64], assets: usize) -> Result<Self> {
         check(prices, assets)?;
         if let Some(at) = prices.iter().position(|&price| price <= 0.0) {
             let problem = format!("the price is {}, and must be positive", prices[at]);
-            let remedy = "correct it, or pass the table as returns if it holds those";
+            let remedy = "correct it, or leave it empty if it is not known, or pass the table as returns if it holds those";
             return Err(Error::new(
                 ErrorKind::OutOfRange,
                 Place::Cell(at / assets, at % assets),
@@ -134,12 +134,14 @@ impl<'a> Returns<'a> {
 
     fn between(prices: &[f64], assets: usize) -> Result<Self> {
         let mut last_known = prices[..assets].to_vec();
+        let mut gaps = vec![0; assets];
         let mut values = prices[assets..].to_vec();
         for row in values.chunks_exact_mut(assets) {
-            for (value, before) in row.iter_mut().zip(&mut last_known) {
+            for ((value, before), gap) in row.iter_mut().zip(&mut last_known).zip(&mut gaps) {
                 let price = *value;
-                *value = (price - *before) / *before;
+                *value = if *gap > LONGEST_GAP { f64::NAN } else { (price - *before) / *before };
                 *before = if price.is_nan() { *before } else { price };
+                *gap = if price.is_nan() { *gap + 1 } else { 0 };
             }
         }
         let range = check(&values, assets).map_err(|_| Error::overflow("a return"))?;
@@ -163,7 +165,8 @@ impl<'a> Returns<'a> {
         if self.range.is_none() && options.missing.is_none() {
             return Err(self.gaps("", "set `missing` to complete or pairwise"));
         }
-        let Screening { left_out, starts } = screen::screen(&self.values, self.assets, options);
+        let Screening { left_out, standstills } =
+            screen::screen(&self.values, self.assets, options);
         let absent: Vec<usize> = left_out.iter().map(|each| each.asset).collect();
         let is_held = |asset: &usize| absent.binary_search(asset).is_err();
         let held: Vec<usize> = (0..self.assets).filter(is_held).collect();
@@ -172,20 +175,32 @@ impl<'a> Returns<'a> {
             let remedy = "supply more history, or lower `stale_rows` and `least_returns` to 0";
             return Err(Error::new(ErrorKind::Degenerate, Place::Column(0), problem, remedy));
         }
-        let still: Vec<usize> = held.iter().copied().filter(|&j| starts[j] > 0).collect();
-        let blanks_starts = options.missing.is_some() && !still.is_empty();
-        let estimated = if absent.is_empty() && !blanks_starts {
+        if let (Some(Standstill { asset, rows, .. }), None) = (standstills.first(), options.missing)
+        {
+            let problem = format!(
+                "it stands still for {} rows from here, as if filled in before a listing or during a halt, which hides its risk",
+                rows.len()
+            );
+            let remedy =
+                "set `missing` to complete or pairwise, or `stale_rows` to 0 if that is real";
+            let place = Place::Cell(rows.start, *asset);
+            return Err(Error::new(ErrorKind::Degenerate, place, problem, remedy));
+        }
+        let estimated = if absent.is_empty() && standstills.is_empty() {
             self.estimate_all(options, control)
         } else {
-            let start = |asset: usize| if blanks_starts { starts[asset] } else { 0 };
-            self.narrowed(&held, start).and_then(|kept| kept.estimate_all(options, control))
+            self.narrowed(&held, &standstills).and_then(|kept| kept.estimate_all(options, control))
         };
         let estimated = estimated.map_err(|error| error.among_columns(&held))?;
         let first_row = usize::from(self.is_from_prices);
+        let among_rows = |still: Standstill| Standstill {
+            rows: still.rows.start..first_row + still.rows.end,
+            ..still
+        };
         let jumps = self.jumps().into_iter().filter(|jump| is_held(&jump.asset));
         Ok(Estimated {
             jumps: jumps.map(|jump| Jump { row: first_row + jump.row, ..jump }).collect(),
-            still_starts: still.into_iter().map(|j| (j, first_row + starts[j])).collect(),
+            standstills: standstills.into_iter().map(among_rows).collect(),
             covariance: estimated.covariance.leaving_out(absent)?,
             left_out,
             ..estimated
@@ -206,11 +221,18 @@ impl<'a> Returns<'a> {
         Ok(Self { values: values.into(), assets, range, gapped_prices: None, ..*self })
     }
 
-    /// Only the assets that are `held`, each from its row `start`.
-    fn narrowed(&self, held: &[usize], start: impl Fn(usize) -> usize) -> Result<Self> {
-        let mut values = Vec::with_capacity(self.source().len());
-        for (i, row) in self.source().chunks_exact(self.assets).enumerate() {
-            values.extend(held.iter().map(|&j| if i < start(j) { f64::NAN } else { row[j] }));
+    /// Only the assets that are `held`, with their `standstills` as gaps.
+    fn narrowed(&self, held: &[usize], standstills: &[Standstill]) -> Result<Self> {
+        let rows = self.source().chunks_exact(self.assets);
+        let mut values: Vec<f64> = rows.flat_map(|row| held.iter().map(|&j| row[j])).collect();
+        for Standstill { asset, rows, is_halt } in standstills {
+            // The price before a halt is real, and the move that ends one is of many periods.
+            let start = rows.start + usize::from(*is_halt && self.gapped_prices.is_some());
+            let end = rows.end + usize::from(*is_halt);
+            let column = held.partition_point(|j| j < asset);
+            for i in start..end {
+                values[i * held.len() + column] = f64::NAN;
+            }
         }
         self.with_source(values, held.len())
     }
@@ -256,20 +278,31 @@ impl<'a> Returns<'a> {
             shrinkage,
             left_out: Vec::new(),
             jumps: Vec::new(),
-            still_starts: Vec::new(),
+            standstills: Vec::new(),
             is_cut_short: false,
         })
     }
 
     fn complete_rows(&self) -> Result<Self> {
-        let is_complete = |row: &&[f64]| !row.iter().any(|value| value.is_nan());
-        let rows: Vec<&[f64]> =
-            self.source().chunks_exact(self.assets).filter(is_complete).collect();
-        if rows.len() < 2 + usize::from(self.gapped_prices.is_some()) {
+        let rows = self.source().chunks_exact(self.assets).enumerate();
+        let complete: Vec<(usize, &[f64])> =
+            rows.filter(|(_, row)| !row.iter().any(|value| value.is_nan())).collect();
+        let mut values = Vec::new();
+        if self.gapped_prices.is_some() {
+            for (&(from, before), &(to, after)) in complete.iter().zip(complete.iter().skip(1)) {
+                if to - from <= LONGEST_GAP + 1 {
+                    values.extend(before.iter().zip(after).map(|(old, new)| (new - old) / old));
+                }
+            }
+        } else {
+            values.extend(complete.iter().flat_map(|(_, row)| *row));
+        }
+        if values.len() < 2 * self.assets {
             let remedy = "leave out the assets with short histories";
             return Err(self.gaps(", which leaves under 2 complete rows of returns", remedy));
         }
-        self.with_source(rows.concat(), self.assets)
+        let range = check(&values, self.assets).map_err(|_| Error::overflow("a return"))?;
+        Ok(Self { values: values.into(), range, gapped_prices: None, ..*self })
     }
 
     fn jumps(&self) -> Vec<Jump> {

@@ -2,6 +2,8 @@
 //!
 //! A dead, halted or very new asset seems to have little risk, and would get the most weight.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::CovarianceOptions;
@@ -58,9 +60,44 @@ impl std::fmt::Display for Reason {
 
 pub(super) struct Screening {
     pub(super) left_out: Vec<LeftOut>,
-    /// The row of each asset's first move if it long stood still before that, as when the rows before
-    /// a listing are filled in. Otherwise 0.
-    pub(super) starts: Vec<usize>,
+    /// Those of the other assets.
+    pub(super) standstills: Vec<Standstill>,
+}
+
+/// Rows in which an asset long stood still and after which it moved, as when its price is filled in
+/// before a listing or during a halt.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Standstill {
+    /// Its column.
+    pub asset: usize,
+    /// The rows, up to that of its next move.
+    pub rows: Range<usize>,
+    /// Whether it had moved before.
+    pub is_halt: bool,
+}
+
+/// The runs of `least` or more returns of 0, in the order of their ends. A gap does not end one.
+fn standstills(returns: &[f64], assets: usize, least: usize) -> Vec<Standstill> {
+    let mut found = Vec::new();
+    // One quick pass settles most tables.
+    if least == 0 || returns.iter().filter(|&&value| value == 0.0).count() < least {
+        return found;
+    }
+    let mut starts = vec![0; assets];
+    let mut zeros = vec![0; assets];
+    for (i, row) in returns.chunks_exact(assets).enumerate() {
+        for (asset, &value) in row.iter().enumerate() {
+            zeros[asset] += usize::from(value == 0.0);
+            if value.abs() > 0.0 {
+                let start = std::mem::replace(&mut starts[asset], i + 1);
+                if std::mem::take(&mut zeros[asset]) >= least {
+                    found.push(Standstill { asset, rows: start..i, is_halt: start > 0 });
+                }
+            }
+        }
+    }
+    found
 }
 
 pub(super) fn screen(returns: &[f64], assets: usize, options: &CovarianceOptions) -> Screening {
@@ -68,20 +105,18 @@ pub(super) fn screen(returns: &[f64], assets: usize, options: &CovarianceOptions
     let rows = || returns.chunks_exact(assets);
     let column = |j: usize| rows().map(move |row| row[j]);
     let is_move = |value: f64| value.abs() > 0.0;
-    let first_moves: Vec<Option<usize>> =
-        (0..assets).map(|j| column(j).position(is_move)).collect();
-    let start = |j: usize| {
-        let first = first_moves[j].unwrap_or(0);
-        let still = column(j).take(first).filter(|&value| value == 0.0).count();
-        if stale_rows > 0 && still >= stale_rows { first } else { 0 }
+    let mut standstills = standstills(returns, assets, stale_rows);
+    let known = |j: usize, within: Range<usize>| {
+        within.filter(|i| !returns[i * assets + j].is_nan()).count()
     };
-    let starts: Vec<usize> = (0..assets).map(start).collect();
-
     let count = |j: usize| match options.missing {
-        None => rows().len() - starts[j],
-        Some(_) => column(j).skip(starts[j]).filter(|value| !value.is_nan()).count(),
+        None => rows().len(),
+        Some(_) => known(j, 0..rows().len()),
     };
-    let counts: Vec<usize> = (0..assets).map(count).collect();
+    let mut counts: Vec<usize> = (0..assets).map(count).collect();
+    for Standstill { asset, rows, .. } in &standstills {
+        counts[*asset] -= known(*asset, rows.clone());
+    }
     let needed = options.least_returns.unwrap_or(match options.missing {
         // Complete rows give every asset the same history, so none seems calmer for a short one.
         Some(super::Missing::Complete) => 2.min(rows().len()),
@@ -94,8 +129,8 @@ pub(super) fn screen(returns: &[f64], assets: usize, options: &CovarianceOptions
     let reason = |j: usize| {
         let is_stale = !recent.is_empty() && !recent.iter().any(|row| is_move(row[j]));
         // An asset that never moved is more likely a mistake, and is an error unless gaps are expected.
-        let is_constant = first_moves[j].is_none() && options.missing.is_none();
-        if is_stale && counts[j] > 0 && !is_constant {
+        let is_constant = || options.missing.is_none() && !column(j).any(is_move);
+        if is_stale && counts[j] > 0 && !is_constant() {
             let rows = recent.len();
             let has_price = recent.iter().any(|row| !row[j].is_nan());
             return Some(if has_price {
@@ -107,7 +142,10 @@ pub(super) fn screen(returns: &[f64], assets: usize, options: &CovarianceOptions
         (counts[j] < needed).then_some(Reason::FewReturns { found: counts[j], needed })
     };
     let left_out = (0..assets).filter_map(|asset| Some(LeftOut { asset, reason: reason(asset)? }));
-    Screening { left_out: left_out.collect(), starts }
+    let left_out: Vec<LeftOut> = left_out.collect();
+    standstills
+        .retain(|still| left_out.binary_search_by_key(&still.asset, |out| out.asset).is_err());
+    Screening { left_out, standstills }
 }
 
 /// The fewest returns that are enough, in a table where the longest history has `most`.
