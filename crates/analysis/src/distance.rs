@@ -42,21 +42,21 @@ impl DistanceOptions {
                     .map(|()| metric)?
             }
         };
-        let takes_categories = matches!(metric, Metric::Gower | Metric::Hamming);
         refuse_unused(
-            !self.categories.is_empty() && !takes_categories,
+            !self.categories.is_empty() && holds(metric) != Holds::Mixed,
             "--categories",
             "the metric is not gower or hamming",
         )?;
-        let holds = match metric {
-            _ if !holds_points => Holds::Symmetric,
-            _ if takes_categories => Holds::Mixed,
-            Metric::BrayCurtis | Metric::Canberra | Metric::Jaccard | Metric::Dice => {
-                Holds::Abundances
-            }
-            _ => Holds::Points,
-        };
-        Ok((holds_points.then_some(metric), holds))
+        Ok(if holds_points { (Some(metric), holds(metric)) } else { (None, Holds::Symmetric) })
+    }
+}
+
+/// What a table of points is taken to be under `metric`.
+pub(crate) fn holds(metric: Metric) -> Holds {
+    match metric {
+        Metric::Gower | Metric::Hamming => Holds::Mixed,
+        Metric::BrayCurtis | Metric::Canberra | Metric::Jaccard | Metric::Dice => Holds::Abundances,
+        _ => Holds::Points,
     }
 }
 

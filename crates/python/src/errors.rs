@@ -63,6 +63,7 @@ pub fn run_analysis<T: Send>(
 /// A way out as keyword arguments, such as `long=["date", "ticker", "close"]`.
 fn keywords(way: &[Setting]) -> String {
     let keyword = |Setting { name, values, .. }: &Setting| match &values[..] {
+        [] => format!("{name}=True"),
         [count] if *name == "rows" => format!("{name}={count}"),
         [value] => format!("{name}={value:?}"),
         values => format!("{name}={values:?}"),

@@ -192,3 +192,13 @@ def test_rounding_below_zero_is_a_distance_of_zero():
 def test_a_function_gets_rows_that_do_not_wrap():
     rows = np.array([[0, 0], [3, 4]], np.uint8)
     assert h.pdist(rows, lambda u, v: np.linalg.norm(u - v)) == [5]
+
+
+def test_an_index_is_never_an_asset(rng, tmp_path):
+    days = pd.date_range("2024-01-01", periods=30)
+    clean = pd.DataFrame(100 + rng.normal(size=(30, 3)).cumsum(0), days, [*"abc"])
+    filtered = clean.rename_axis("date").reset_index().set_axis(np.arange(30) ** 2 + 5)
+    filtered.to_csv(path := tmp_path / "prices.csv")
+    wanted = h.hrp(clean, input="prices").weights
+    for frame in (filtered, pd.read_csv(path), pl.read_csv(path)):
+        assert_allclose(h.hrp(frame, input="prices").weights, wanted)

@@ -11,14 +11,18 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Setting {
     /// Its name in Rust and Python, such as `date_format`.
     pub name: &'static str,
-    /// Its value, or the items of its list.
+    /// Its value, or the items of its list. A switch has none.
     pub values: Vec<String>,
 }
 
 /// As on the command line, ready to be pasted into a shell.
 impl fmt::Display for Setting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "--{} {}", self.name.replace('_', "-"), Self::for_shell(&self.values.join(",")))
+        write!(f, "--{}", self.name.replace('_', "-"))?;
+        if self.values.is_empty() {
+            return Ok(());
+        }
+        write!(f, " {}", Self::for_shell(&self.values.join(",")))
     }
 }
 
@@ -63,6 +67,13 @@ impl Error {
     ) -> Self {
         self.ways.push(Vec::new());
         self.and(name, values)
+    }
+
+    /// The same error, with one more way out: turning on a switch.
+    #[must_use]
+    pub fn flag(mut self, name: &'static str) -> Self {
+        self.ways.push(vec![Setting { name, values: Vec::new() }]);
+        self
     }
 
     /// The same error, with one more option in its last way out, unless there are no `values`.

@@ -123,7 +123,7 @@ impl<'a> Typed<'a> {
         let column = |(position, &source): (usize, &Source)| match (source, frame.series(source)) {
             (Source::Numbers(j), _) => Ok(columns::of_numbers(
                 frame.names[j].clone(),
-                position == 0 && may_hold_labels,
+                position == 0 && (may_hold_labels || columns::was_index(&frame.names[j])),
                 frame.column(j),
             )),
             (_, series) => {
@@ -131,6 +131,9 @@ impl<'a> Typed<'a> {
             }
         };
         let mut columns = sources.iter().enumerate().map(column).collect::<Result<Vec<_>>>()?;
+        if let Some(first) = columns.first_mut() {
+            first.unnamed |= columns::was_index(&first.name);
+        }
         let upper = |source: &Source| match *source {
             Source::Numbers(j) => frame.upper_names.get(j).cloned().unwrap_or_default(),
             _ => String::new(),

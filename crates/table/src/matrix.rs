@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::error::{quoted, refuse};
-use crate::{Result, Table};
+use crate::{Format, Result, Table};
 
 impl Table<'_> {
     /// Makes the table a square matrix whose columns are in the order of its rows, matched by label.
@@ -19,6 +19,7 @@ impl Table<'_> {
         }
         let Some(labels) = &self.labels else {
             self.labels = Some(self.columns.clone());
+            self.read.has_header_labels = self.read.header && self.read.format != Format::Frame;
             return Ok(());
         };
         let mut rows = HashMap::new();

@@ -105,6 +105,12 @@ pub struct Reading {
     pub date_spelling: Option<String>,
     /// The rows that were passed over.
     pub passed_over: Vec<PassedOver>,
+    /// The column by which metadata were joined to the rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metadata_key: Option<String>,
+    /// Whether the rows of a matrix take the names of its columns.
+    #[serde(skip)]
+    pub(crate) has_header_labels: bool,
     /// Whether any labels are kept apart from the columns.
     #[serde(skip)]
     pub(crate) has_index: bool,
@@ -139,6 +145,7 @@ impl Reading {
         let mut sentences = Vec::from_iter(self.source());
         let labels = match &self.labels {
             Some(name) => format!("Labels are from column {}", quoted(name)),
+            None if self.has_header_labels => "Labels are from the header".into(),
             None => format!("Rows are numbered from {}", u8::from(self.format != Format::Frame)),
         };
         if !self.columns.is_empty() {
@@ -151,6 +158,8 @@ impl Reading {
             let (columns, spelling) = (listed(&self.dates), spelling.unwrap_or_default());
             sentences.push(format!("Dates are from {columns}{spelling}."));
         }
+        let joined = |key: &String| format!("Metadata are joined by their column {}.", quoted(key));
+        sentences.extend(self.metadata_key.as_ref().map(joined));
         let columns = self.left_out.iter().map(|each| (quoted(&each.column), each.reason));
         let rows = self.passed_over.iter().map(|each| (each.place.clone(), each.reason));
         let unused = columns.chain(rows).map(|(what, reason)| format!("{what} ({reason})"));

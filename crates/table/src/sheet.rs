@@ -159,6 +159,18 @@ impl<'a> Sheet<'a> {
 
     /// [`find`](Self::find) for each of `names`, in time linear in their number.
     pub fn find_all(&self, names: &[impl AsRef<str>]) -> Result<Vec<usize>> {
+        let by_number = |name: &str| {
+            let is_counted = |j: &usize| *j < self.columns.len() && self.format() != Format::Frame;
+            name.parse::<usize>().ok()?.checked_sub(1).filter(is_counted)
+        };
+        let find = |(by_name, name): (Option<usize>, &str)| {
+            by_name.or_else(|| by_number(name)).ok_or_else(|| self.no_column(name))
+        };
+        self.find_each(names).into_iter().zip(names.iter().map(AsRef::as_ref)).map(find).collect()
+    }
+
+    /// The position of the column with each of `names`, in any letter case, if there is one.
+    pub fn find_each(&self, names: &[impl AsRef<str>]) -> Vec<Option<usize>> {
         // Backwards, so that the first of equal names is kept.
         let columns = || self.columns.iter().enumerate().rev();
         let exact = LazyCell::new(|| {
@@ -168,10 +180,7 @@ impl<'a> Sheet<'a> {
             HashMap::<_, _>::from_iter(columns().map(|(j, column)| (column.name.to_lowercase(), j)))
         });
         let find = |name: &str| {
-            let is_counted = |j: &usize| *j < self.columns.len() && self.format() != Format::Frame;
-            let by_number = || name.parse::<usize>().ok()?.checked_sub(1).filter(is_counted);
-            let by_name = exact.get(name).or_else(|| folded.get(&name.trim().to_lowercase()));
-            by_name.copied().or_else(by_number).ok_or_else(|| self.no_column(name))
+            exact.get(name).or_else(|| folded.get(&name.trim().to_lowercase())).copied()
         };
         names.iter().map(|name| find(name.as_ref())).collect()
     }
@@ -286,7 +295,7 @@ impl<'a> Sheet<'a> {
         for (reason, words) in [
             ("text", "holding text, not numbers"),
             ("dates", "holding dates"),
-            ("key", "numbering the rows; --columns takes them"),
+            ("key", "naming the rows; --columns takes them"),
         ] {
             let found =
                 selection.left_out.iter().filter(|each| each.1 == reason).map(|each| name(&each.0));

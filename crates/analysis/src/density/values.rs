@@ -64,7 +64,11 @@ pub(super) fn read<'a>(
         (dropped > 0).then(|| format!("left out for a missing value: {}", counted(dropped, "row"))),
     );
     if let Some(summary) = &mut summary {
-        for path in &options.merge {
+        for (k, path) in options.merge.iter().enumerate() {
+            if options.merge[..k].contains(path) {
+                let problem = format!("--merge: {} is given twice; give it once", path.display());
+                return Err(Error::new(problem));
+            }
             summary
                 .merge(&side::stored(path).map_err(|error| error.within("--merge"))?)
                 .named(&table)?;

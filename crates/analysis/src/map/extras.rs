@@ -4,16 +4,17 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use cairnstat::mds::{self, Alignment, Map, Overlay, PseudoMethod, PseudoPoint};
-use cairnstat::{Control, Metric, Points};
-use cairnstat_table::{Holds, Selection, Sheet, Table};
+use cairnstat::{Control, Points};
+use cairnstat_table::Table;
 use serde::{Deserialize, Serialize};
 
+use super::placing::Mapped;
 use super::report::require_table;
 use super::stored::Stored;
 use super::{MapReport, outside};
 use crate::error::Named;
 use crate::report::counted;
-use crate::{Error, Result, SideTable, input, side};
+use crate::{Error, Result, SideTable, distance, side};
 
 /// How a variable is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,21 +134,21 @@ impl MapReport {
         Ok(())
     }
 
-    /// Places the rows of `sheet` on the `map` of `table`.
+    /// Places the rows of `source` on the map.
     pub(super) fn add_placed(
         &mut self,
-        map: &Map,
-        table: &Table,
+        mapped: &Mapped,
         source: &SideTable,
         control: &Control,
     ) -> Result<()> {
-        let (sheet, columns) = source.open(Holds::Points)?;
-        let new = new_objects(table, sheet, columns.labels.as_deref())?;
+        let (sheet, columns) = source.open(mapped.holds())?;
+        let new = mapped.read(sheet, columns.labels.as_deref())?;
         self.add_notes("--place", &new);
-        require_table(new.n(), map)
+        self.warnings.extend(mapped.metric.and_then(|metric| distance::empty_rows(&new, metric)));
+        require_table(new.n(), mapped.map)
             .map_err(|error| error.with_remedy("place fewer rows at a time"))
             .named(&new)?;
-        let coordinates = place(map, table, self.metric, &new, control)?;
+        let coordinates = mapped.place(&new, control)?;
         self.placed = Some(Placed { labels: new.labels_or_numbers(), coordinates });
         Ok(())
     }
@@ -163,14 +164,29 @@ impl MapReport {
         if other.coordinates.n() != other.labels.len() {
             return Err(Error::new("it is not a whole map: each object must have a label"));
         }
-        let target: Vec<&[f64]> = matching_rows(table, &other.labels)?
-            .into_iter()
-            .map(|row| other.coordinates.row(row))
-            .collect();
-        Points::from_rows(&target)
-            .and_then(|target| mds::procrustes_with(&target, &self.coordinates, true, control))
-            .and_then(|alignment| self.apply(alignment, control))
-            .named(table)
+        let (own, theirs) = match matching_rows(table, &other.labels) {
+            Ok(rows) => ((0..rows.len()).collect(), rows),
+            Err(error) => Some(shared_rows(table, &other.labels))
+                .filter(|(own, _)| own.len() > self.coordinates.dims())
+                .ok_or(error)?,
+        };
+        if own.len() < table.n() {
+            let shared = counted(own.len(), "object");
+            self.warnings.push(format!("the maps were aligned by the {shared} that both have"));
+        }
+        let rows = |points: &Points, rows: &[usize]| {
+            Points::from_rows(&Vec::from_iter(rows.iter().map(|&row| points.row(row))))
+        };
+        let mut lay = || {
+            let (target, map) =
+                (rows(&other.coordinates, &theirs)?, rows(&self.coordinates, &own)?);
+            let mut alignment = mds::procrustes_with(&target, &map, true, control)?;
+            if own.len() < table.n() {
+                alignment.coordinates = alignment.apply_rows(&self.coordinates, control)?;
+            }
+            self.apply(alignment, control)
+        };
+        lay().named(table)
     }
 
     /// Moves the map, with all that is on it.
@@ -216,41 +232,9 @@ pub(super) fn matching_rows(table: &Table, labels: &[String]) -> Result<Vec<usiz
     own.iter().enumerate().map(find).collect()
 }
 
-/// The rows of `sheet`: points with the columns of `table`, or distances to its objects.
-pub(super) fn new_objects<'s>(
-    table: &Table,
-    mut sheet: Sheet<'s>,
-    labels: Option<&str>,
-) -> Result<Table<'s>> {
-    sheet.order_as(table)?;
-    // A triangle names its objects only as rows.
-    let names = table.labels.as_ref().filter(|_| table.triangle.is_some());
-    let columns = sheet.find_all(names.unwrap_or(&table.columns))?;
-    let (numbers, categories) = columns.split_at(columns.len() - table.categories.len());
-    let labels = sheet.label_column(labels)?.filter(|column| !columns.contains(column));
-    let mut new = sheet.read(&Selection {
-        numbers: numbers.into(),
-        categories: categories.into(),
-        labels,
-        is_named: true,
-        ..Selection::default()
-    })?;
-    new.recode_as(table)?;
-    Ok(new)
-}
-
-/// Where the [`new_objects`] fall on the `map` of `table`, which without a `metric` holds distances.
-pub(super) fn place(
-    map: &Map,
-    table: &Table,
-    metric: Option<Metric>,
-    new: &Table,
-    control: &Control,
-) -> Result<Points<'static>> {
-    let rows = input::points(new)?;
-    match metric {
-        Some(metric) => map.place_points(&input::points(table)?, metric, &rows, control),
-        None => map.place_distances(&rows, control),
-    }
-    .named(new)
+/// The rows of `table` whose labels are among `labels`, and their positions there.
+fn shared_rows(table: &Table, labels: &[String]) -> (Vec<usize>, Vec<usize>) {
+    let mut positions: HashMap<&String, usize> = labels.iter().zip(0..).collect();
+    let own = table.labels.iter().flatten().enumerate();
+    own.filter_map(|(row, label)| Some((row, positions.remove(label)?))).unzip()
 }

@@ -5,6 +5,7 @@ mod edges;
 mod extras;
 mod made_with;
 mod outside;
+mod placing;
 mod report;
 mod stated;
 mod stored;

@@ -61,7 +61,7 @@ pub(super) fn all<'s>(source: &'s SideTable, table: &Table) -> Result<Table<'s>>
 fn key(sheet: &Sheet, options: &ColumnOptions, labels: &[String]) -> Result<Option<usize>> {
     Ok(match &options.labels {
         Some(name) => sheet.label_column(Some(name))?,
-        None => sheet.key_column(labels),
+        None => sheet.key_column(labels)?,
     })
 }
 

@@ -6,8 +6,9 @@ use cairnstat_linalg_core::stored::FormatVersion;
 use cairnstat_table::{Sheet, Table};
 use serde::Deserialize;
 
-use super::extras::{self, Aligned};
+use super::extras::Aligned;
 use super::made_with::MadeWith;
+use super::placing::Mapped;
 use super::symmetric::{self, Objects};
 use super::{MapInput, MdsOptions, unrecorded};
 use crate::error::{Named, refuse_unused};
@@ -131,6 +132,7 @@ pub struct SavedMap<'a> {
     alignment: Option<Alignment>,
     metric: Option<Metric>,
     table: Table<'a>,
+    all_columns: Vec<String>,
 }
 
 impl<'a> SavedMap<'a> {
@@ -148,9 +150,12 @@ impl<'a> SavedMap<'a> {
         let stored: Stored = serde_json::from_str(json)
             .map_err(|error| Error::new(format!("it is not a whole map: {error}")))?;
         let map = stored.map()?;
-        let mut table = Table::default();
+        let (mut table, mut all_columns) = (Table::default(), Vec::new());
         match made_from {
-            Some((sheet, options)) => table = stored.objects(&map, sheet, options, control)?.table,
+            Some((sheet, options)) => {
+                Objects { table, all_columns, .. } =
+                    stored.objects(&map, sheet, options, control)?;
+            }
             None if stored.metric.is_some() => {
                 return Err(Error::new("it is a map of points; give the table it was made from"));
             }
@@ -161,13 +166,14 @@ impl<'a> SavedMap<'a> {
             }
         }
         let alignment = stored.alignment(control)?.map(|(alignment, _)| alignment);
-        Ok(Self { map, alignment, metric: stored.metric, table })
+        Ok(Self { map, alignment, metric: stored.metric, table, all_columns })
     }
 
     /// Where the rows of `new` fall. They are points or, on a map of distances, have a column for each object.
     pub fn place(&self, new: Sheet, control: &Control) -> Result<Points<'static>> {
-        let new = extras::new_objects(&self.table, new, None)?;
-        self.aligned(extras::place(&self.map, &self.table, self.metric, &new, control)?, control)
+        let Self { map, table, metric, all_columns, .. } = self;
+        let mapped = Mapped { map, table, metric: *metric, all_columns };
+        self.aligned(mapped.place(&mapped.read(new, None)?, control)?, control)
     }
 
     /// For each of `values`, the centroid of the objects with the column `variable` set to it.

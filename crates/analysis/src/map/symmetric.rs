@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::made_with::MadeWith;
 use super::outside::{self, Wanted};
+use super::placing::Mapped;
 use super::report::require_table;
 use super::stored::Stored;
 use super::{MapReport, ScalingOptions, Stated, extras, unrecorded};
@@ -103,11 +104,13 @@ impl MdsOptions {
 pub(super) struct Objects<'a> {
     pub(super) table: Table<'a>,
     /// The distance between them, if they are points.
-    metric: Option<Metric>,
+    pub(super) metric: Option<Metric>,
     /// The name of the column of groups.
-    group: Option<String>,
+    pub(super) group: Option<String>,
     /// The columns that the table lacks, and its metadata are to have.
-    wanted: Wanted,
+    pub(super) wanted: Wanted,
+    /// The names of all the sheet's columns, used or not.
+    pub(super) all_columns: Vec<String>,
 }
 
 /// Reads the objects, by the columns that a saved map was `made_with` if there is one.
@@ -141,11 +144,12 @@ pub(super) fn read<'a>(
     if let Some(made_with) = made_with {
         made_with.select(&mut plan, options)?;
     }
+    let all_columns = plan.sheet.columns().iter().map(|column| column.name.clone()).collect();
     let table = match metric {
         Some(_) => plan.read_points(options.input.is_some(), "--input distances")?,
         None => plan.read_matrix(0.0)?,
     };
-    Ok(Objects { table, metric, group: group_name, wanted })
+    Ok(Objects { table, metric, group: group_name, wanted, all_columns })
 }
 
 /// Maps the objects of a sheet.
@@ -196,7 +200,7 @@ fn report(
     options: &MdsOptions,
     control: &Control,
 ) -> Result<MapReport> {
-    let Objects { mut table, metric, group, wanted } = objects;
+    let Objects { mut table, metric, group, wanted, all_columns } = objects;
     // A program that hands over a frame takes the coordinates, and no table of them.
     if table.counts_from_zero {
         ensure_values(map.coordinates.values().len(), 2, "a copy of the map").named(&table)?;
@@ -224,6 +228,7 @@ fn report(
     if let Some(source) = &options.metadata {
         let add = |metadata: Table| {
             report.add_notes("--metadata", &metadata);
+            report.read.metadata_key.clone_from(&metadata.read.labels);
             if wanted.group.is_some() {
                 report.groups = Some(outside::groups(&metadata));
                 report.group = metadata.columns.last().cloned();
@@ -242,7 +247,8 @@ fn report(
         outside.and_then(add).map_err(|error| error.of_side("--overlay-table"))?;
     }
     if let Some(new) = &options.place {
-        report.add_placed(map, &table, new, control).map_err(|error| error.of_side("--place"))?;
+        let mapped = Mapped { map, table: &table, metric, all_columns: &all_columns };
+        report.add_placed(&mapped, new, control).map_err(|error| error.of_side("--place"))?;
     }
     if let Some(path) = &options.align {
         report.align(&table, path, control).map_err(|error| error.within("--align"))?;

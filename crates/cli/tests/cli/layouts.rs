@@ -139,3 +139,74 @@ fn steady_returns_in_percent_have_a_way_on() {
     let year_ends = "a,b / 10,50 / 16,31 / 9,44 / 21,70 / 35,52";
     assert_refused("hrp - --input returns", year_ends, &["look like prices"]);
 }
+
+const PRICES: [&str; 6] = ["10,20", "11,19", "13,22", "12,25", "15,24", "14,28"];
+
+fn with_prices(header: &str, start: impl Fn(usize) -> String) -> String {
+    let rows = PRICES.iter().enumerate().map(|(i, row)| format!("{},{row}", start(i)));
+    rows.fold(header.into(), |text, row| format!("{text} / {row}"))
+}
+
+#[test]
+fn an_index_or_a_clock_is_never_an_asset() {
+    let weights = |text: String| numbers("hrp - --input prices", &text, "weights");
+    let clean = weights(with_prices("date,a,b", |i| format!("2024-01-1{i}")));
+    for header in [",date,a,b", "Unnamed: 0,date,a,b", "...1,date,a,b"] {
+        assert_eq!(weights(with_prices(header, |i| format!("{},2024-01-1{i}", 7 * i))), clean);
+    }
+    assert_eq!(weights(with_prices("time,a,b", |i| format!("1991.{i}5"))), clean);
+    assert_eq!(weights(with_prices(",time,a,b", |i| format!("{i},1991.{i}5"))), clean);
+    let labelled =
+        json("cluster - --labels kind", &with_prices(",kind,a,b", |i| format!("{i},k{i}")));
+    assert_eq!(labelled["read"]["columns"], json!(["a", "b"]));
+}
+
+#[test]
+fn stacked_headers_may_be_merged_or_have_a_column_of_dates() {
+    let weights = |text: String| numbers("hrp - --input prices", &text, "weights");
+    let clean = weights(with_prices("date,a,b", |i| format!("2024-01-1{i}")));
+    let merged = "Price,Open,,Close, / Ticker,a,b,a,b / Date,,,,";
+    assert_eq!(weights(with_prices(merged, |i| format!("2024-01-1{i},5,{i}"))), clean);
+    let reset = "Price,Date,Open,Open,Close,Close / Ticker,,a,b,a,b";
+    assert_eq!(weights(with_prices(reset, |i| format!("{i},2024-01-1{i},5,{i}"))), clean);
+}
+
+#[test]
+fn names_and_addresses_are_no_variables() {
+    let rows = (0..12).map(|i| format!(" / {},{i} W. Elm St.,p{i}", i * i % 7));
+    let text = format!("x,address,person{}", String::from_iter(rows));
+    for metric in ["gower", "euclidean"] {
+        assert_eq!(
+            json(&format!("cluster - --metric {metric}"), &text)["read"]["columns"],
+            json!(["x"])
+        );
+    }
+}
+
+#[test]
+fn species_that_one_table_lacks_are_zero_in_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let padded = SITES.replace(" / ", ",0 / ").replacen(",0 / ", ",d / ", 1) + ",0";
+    for method in ["classical", "nonmetric"] {
+        let place = |table: &str, new: &str| {
+            let new = file(&folder, "new.txt", new);
+            let report =
+                json(&format!("mds - --metric braycurtis --method {method} --place {new}"), table);
+            fixtures::numbers(&report["placed"]["coordinates"])
+        };
+        let wanted = place(&padded, "site,a,b,c,d / v,2,0,3,9 / w,1,0,1,1");
+        assert_within(&place(SITES, "site,d,c,a / v,9,3,2 / w,1,1,1"), &wanted, 1e-9);
+    }
+}
+
+#[test]
+fn maps_are_aligned_by_the_objects_that_they_share() {
+    let folder = tempfile::tempdir().unwrap();
+    let first = "id,x,y / a,0,0 / b,4,0 / c,0,3 / d,5,5";
+    let saved = file(&folder, "map.json", &printed("mds - --json", first));
+    let second = "id,x,y / e,9,-9 / c,6,0 / b,0,-8 / a,0,0";
+    let aligned = numbers(&format!("mds - --align {saved}"), second, "coordinates");
+    let fixed = numbers("mds -", first, "coordinates");
+    assert_within(&aligned[6..], &fixed[..2], 1e-9);
+    assert_within(&aligned[2..4], &fixed[4..6], 1e-9);
+}

@@ -123,6 +123,11 @@ fn doubts_about_layouts() {
     follow(&cases, "asymmetric flows-long.csv --input counts", &["--long from,to,migrants"]);
     let counts = "site,species,n / a,x,1 / a,y,2 / b,x,3 / b,z,4 / c,y,5 / c,z,9 / d,x,2";
     assert_ways("cluster", counts, &[("--long site,species,n", 4, 3), ("--columns n", 7, 1)]);
+    let indexed = ",date,ticker,p / 1,2024-01-01,a,5 / 2,2024-01-01,b,7 / 3,2024-01-02,a,6 / \
+        4,2024-01-02,b,9 / 5,2024-01-03,a,4 / 6,2024-01-03,b,8";
+    assert_ways("hrp --input prices", indexed, &[("--long date,ticker,p", 3, 2)]);
+    let sideways = "ticker,2024-01-01,2024-01-02,2024-01-03 / a,10,11,13 / b,20,19,22";
+    assert_ways("hrp --input prices", sideways, &[("--transpose", 3, 2)]);
     let quotes = "date,A.Close,A.Volume,B.Close,B.Volume / 2024-01-01,10,5,20,7 / \
         2024-01-02,11,6,19,3 / 2024-01-03,13,2,22,4";
     assert_ways("hrp --input prices", quotes, &[("--columns A.Close,B.Close", 3, 2)]);
@@ -164,6 +169,14 @@ fn a_second_table_has_its_own_options() {
     let ways = ["--side metadata:letter-case=keep", "--side metadata:letter-case=ignore"];
     let results = follow(folder.path(), "mds t --metadata m --group sex", &ways);
     assert_eq!([&results[0]["groups"][1], &results[1]["groups"][1]], ["male", "Male"]);
+    let keyed = self::folder(&[
+        ("t", "id,x,y / 1,1,2 / 2,3,5 / 3,7,1"),
+        ("m", ",site,use / 1,3,hay / 2,1,graze / 3,2,none"),
+    ]);
+    let ways = ["--side metadata:labels=site", "--side metadata:labels=1"];
+    let results = follow(keyed.path(), "mds t --metadata m --group use", &ways);
+    assert_eq!([&results[0]["groups"][0], &results[1]["groups"][0]], ["graze", "hay"]);
+    assert_eq!(results[0]["read"]["metadata_key"], "site");
     let stray = run(folder.path(), "mds t --side metadata:header=yes").unwrap_err();
     assert!(stray.contains("no table that was given"), "{stray}");
 }

@@ -18,6 +18,7 @@ pub(super) fn judge<'c>(
     let kind =
         if names::is_of_dates(&name) { Kind::Dates } else { kind(is_first, &cells, encoding) };
     let mut column = Column::new(name, kind);
+    column.unnamed = is_first && names::is_of_index(&column.name);
     keep_sample(&mut column, is_first, cells.into_iter().map(String::from));
     column
 }
@@ -41,6 +42,11 @@ pub(crate) fn of_numbers(
     let mut column = Column::new(name, if is_dates { Kind::Dates } else { Kind::Numbers });
     keep_sample(&mut column, is_first, values.filter(|x| !x.is_nan()).map(|x| x.to_string()));
     column
+}
+
+/// Whether a frame's first column, of this `name`, was once its index.
+pub(crate) fn was_index(name: &str) -> bool {
+    names::is_of_index(name)
 }
 
 /// Keeps the first `cells` of a column that could hold labels or dates.
@@ -85,10 +91,11 @@ pub(super) fn kind(is_first: bool, cells: &[&str], encoding: Option<&str>) -> Ki
     }
 }
 
-/// A number with perhaps a unit, and not a band such as `18-24` or a time such as `09:30`.
+/// A number with perhaps a unit, and not a band such as `18-24`, a time such as `09:30` or an address.
 fn is_amount(cell: &str) -> bool {
     let rest = cell.trim_start_matches(|c: char| !c.is_ascii_digit());
-    cell::starts_like_number(cell) && !rest.contains(['-', '\u{2013}', ':', '/', '+'])
+    let words = rest.split(' ').filter(|word| word.contains(char::is_alphabetic)).count();
+    cell::starts_like_number(cell) && words < 2 && !rest.contains(['-', '\u{2013}', ':', '/', '+'])
 }
 
 fn are_dates(is_first: bool, cells: &[&str]) -> bool {

@@ -39,8 +39,21 @@ pub(super) fn find(rows: &[&Row], comment: Option<&Row>, options: &ReadOptions) 
     let texts = |row: &Row| Vec::from_iter(row.cells.iter().map(|cell| cell.text.clone()));
     if let Some(count) = stacked_rows(rows) {
         let (mut names, mut upper) = (texts(rows[1]), texts(first));
-        names[0] = if count == 3 { rows[2].cell(0) } else { first.cell(0) }.into();
+        names[0] = match count {
+            3 => rows[2].cell(0),
+            _ if is_level(rows[1].cell(0)) => "",
+            _ => first.cell(0),
+        }
+        .into();
+        upper.resize(names.len(), String::new());
         upper[0].clear();
+        for j in 1..names.len() {
+            if names[j].is_empty() {
+                names[j] = std::mem::take(&mut upper[j]);
+            } else if upper[j].is_empty() {
+                upper[j] = upper[j - 1].clone();
+            }
+        }
         return Ok(Header { rows: count, names, upper, commented_line: None });
     }
     let mut names = texts(first);
@@ -71,18 +84,25 @@ fn stacked_rows(rows: &[&Row]) -> Option<usize> {
     let names_index =
         third.filled().count() == 1 && !third.cell(0).is_empty() && !dates::is_date(third.cell(0));
     let level = second.cell(0).to_lowercase();
-    let names_level = level.is_empty()
-        || names::is_among(&level, "ticker price symbols attributes field unit units");
-    let is_above_numbers =
-        |field: usize| rows[2..].iter().any(|row| cell::is_number(row.cell(field)));
-    let is_full =
-        first.cells.len() == second.cells.len() && (1..first.cells.len()).all(is_above_numbers);
+    let names_level = level.is_empty() || is_level(&level) || names::is_among(&level, "unit units");
+    let is_above_numbers = |field: usize| {
+        second.cell(field).is_empty()
+            || rows[2..].iter().any(|row| cell::is_number(row.cell(field)))
+    };
+    let is_full = first.cells.len() <= second.cells.len()
+        && (1..second.cells.len()).all(is_above_numbers)
+        && (first.cells.len() == second.cells.len() || margins::has_repeats(second));
     let is_second_level = if names_index {
         names_level || margins::is_words(second)
     } else {
         names_level && margins::is_words(second)
     };
     (is_full && first.cells.len() > 1 && is_second_level).then_some(2 + usize::from(names_index))
+}
+
+/// Whether `name` is what yfinance and its like call a level of a stacked header.
+fn is_level(name: &str) -> bool {
+    names::is_among(&name.to_lowercase(), "ticker price symbols attributes field")
 }
 
 fn is_one_short(first: &Row, body: &[&Row]) -> bool {
@@ -166,8 +186,7 @@ fn above_words(first: &Row, body: &[&Row], fields: &[usize]) -> Result<bool> {
         return Ok(!fields.iter().any(|&field| recurs(field, fields)));
     }
     let again = fields.iter().filter(|&&field| recurs(field, &[field])).count();
-    let is_distinct = HashSet::<&str>::from_iter(first.filled()).len() == first.filled().count();
-    if is_distinct
+    if !margins::has_repeats(first)
         && 2 * again >= fields.len()
         && first.filled().is_sorted()
         && first.filled().all(|name| name.len() == 1)

@@ -7,6 +7,9 @@ use super::{dates, layouts};
 use crate::error::{problem, quoted};
 use crate::{Column, Format, Kind, Result, Selection, Sheet, cell};
 
+/// Fewer values than this fall into a pattern by chance.
+const FEWEST: usize = 6;
+
 /// What an analysis takes a table to be.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -70,7 +73,9 @@ impl Column {
     fn is_key(&self, is_first: bool) -> bool {
         match names::key(&self.name) {
             Some(Key::Always) => is_first || self.is_whole(),
-            Some(Key::IfWhole) => self.is_whole(),
+            Some(Key::IfWhole) => {
+                self.is_whole() && !self.sample.iter().all(|cell| cell == "0" || cell == "1")
+            }
             Some(Key::IfDistinct) => {
                 is_first && self.is_whole() && self.distinct() == self.sample.len()
             }
@@ -82,9 +87,20 @@ impl Column {
         names::calendar_part(&self.name) == Some(0) && self.is_whole()
     }
 
+    /// Whether it is named as a time, and its numbers run one way, as years with fractions do.
+    fn is_clock(&self) -> bool {
+        let numbers: Vec<f64> = self.sample.iter().map_while(|x| cell::any_number(x)).collect();
+        names::calendar_part(&self.name).is_some()
+            && numbers.len() >= FEWEST
+            && (numbers.is_sorted_by(|a, b| a < b) || numbers.is_sorted_by(|a, b| a > b))
+    }
+
+    /// Whether it is text that never repeats, which names the rows and tells nothing of their likeness.
+    fn is_names(&self) -> bool {
+        self.sample.len() >= 2 * FEWEST && self.distinct() == self.sample.len()
+    }
+
     fn counts_up(&self) -> bool {
-        /// Fewer values count up by chance.
-        const FEWEST: usize = 6;
         let numbers: Vec<i64> = self.sample.iter().map_while(|cell| cell.parse().ok()).collect();
         numbers.len() == self.sample.len().max(FEWEST)
             && numbers.is_sorted_by(|a, b| b.checked_sub(*a) == Some(1))
@@ -129,6 +145,12 @@ impl Sheet<'_> {
                 !named.contains(&j) && !holds.is_matrix() && !is_alone && column.levels.is_none();
             match column.kind {
                 _ if coded.contains(&j) => selection.categories.push(j),
+                _ if j == 0 && column.unnamed && labels.is_some() && !named.contains(&j) => {
+                    selection.left_out.push((j, "index"));
+                }
+                Kind::Text if holds == Holds::Mixed && is_doubted && column.is_names() => {
+                    selection.left_out.push((j, "key"));
+                }
                 Kind::Text if holds == Holds::Mixed && column.levels.is_some() => {
                     selection.numbers.push(j)
                 }
@@ -148,9 +170,9 @@ impl Sheet<'_> {
             }
         }
         if holds == Holds::Assets && !selection.is_named {
-            layouts::require_no_fields(&Vec::from_iter(
-                selection.numbers.iter().map(|&j| &columns[j]),
-            ))?;
+            let assets = Vec::from_iter(selection.numbers.iter().map(|&j| &columns[j]));
+            layouts::require_no_fields(&assets)?;
+            layouts::require_no_dates(&assets, self.reading.transposed)?;
         }
         if holds.is_matrix() && stated.is_none() && labels.is_none() {
             self.find_labels_of_matrix(&mut selection)?;
@@ -280,6 +302,9 @@ impl Sheet<'_> {
             let lesser = part(2).map(|month| [month].into_iter().chain(part(4)));
             return [year].into_iter().chain(lesser.into_iter().flatten()).collect();
         }
+        if let Some(clock) = free().find(|&j| columns[j].is_clock()) {
+            return vec![clock];
+        }
         let first = labels.unwrap_or(0);
         let column = &columns[first];
         let is_timely = names::calendar_part(&column.name).is_some();
@@ -292,13 +317,24 @@ impl Sheet<'_> {
 
     /// The column of a second table that holds the `labels` of the first: the first column, or one of
     /// text or with the name of a key, that has most of them.
-    pub fn key_column(&self, labels: &[String]) -> Option<usize> {
-        let wanted: HashSet<&String> = labels.iter().collect();
-        let hits = |j: &usize| {
-            let found = self.columns()[*j].sample.iter().filter(|cell| wanted.contains(cell));
+    pub fn key_column(&self, labels: &[String]) -> Result<Option<usize>> {
+        let (columns, wanted) = (self.columns(), HashSet::<&String>::from_iter(labels));
+        let hits = |j: usize| {
+            let found = columns[j].sample.iter().filter(|cell| wanted.contains(cell));
             HashSet::<&String>::from_iter(found).len()
         };
-        let best = (0..self.columns().len()).rev().max_by_key(hits)?;
-        (2 * hits(&best) > wanted.len().min(self.columns()[best].sample.len())).then_some(best)
+        let has_most = |&j: &usize| 2 * hits(j) > wanted.len().min(columns[j].sample.len());
+        let mut keys: Vec<usize> = (0..columns.len()).filter(has_most).collect();
+        let most = keys.iter().map(|&j| hits(j)).max();
+        keys.retain(|&j| Some(hits(j)) == most);
+        let Some((&first, others)) = keys.split_first() else { return Ok(None) };
+        if others.iter().all(|&j| columns[j].sample == columns[first].sample) {
+            return Ok(Some(first));
+        }
+        let problem = problem!("any of {} could hold the objects' labels", self.list(keys.clone()));
+        Err(keys
+            .iter()
+            .rev()
+            .fold(problem, |problem, &j| problem.way("labels", [&columns[j].name])))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::names;
+use super::{dates, names};
 use crate::error::{listed, problem, quoted, refuse};
 use crate::reading::Reading;
 use crate::{Absent, Column, Error, Holds, Kind, ReadOptions, Result, cell};
@@ -99,12 +99,21 @@ pub(super) fn require_no_fields(assets: &[&Column]) -> Result<()> {
     Err(problem!("{names} are fields of a quote, not assets").way("columns", prices))
 }
 
+/// Fails if the `assets` of a portfolio are named by dates.
+pub(super) fn require_no_dates(assets: &[&Column], is_transposed: bool) -> Result<()> {
+    if assets.len() < 2 || !assets.iter().all(|column| dates::is_date(&column.name)) {
+        return Ok(());
+    }
+    let problem = Error::new("the columns are named by dates, where assets are expected");
+    Err(if is_transposed { problem.mend("do not transpose it") } else { problem.flag("transpose") })
+}
+
 /// The columns of the row, the column and the value, if the table may have a row for each cell.
-pub(crate) fn as_long<'c>(columns: &'c [Column], rows: usize) -> Option<[&'c str; 3]> {
-    let others = || (0..columns.len()).filter(move |&j| j != rows);
+pub(crate) fn as_long(columns: &[Column], rows: usize) -> Option<[&str; 3]> {
+    let others = || (0..columns.len()).filter(move |&j| j != rows && !columns[j].unnamed);
     let is_key =
         |&j: &usize| columns[j].kind == Kind::Text || names::key(&columns[j].name).is_some();
-    let key = others().find(is_key).or(others().next().filter(|_| columns.len() == 3))?;
+    let key = others().find(is_key).or(others().next().filter(|_| others().count() == 2))?;
     let values = || others().filter(move |&j| j != key && columns[j].kind.is_numeric());
     let quote = |field| values().find(|&j| names::quote_field(&columns[j].name) == Some(field));
     let value = quote("adjusted").or(quote("close")).or(values().next())?;
@@ -113,6 +122,7 @@ pub(crate) fn as_long<'c>(columns: &'c [Column], rows: usize) -> Option<[&'c str
 
 /// Fails if a table of points or a matrix is three columns, of which the first two name a pair.
 pub(super) fn require_wide(columns: &[Column], holds: Holds) -> Result<()> {
+    let columns = &columns[usize::from(columns.len() == 4 && columns[0].unnamed)..];
     let [first, second, third] = columns else { return Ok(()) };
     let pairs: HashSet<(&String, &String)> = first.sample.iter().zip(&second.sample).collect();
     let distinct = |column: &Column| HashSet::<&String>::from_iter(&column.sample).len();

@@ -1,5 +1,7 @@
 //! Titles, comments and footers: the lines around a table.
 
+use std::collections::HashSet;
+
 use super::{Layout, dates};
 use crate::cell::{self, Row};
 
@@ -34,6 +36,11 @@ pub(super) fn is_words(row: &Row) -> bool {
         && later().any(|cell| !cell::is_missing(cell) && !cell::is_value(cell))
 }
 
+/// Whether two cells of `row` are the same.
+pub(super) fn has_repeats(row: &Row) -> bool {
+    HashSet::<&str>::from_iter(row.filled()).len() < row.filled().count()
+}
+
 /// The number of rows above the header or, without one, above the data.
 pub(super) fn title_rows(rows: &[&Row]) -> usize {
     let count = |row: &Row| row.filled().count();
@@ -56,8 +63,12 @@ pub(super) fn title_rows(rows: &[&Row]) -> usize {
     if let Some(header) =
         header.filter(|&at| top[..at].iter().all(|row| count(row) <= count(top[at]) + 1))
     {
-        let is_stacked =
-            |row: &&&Row| width > 2 && is_wide(row) && count(row) + 1 >= count(top[header]);
+        // A workbook writes a name above several columns once.
+        let is_stacked = |row: &&&Row| {
+            width > 2
+                && ((is_wide(row) && count(row) + 1 >= count(top[header]))
+                    || (has_repeats(top[header]) && is_words(row)))
+        };
         let is_adjacent =
             |(row, gap): &(&&Row, u64)| is_stacked(row) && row.line + gap == top[header].line;
         return header - top[..header].iter().rev().zip(1..).take_while(is_adjacent).count();

@@ -78,7 +78,7 @@ pub(crate) fn layout(
         let cells = data.iter().map(|row| row.cell(field)).filter(|cell| !options.is_na(cell));
         let title = name(field).cloned().unwrap_or_else(|| (j + 1).to_string());
         let mut column = columns::judge(title, j == 0, cells, reading.encoding);
-        column.unnamed = reading.header && name(field).is_none();
+        column.unnamed |= reading.header && name(field).is_none();
         column
     };
     let mut columns: Vec<Column> = fields.iter().enumerate().map(column).collect();

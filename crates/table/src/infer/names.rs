@@ -58,8 +58,7 @@ pub(super) fn key(name: &str) -> Option<Key> {
     let words = words(name);
     let is_thing = |word: &str| is_among(word, THINGS);
     match &Vec::from_iter(words.iter().map(String::as_str))[..] {
-        // pandas' name for an index that it has read back as a column.
-        ["unnamed", "0"] => Some(Key::Always),
+        _ if is_of_index(name) => Some(Key::Always),
         [.., last] if is_among(last, KEYS) => Some(Key::Always),
         [word] if word.strip_suffix("id").is_some_and(is_thing) => Some(Key::Always),
         [thing] if is_thing(thing) => Some(Key::IfWhole),
@@ -67,6 +66,11 @@ pub(super) fn key(name: &str) -> Option<Key> {
         [.., last] if is_among(last, NUMBERS) => Some(Key::IfDistinct),
         _ => None,
     }
+}
+
+/// Whether it is what pandas, polars, Arrow or readr call an index that has become a column.
+pub(super) fn is_of_index(name: &str) -> bool {
+    ["", "Unnamed: 0", "__index_level_0__", "...1"].contains(&name)
 }
 
 /// Whether it surely names dates, as `trade_date` does.

@@ -62,9 +62,13 @@ fn frame(file: &File, reading: &mut Reading) -> Result<Frame<'static>> {
     let pandas: Value = noted
         .and_then(|entry| serde_json::from_str(entry.value.as_deref()?).ok())
         .unwrap_or_default();
-    let is_ordered = |name: &str| {
+    let described = |name: &str| {
         let mut columns = pandas["columns"].as_array().into_iter().flatten();
-        columns.any(|column| column["field_name"] == name && column["metadata"]["ordered"] == true)
+        columns.find(|column| column["field_name"] == name).unwrap_or(&Value::Null)
+    };
+    let is_ordered = |name: &str| described(name)["metadata"]["ordered"] == true;
+    let is_periods = |name: &str| {
+        described(name)["numpy_type"].as_str().is_some_and(|kind| kind.starts_with("period["))
     };
     let is_stacked = pandas["column_indexes"][1].is_object();
 
@@ -82,6 +86,12 @@ fn frame(file: &File, reading: &mut Reading) -> Result<Frame<'static>> {
         let name = column.path().string();
         let is_index = pandas["index_columns"] == Value::from([name.as_str()]);
         let (texts, meaning) = match cells(file, j, column).map_err(damaged)? {
+            // Periods are stored as their numbers from 1970.
+            Cells::Numbers(values) if is_periods(&name) => {
+                let spelled = |x: &f64| if x.is_nan() { String::new() } else { x.to_string() };
+                let times = values.iter().map(|&period| period as i128).collect();
+                (values.iter().map(spelled).collect(), Meaning::Dates(times))
+            }
             Cells::Numbers(values) if !is_index => {
                 let (upper, lower) = levels(&name).filter(|_| is_stacked).unwrap_or(("", &name));
                 frame.upper_names.extend(is_stacked.then(|| upper.into()));
