@@ -10,7 +10,10 @@ use crate::error::{no_rows, problem, quoted, refuse};
 use crate::reading::Reading;
 use crate::{Quote, ReadOptions, Result};
 
-const BLOCK: usize = 1 << 20;
+/// The encoding and the layout are judged by the first block, of this size.
+const HEAD: usize = 1 << 20;
+/// Later ones are small enough to be parsed from the cache that they were read into.
+const BLOCK: usize = 1 << 18;
 /// A line of 10 million numbers is shorter than this.
 const LONGEST_ROW: usize = 256 << 20;
 
@@ -24,9 +27,12 @@ pub(in crate::source) struct Blocks<'a> {
     reader: Box<dyn Read + Send + 'a>,
     /// What follows the last whole row read.
     rest: Vec<u8>,
+    /// The buffers of blocks that have been parsed. New ones would cost a page fault for each 4 KB.
+    spare: Vec<Vec<u8>>,
     next_line: u64,
     peeked: Option<Block>,
     has_quoting: bool,
+    has_layout: bool,
 }
 
 impl<'a> Blocks<'a> {
@@ -37,14 +43,14 @@ impl<'a> Blocks<'a> {
         reading: &mut Reading,
     ) -> Result<Self> {
         let mut head = Vec::new();
-        bytes.by_ref().take(BLOCK as u64).read_to_end(&mut head)?;
+        bytes.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
         let marked = Encoding::for_bom(&head).map(|(encoding, _)| encoding);
         let encoding = match (&options.encoding, marked) {
             (Some(name), _) => named(name, marked)?,
             (None, Some(marked)) => marked,
             (None, None) => {
                 let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-                detector.feed(&head, head.len() < BLOCK);
+                detector.feed(&head, head.len() < HEAD);
                 detector.guess(None, Utf8Detection::Allow)
             }
         };
@@ -61,9 +67,11 @@ impl<'a> Blocks<'a> {
         let mut blocks = Self {
             reader: Box::new(reader),
             rest: Vec::new(),
+            spare: Vec::new(),
             next_line: 1,
             peeked: None,
             has_quoting,
+            has_layout: false,
         };
         blocks.skip_lines(options.skip.unwrap_or(0)).map(|()| blocks)
     }
@@ -71,7 +79,12 @@ impl<'a> Blocks<'a> {
     /// The next block, left in place.
     pub(in crate::source) fn peek(&mut self) -> Result<&Block> {
         self.peeked = self.next().transpose()?;
+        self.has_layout = true;
         self.peeked.as_ref().ok_or_else(no_rows)
+    }
+
+    pub(super) fn recycle(&mut self, blocks: Vec<Block>) {
+        self.spare.extend(blocks.into_iter().map(|block| block.text));
     }
 
     fn skip_lines(&mut self, count: usize) -> Result<()> {
@@ -91,9 +104,12 @@ impl<'a> Blocks<'a> {
     }
 
     fn read_block(&mut self) -> Result<Option<Block>> {
-        let mut text = std::mem::take(&mut self.rest);
+        let mut text = self.spare.pop().unwrap_or_default();
+        text.clear();
+        text.append(&mut self.rest);
         let end = loop {
-            let (start, wanted) = (text.len(), BLOCK.max(text.len()));
+            let start = text.len();
+            let wanted = start.max(if self.has_layout { BLOCK } else { HEAD });
             text.reserve(wanted);
             let finished =
                 self.reader.by_ref().take(wanted as u64).read_to_end(&mut text)? < wanted;
@@ -112,7 +128,7 @@ impl<'a> Blocks<'a> {
                 });
             }
         };
-        self.rest = text.split_off(end);
+        self.rest.extend(text.drain(end..));
         let first_line = self.next_line;
         self.next_line += memchr::memchr_iter(b'\n', &text).count() as u64;
         Ok((!text.is_empty()).then_some(Block { text, first_line, has_quoting: self.has_quoting }))

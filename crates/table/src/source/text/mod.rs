@@ -100,6 +100,7 @@ impl<'a> Text<'a> {
         let parts;
         (self.ahead, parts) =
             rayon::join(|| Some(read()), || blocks.par_iter().with_max_len(1).map(parse).collect());
+        self.blocks.recycle(blocks);
         Ok(parts)
     }
 }
