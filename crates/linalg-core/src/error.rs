@@ -19,6 +19,8 @@ pub enum ErrorKind {
     Asymmetric,
     /// The data do not vary enough for what was asked.
     Degenerate,
+    /// A summary has not kept the detail that was asked of it.
+    TooCoarse,
     /// A setting is invalid, or does not go with the input.
     Setting,
     /// The job needs more memory than the machine has.
@@ -47,6 +49,25 @@ pub enum Place {
     Columns(Vec<usize>),
     /// Groups of objects.
     Groups(Vec<Vec<usize>>),
+}
+
+impl Place {
+    /// The place in words, unless it is the input as a whole.
+    pub fn name(&self, names: &dyn Naming) -> Option<String> {
+        let rows = |rows: &[usize]| list(rows.iter().map(|&i| names.row(i)), ", ");
+        Some(match *self {
+            Self::Input => return None,
+            Self::Setting(name) => names.setting(name),
+            Self::Row(i) => names.row(i),
+            Self::Column(j) => names.column(j),
+            Self::Cell(i, j) => format!("{}, {}", names.row(i), names.column(j)),
+            Self::Pair(i, j) => format!("between {} and {}", names.row(i), names.row(j)),
+            Self::Columns(ref columns) => list(columns.iter().map(|&j| names.column(j)), ", "),
+            Self::Groups(ref groups) => {
+                list(groups.iter().map(|group| format!("[{}]", rows(group))), " and ")
+            }
+        })
+    }
 }
 
 /// Names for the indices in a [`Place`], so that a caller with labels can show them.
@@ -133,6 +154,16 @@ impl Error {
         &self.0.place
     }
 
+    /// What is wrong there.
+    pub fn problem(&self) -> &str {
+        &self.0.problem
+    }
+
+    /// What to do about it. A name in backquotes is a setting.
+    pub fn remedy(&self) -> &str {
+        &self.0.remedy
+    }
+
     /// The same error at another place, for a caller that passed on a part of its input.
     #[must_use]
     pub fn at(mut self, place: Place) -> Self {
@@ -166,22 +197,10 @@ impl Error {
             if k % 2 == 1 { names.setting(piece) } else { piece.into() }
         };
         let remedy: String = remedy.split('`').enumerate().map(name_setting).collect();
-        let place = match *place {
-            Place::Input => return format!("{problem}; {remedy}"),
-            Place::Setting(name) => names.setting(name),
-            Place::Row(i) => names.row(i),
-            Place::Column(j) => names.column(j),
-            Place::Cell(i, j) => format!("{}, {}", names.row(i), names.column(j)),
-            Place::Pair(i, j) => format!("between {} and {}", names.row(i), names.row(j)),
-            Place::Columns(ref columns) => list(columns.iter().map(|&j| names.column(j)), ", "),
-            Place::Groups(ref groups) => list(
-                groups
-                    .iter()
-                    .map(|rows| format!("[{}]", list(rows.iter().map(|&i| names.row(i)), ", "))),
-                " and ",
-            ),
-        };
-        format!("{place}: {problem}; {remedy}")
+        match place.name(names) {
+            Some(place) => format!("{place}: {problem}; {remedy}"),
+            None => format!("{problem}; {remedy}"),
+        }
     }
 }
 

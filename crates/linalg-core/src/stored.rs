@@ -38,21 +38,21 @@ pub fn require(holds: bool, rule: &str) -> crate::Result<()> {
 macro_rules! checked_serde {
     (
         $(#[$attribute:meta])*
-        pub struct $name:ident {
+        pub struct $name:ident $(<$life:lifetime>)? {
             $($(#[$field_attribute:meta])* $visibility:vis $field:ident: $type:ty,)*
         }
     ) => {
         #[derive(serde::Serialize)]
         $(#[$attribute])*
-        pub struct $name {
+        pub struct $name $(<$life>)? {
             $($(#[$field_attribute])* $visibility $field: $type,)*
         }
 
-        impl<'de> serde::Deserialize<'de> for $name {
+        impl<'de $(, $life)?> serde::Deserialize<'de> for $name $(<$life>)? {
             fn deserialize<D: serde::Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
                 // A twin that no caller can name, so nothing is read unchecked.
                 #[derive(serde::Deserialize)]
-                struct $name {
+                struct $name $(<$life>)? {
                     $($(#[$field_attribute])* $field: $type,)*
                 }
                 let unchecked = <$name as serde::Deserialize>::deserialize(from)?;

@@ -152,7 +152,7 @@ impl Cells {
             self.width()
         );
         Err(Error::new(
-            ErrorKind::Degenerate,
+            ErrorKind::TooCoarse,
             Place::Input,
             problem,
             "give `bandwidth` as a number no smaller than that",
