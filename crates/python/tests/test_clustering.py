@@ -107,5 +107,6 @@ def test_hrp_gives_a_delisted_asset_no_weight(table):
         found = h.hrp(prices, input="prices", missing="pairwise")
     assert found.left_out == [{"asset": 3, "reason": "no_price", "rows": 20}]
     assert_allclose(found.weights, expected.reindex(prices.columns, fill_value=0))
-    assert h.hrp(prices, input="prices", missing="pairwise", stale_rows=0).weights[dead] > 0
+    with pytest.warns(cs.CairnstatWarning, match="last row is missing"):
+        assert h.hrp(prices, input="prices", missing="pairwise", stale_rows=0).weights[dead] > 0
     assert h.covariance(prices, input="prices", missing="pairwise").loc[dead, dead] > 0
