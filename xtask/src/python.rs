@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::{output, run, tools};
+use crate::{cargo, output, run, tools};
 
 pub const PYTEST: [&str; 3] = ["--quiet", "-p", "no:cacheprovider"];
 
@@ -43,6 +43,8 @@ pub fn lend_tools(bin: &Path) -> Result<()> {
 
 /// Tests the wheel in a new environment. The `arguments` go to pytest.
 pub fn test(arguments: &[String]) -> Result<()> {
+    // A test compares the package's options with the command's.
+    run(&mut cargo("test --no-run --quiet"))?;
     // The development profile shares its compiled dependencies with `cargo test`.
     let (wheel, bin) = (maturin("build --strip")?, environment(Path::new("target/wheel-env"))?);
     run(pip_install(&bin).arg(wheel))?;

@@ -95,12 +95,16 @@ fn at_sample(input: &[f64], _: usize, rule: &str) -> Result<Vec<f64>> {
 }
 
 fn grid(input: &[f64], columns: usize, bandwidth: &str) -> Result<Vec<f64>> {
-    let options = multivariate::DensityOptions::default()
+    let options = multivariate::JointOptions::default()
         .bandwidth(multivariate::Smoothing::Deviations(vec![bandwidth.parse()?; 2]));
-    Ok(multivariate::density_with(&Points::new(input, columns)?, &options)?
-        .grid([256, 256])?
-        .density
-        .concat())
+    Ok(multivariate::density_with(
+        &Points::new(input, columns)?,
+        &options,
+        &cairnstat::Control::default(),
+    )?
+    .grid([256, 256])?
+    .density
+    .concat())
 }
 
 /// Streams this many `chunks` of new Laplace values, each as long as the input, through a summary.

@@ -1,8 +1,7 @@
 //! How the distance between points is chosen, for trees and maps alike.
 
 use cairnstat::{Control, Distances, ErrorKind, Metric};
-use cairnstat_table::{Holds, Sheet, Table};
-use serde::Deserialize;
+use cairnstat_table::{Holds, Sheet, Table, Warning, WarningKind};
 
 use crate::error::{Named, refuse_unused};
 use crate::input::{self, ColumnOptions, Plan};
@@ -10,20 +9,14 @@ use crate::report::{listed, proper};
 use crate::{Error, Result};
 
 /// The distance between points.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-#[cfg_attr(feature = "clap", derive(clap::Args))]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct DistanceOptions {
-    /// The distance between points; by default euclidean
-    #[cfg_attr(feature = "clap", arg(long, value_parser = crate::one_of::<Metric>()))]
-    #[serde(deserialize_with = "crate::input::parsed")]
+    /// The distance between points; by default euclidean.
     pub metric: Option<Metric>,
-    /// The power of the minkowski metric; by default 2
-    #[cfg_attr(feature = "clap", arg(long, value_name = "P"))]
+    /// The power of the minkowski metric; by default 2.
     pub power: Option<f64>,
-    /// For gower and hamming: columns of numbers that are codes. Columns of text always are
-    #[cfg_attr(feature = "clap", arg(long, value_name = "A,B", value_delimiter = ','))]
+    /// For gower and hamming: columns of numbers that are codes. Columns of text always are.
     pub categories: Vec<String>,
 }
 
@@ -32,19 +25,19 @@ impl DistanceOptions {
     pub(crate) fn resolve(&self, holds_points: bool) -> Result<(Option<Metric>, Holds)> {
         refuse_unused(
             self.metric.is_some() && !holds_points,
-            "--metric",
+            "metric",
             "the table does not hold points",
         )?;
         let metric = match (self.metric.unwrap_or_default(), self.power) {
             (Metric::Minkowski(_), Some(power)) => Metric::Minkowski(power),
             (metric, power) => {
-                refuse_unused(power.is_some(), "--power", "the metric is not minkowski")
+                refuse_unused(power.is_some(), "power", "the metric is not minkowski")
                     .map(|()| metric)?
             }
         };
         refuse_unused(
             !self.categories.is_empty() && holds(metric) != Holds::Mixed,
-            "--categories",
+            "categories",
             "the metric is not gower or hamming",
         )?;
         Ok(if holds_points { (Some(metric), holds(metric)) } else { (None, Holds::Symmetric) })
@@ -81,11 +74,9 @@ pub(crate) fn require_fit(table: &Table, metric: Option<Metric>) -> Result<()> {
     };
     let width = table.columns.len();
     let (row, column) = (table.row_name(at / width), table.column_name(at % width));
-    let problem = format!(
-        "{row}, {column}: {} is negative, and Bray-Curtis compares abundances; give the counts themselves, or another --metric",
-        table.values[at]
-    );
-    Err(Error::of_kind(ErrorKind::OutOfRange, problem))
+    let problem = format!("{} is negative, and Bray-Curtis compares abundances", table.values[at]);
+    let error = Error::new(problem).of_kind(ErrorKind::OutOfRange).at(format!("{row}, {column}"));
+    Err(error.mend("give the counts themselves, or another `metric`"))
 }
 
 /// The metric in a sentence.
@@ -99,7 +90,7 @@ pub(crate) fn describe(metric: Metric) -> String {
 }
 
 /// A warning if the metric compares what rows hold, and some hold nothing.
-pub(crate) fn empty_rows(table: &Table, metric: Metric) -> Option<String> {
+pub(crate) fn empty_rows(table: &Table, metric: Metric) -> Option<Warning> {
     let rows = table
         .values
         .chunks_exact(table.columns.len())
@@ -107,14 +98,17 @@ pub(crate) fn empty_rows(table: &Table, metric: Metric) -> Option<String> {
         .filter(|(_, row)| row.iter().all(|&value| value == 0.0));
     let names: Vec<String> = matches!(metric, Metric::Jaccard | Metric::Dice | Metric::BrayCurtis)
         .then(|| rows.map(|(i, _)| table.row_name(i)).collect())?;
-    match &names[..] {
-        [] => None,
-        [name] => Some(format!(
-            "{name} is all zeros, so it is as far as can be from every other row; remove it if it is not a real sample"
-        )),
-        _ => Some(format!(
-            "{} are all zeros, and were put at distance 0 from each other",
-            listed(names)
-        )),
-    }
+    let warning = match names.len() {
+        0 => return None,
+        1 => Warning::new(
+            WarningKind::Suspect,
+            "it is all zeros, so it is as far as can be from every other row",
+        )
+        .mend("remove it if it is not a real sample"),
+        _ => Warning::new(
+            WarningKind::Suspect,
+            "they are all zeros, and were put at distance 0 from each other",
+        ),
+    };
+    Some(warning.at(listed(names)))
 }

@@ -1,40 +1,24 @@
 //! Choosing a sheet's columns, and reading them as points, a matrix or a series in time.
 
 use std::collections::HashSet;
-use std::str::FromStr;
 
 use cairnstat::{Control, Distances, Points};
 use cairnstat_linalg_core::{ensure_values, triangle};
 use cairnstat_table::{Choice, Format, Holds, Selection, Sheet, Table};
-use serde::{Deserialize, Deserializer};
 
 use crate::error::Named;
 use crate::{Error, Result};
 
 /// Which columns to use. A column is given by its name, or its number from 1.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-#[cfg_attr(feature = "clap", derive(clap::Args), command(next_help_heading = "Columns"))]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ColumnOptions {
-    /// The column of labels, or `none`. By default the first, if it holds text, dates or a key
-    #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
+    /// The column of labels, or `none`. By default the first, if it holds text, dates or a key.
     pub labels: Option<String>,
-    /// Use only these columns of numbers
-    #[cfg_attr(feature = "clap", arg(long, value_name = "A,B", value_delimiter = ','))]
+    /// Use only these columns of numbers.
     pub columns: Vec<String>,
-    /// Leave out these columns
-    #[cfg_attr(feature = "clap", arg(long, value_name = "A,B", value_delimiter = ','))]
+    /// Leave out these columns.
     pub exclude: Vec<String>,
-}
-
-/// Reads an option from the text that the command line takes for it.
-pub(crate) fn parsed<'de, T, D>(from: D) -> std::result::Result<Option<T>, D::Error>
-where
-    T: FromStr<Err = cairnstat::Error>,
-    D: Deserializer<'de>,
-{
-    String::deserialize(from)?.parse().map(Some).map_err(serde::de::Error::custom)
 }
 
 impl ColumnOptions {
@@ -113,11 +97,11 @@ impl<'a> Plan<'a> {
         let names = texts.iter().map(|name| format!("\"{name}\""));
         let names = cairnstat_linalg_core::list(names, ", ");
         let problem = format!("there is text, not numbers, in {names}");
-        let mut error = cairnstat_table::Error::new(problem).mend("convert it");
+        let mut error = Error::new(problem).mend("convert it");
         if table.read.labels.is_none() {
             error = error.way("labels", &texts[..1]).and("exclude", &texts[1..]);
         }
-        Err(error.way("exclude", texts).into())
+        Err(error.way("exclude", texts))
     }
 
     /// Hands over the rows in parts, for a table that may not fit in memory.
@@ -145,21 +129,25 @@ impl<'a> Plan<'a> {
     }
 
     /// Reads points. Unless the user `stated` that they are, a table that looks like a
-    /// matrix between objects is refused, naming the `alternatives`.
-    pub(crate) fn read_points(self, stated: bool, alternatives: &str) -> Result<Table<'a>> {
+    /// matrix between objects is refused, naming the `alternatives` for `input`.
+    pub(crate) fn read_points(self, stated: bool, alternatives: &[&str]) -> Result<Table<'a>> {
         let table = self.read()?;
         if !stated && looks_like_matrix(&table) {
-            return Err(Error::new(format!(
-                "the table looks like a distance or correlation matrix, not like points; give {alternatives}, or --input points if its rows really are points"
-            )));
+            let error =
+                Error::new("the table looks like a matrix between objects, not like points");
+            let inputs = alternatives.iter().chain(&["points"]);
+            return Err(inputs.fold(error, |error, input| error.way("input", [input])));
         }
         Ok(table)
     }
 }
 
 fn require_columns(table: &Table) -> Result<()> {
-    let problem = "one row of numbers can only be condensed symmetric distances; give a table";
-    if table.triangle.is_some() { Err(Error::new(problem)) } else { Ok(()) }
+    if table.triangle.is_none() {
+        return Ok(());
+    }
+    Err(Error::new("one row of numbers can only be condensed symmetric distances")
+        .mend("give a table"))
 }
 
 fn looks_like_matrix(table: &Table) -> bool {

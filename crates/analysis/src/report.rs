@@ -1,27 +1,27 @@
 //! What every analysis gives back.
 
 use cairnstat_plot::{Figure, PageTable, significant};
-use cairnstat_table::{Cell, Rows};
+use cairnstat_table::{Cell, Rows, Vocabulary, Warning};
 use serde::Serialize;
 
 use crate::Result;
 
 /// A result for a person to read.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Summary {
+pub struct Digest {
     /// What was done, and the main figures, a sentence or two in each line.
     pub lines: Vec<String>,
     /// Tables, each under a heading.
     pub tables: Vec<(String, Rows)>,
 }
 
-/// The result of an analysis. Serde writes it as the command line's JSON object.
+/// The result of an analysis. Serde writes it as the command line's JSON object, and reads that back.
 pub trait Report: Serialize {
-    /// What the user should know, in sentences.
-    fn warnings(&self) -> &[String];
+    /// What the user should know.
+    fn warnings(&self) -> &[Warning];
 
     /// The result for a person to read.
-    fn summary(&self) -> Summary;
+    fn summary(&self) -> Digest;
 
     /// The main table, as `--output` writes it.
     fn rows(&self) -> Rows;
@@ -29,10 +29,18 @@ pub trait Report: Serialize {
     /// The figure. It is drawn only when asked for.
     fn figure(&self) -> Result<Figure>;
 
+    /// What the figure needs besides the report's own keys. A report that is read back with this under
+    /// the key `drawing` draws the same figure. A density's must also be fitted again.
+    fn drawing(&self) -> Result<impl Serialize + Send>;
+
     /// The figure, summary and warnings as one HTML page that needs no network.
-    fn page(&self) -> Result<String> {
-        let Summary { mut lines, tables } = self.summary();
-        lines.extend(self.warnings().iter().map(|warning| format!("Note: {warning}.")));
+    fn page(&self, vocabulary: &dyn Vocabulary) -> Result<String> {
+        let Digest { mut lines, tables } = self.summary();
+        lines.extend(
+            self.warnings()
+                .iter()
+                .map(|warning| format!("Note: {}.", warning.describe(vocabulary))),
+        );
         let table = |(title, Rows { header, rows })| PageTable {
             title,
             header,

@@ -1,13 +1,11 @@
-//! Second inputs, which options name: other tables, and saved results.
+//! Second tables, which options name.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use cairnstat_table::{Frame, Holds, ReadOptions, Sheet};
-use serde::de::DeserializeOwned;
 
 use crate::input::Plan;
-use crate::{ColumnOptions, Error, Result};
+use crate::{ColumnOptions, Result};
 
 /// A second table that an option names.
 #[derive(Clone, Debug)]
@@ -19,12 +17,6 @@ pub enum SideTable {
     Frame(Frame<'static>),
     /// One of those, with what the user said of it.
     With(Box<(SideTable, ReadOptions, ColumnOptions)>),
-}
-
-impl From<OsString> for SideTable {
-    fn from(path: OsString) -> Self {
-        Self::File(path.into())
-    }
 }
 
 impl SideTable {
@@ -47,7 +39,7 @@ impl SideTable {
     ) -> Result<(Sheet<'_>, ColumnOptions)> {
         let sheet = match self {
             Self::File(path) => Sheet::open(path, reading)?,
-            Self::Frame(frame) => Sheet::from_frame_with(frame.clone(), reading)?,
+            Self::Frame(frame) => Sheet::from_frame(frame.clone(), reading)?,
             Self::With(parts) => return parts.0.open_with(&parts.1, &parts.2, holds),
         };
         columns.reshape(sheet, holds)
@@ -57,13 +49,4 @@ impl SideTable {
         let (sheet, columns) = self.open(holds)?;
         Plan::of_reshaped(sheet, &columns.choice(holds))
     }
-}
-
-/// A result that was saved as JSON.
-pub(crate) fn stored<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let text = std::fs::read(path)
-        .map_err(|error| Error::new(format!("cannot open {}: {}", path.display(), error.kind())))?;
-    serde_json::from_slice(&text).map_err(|error| {
-        Error::new(format!("{} is not such a result as --json prints: {error}", path.display()))
-    })
 }

@@ -2,16 +2,23 @@
 //!
 //! `FUZZ_CASES` sets the number of cases, for a longer run than the default.
 
+mod common;
+
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use cairnstat::{hcluster, kde, mds};
-use cairnstat_analysis::{self as analysis, Control, KdeReport, Report, Result, SavedMap};
-use cairnstat_table::{ReadOptions, Sheet};
+use cairnstat::{Metric, hcluster, kde, mds};
+use cairnstat_analysis::{
+    self as analysis, AsymmetricInput, Asymmetry, ClusterInput, Control, Cut, HrpInput, LeafOrder,
+    MapInput, MdsOptions, Report, Result, SavedMap,
+};
+use cairnstat_table::{Flags, ReadOptions, Sheet};
+use common::{Job, Use, job, names};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
-use serde_json::{Value, from_str, from_value, json, to_value};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, from_value, json, to_value};
 
 const POINTS: &str = "id,x,y,kind\na,1,2.5,u\nb,-3,4,v\n\"c, d\",5e1,6,u\ne,7,0,v\nf,2,2,u\n";
 const TABLES: [&str; 6] = [
@@ -53,55 +60,86 @@ fn cases(default: u64) -> impl Iterator<Item = (u64, Pcg64)> {
 }
 
 fn sheet(bytes: &[u8]) -> Result<Sheet<'_>> {
-    Ok(Sheet::from_reader(bytes, &ReadOptions::default())?)
+    Sheet::from_reader(bytes, &ReadOptions::default())
 }
 
 fn show(report: &impl Report) -> Result<()> {
-    serde_json::to_string(report).unwrap();
     report.rows().to_csv();
-    let svg = report.figure()?.to_svg();
-    assert!(!svg.contains("\"NaN") && !svg.contains("\"inf"), "a shape is nowhere");
-    report.page().map(drop)
+    report.summary();
+    report.page(&Flags).map(drop)
 }
 
-fn analyse(bytes: &[u8], rng: &mut Pcg64) -> Result<()> {
-    let (sheet, control) = (sheet(bytes)?, Control::default());
-    let mut pick = |options: Value| options.as_array().unwrap().choose(rng).unwrap().clone();
-    match pick(json!(["cluster", "hrp", "kde", "mds", "asymmetric"])).as_str().unwrap() {
-        "cluster" => {
-            let options = pick(
-                json!([{}, {"metric": "gower", "cut": "auto"}, {"input": "distances", "order": "optimal"}, {"input": "correlations"}]),
-            );
-            show(&analysis::cluster(sheet, &from_value(options).unwrap(), &control)?)
-        }
-        "hrp" => {
-            let options = pick(
-                json!([{"input": "prices"}, {"missing": "pairwise"}, {"input": "covariance"}, {"shrinkage": "ledoit-wolf"}]),
-            );
-            show(&analysis::hrp(sheet, &from_value(options).unwrap(), &control)?)
-        }
-        "kde" => {
-            let options = pick(
-                json!([{"drop_missing": true}, {"column": ["2"], "log_returns": true}, {"column": ["2"], "bounds": "data", "compare": ["t"]}, {"column": ["2", "3"], "points": 8}]),
-            );
-            match analysis::kde(sheet, &from_value(options).unwrap(), &control)? {
-                KdeReport::Single(report) => show(&*report),
-                KdeReport::Joint(report) => show(&*report),
-            }
-        }
-        "mds" => {
-            let options = pick(
-                json!([{"pseudo_points": "replacement", "diagnostics": true}, {"overlay": ["4"]}, {"input": "distances", "method": "nonmetric", "starts": 2}]),
-            );
-            show(&analysis::mds(sheet, &from_value(options).unwrap(), &control)?)
-        }
-        _ => {
-            let options = pick(
-                json!([{"input": "edges"}, {"input": "counts"}, {"asymmetry": "constantine-gower"}]),
-            );
-            show(&analysis::asymmetric(sheet, &from_value(options).unwrap(), &control)?)
-        }
+/// The report with its drawing, as a pickle holds it.
+fn whole(report: &impl Report) -> Result<Value> {
+    let mut whole = to_value(report).unwrap();
+    whole["drawing"] = to_value(report.drawing()?).unwrap();
+    Ok(whole)
+}
+
+/// Shows a report, and checks that it is read back whole.
+struct Show;
+
+impl Use for Show {
+    fn report<R: Report + DeserializeOwned>(report: &R) -> Result<()> {
+        let svg = report.figure()?.to_svg();
+        assert!(!svg.contains("\"NaN") && !svg.contains("\"inf"), "a shape is nowhere");
+        let copy: R = from_value(whole(report)?).unwrap();
+        assert_eq!(to_value(&copy).unwrap(), to_value(report).unwrap());
+        // A density must be fitted again before it is drawn.
+        assert!(copy.figure().map_or(true, |figure| figure.to_svg() == svg));
+        show(report)
     }
+}
+
+/// Reads a report back with damage, and shows it if that passes.
+struct Damage;
+
+impl Use for Damage {
+    fn report<R: Report + DeserializeOwned>(report: &R) -> Result<()> {
+        let stored = whole(report)?;
+        for (case, mut rng) in cases(150) {
+            let mut value = stored.clone();
+            damage(&mut value, &mut rng);
+            let shown = || from_value::<R>(value.clone()).map(|copy| show(&copy)).is_ok();
+            assert!(catch_unwind(AssertUnwindSafe(shown)).is_ok(), "case {case}: {value}");
+        }
+        Ok(())
+    }
+}
+
+fn jobs() -> Vec<Job> {
+    let (distances, nonmetric) = (Some(MapInput::Distances), mds::Scaling::Nonmetric);
+    let (replacement, t) = (Some(mds::PseudoMethod::Replacement), vec![kde::Family::StudentT]);
+    vec![
+        job!(Cluster),
+        job!(Cluster, distance.metric = Some(Metric::Gower), cut = Some(Cut::Auto)),
+        job!(Cluster, input = Some(ClusterInput::Distances), order = LeafOrder::Optimal),
+        job!(Cluster, input = Some(ClusterInput::Correlations)),
+        job!(Hrp, input = HrpInput::Prices),
+        job!(Hrp, covariance.missing = Some(hcluster::Missing::Pairwise)),
+        job!(Hrp, input = HrpInput::Covariance),
+        job!(Hrp, covariance.shrinkage = Some(hcluster::Shrinkage::LedoitWolf)),
+        job!(Kde, drop_missing = true),
+        job!(Kde, column = names(["2"]), log_returns = true),
+        job!(Kde, column = names(["2"]), density.bounds = kde::Bounds::Data, compare = t),
+        job!(Kde, column = names(["2", "3"]), points = Some(8)),
+        job!(Mds, pseudo_points = replacement, scaling.diagnostics = true),
+        job!(Mds, overlay = names(["4"])),
+        job!(Mds, input = distances, scaling.settings.method = nonmetric),
+        job!(Asymmetric, input = AsymmetricInput::Edges),
+        job!(Asymmetric, input = AsymmetricInput::Counts),
+        job!(Asymmetric, asymmetry = Asymmetry::ConstantineGower),
+    ]
+}
+
+#[test]
+fn damaged_reports() {
+    let mut reports = 0;
+    for job in jobs() {
+        let run = |table: &&str| job.run::<Damage>(sheet(table.as_bytes())?, &Control::default());
+        reports += usize::from(TABLES.iter().any(|table| run(table).is_ok()));
+    }
+    assert!(reports > 12, "only {reports} jobs got as far as a report");
 }
 
 fn binary_files() -> Vec<Vec<u8>> {
@@ -124,6 +162,7 @@ fn binary_files() -> Vec<Vec<u8>> {
 #[test]
 fn damaged_files() {
     let files: Vec<Vec<u8>> = TABLES.map(Vec::from).into_iter().chain(binary_files()).collect();
+    let (jobs, control) = (jobs(), Control::default());
     let mut reports = 0;
     for (case, mut rng) in cases(3000) {
         let mut bytes = files.choose(&mut rng).unwrap().clone();
@@ -138,7 +177,8 @@ fn damaged_files() {
             };
             bytes.splice(start..end, piece);
         }
-        let outcome = catch_unwind(AssertUnwindSafe(|| analyse(&bytes, &mut rng)));
+        let job = jobs.choose(&mut rng).unwrap();
+        let outcome = catch_unwind(AssertUnwindSafe(|| job.run::<Show>(sheet(&bytes)?, &control)));
         reports += usize::from(
             outcome.unwrap_or_else(|_| panic!("case {case}: {}", bytes.escape_ascii())).is_ok(),
         );
@@ -194,7 +234,8 @@ fn damaged_stored_results() {
     let mut summary = kde::Summary::default();
     summary.add(&Vec::from_iter((0..4100).map(|k| f64::from(k % 7)))).unwrap();
     summary.add(&[1.5, 2.5]).unwrap();
-    let options = from_str(r#"{"method": "nonmetric"}"#).unwrap();
+    let mut options = MdsOptions::default();
+    options.scaling.settings.method = mds::Scaling::Nonmetric;
     let stored = [
         to_value(hcluster::linkage(&distances, Default::default()).unwrap()),
         to_value(summary),
@@ -218,7 +259,7 @@ fn damaged_stored_results() {
             }
             2 | 3 => {
                 let map: mds::Map = from_value(value).ok()?;
-                mds::pseudo_points(
+                mds::pseudo_points_with(
                     &map,
                     &points,
                     mds::Metric::Manhattan,
@@ -233,7 +274,7 @@ fn damaged_stored_results() {
                 .map(|alignment| drop(alignment.apply(&[1.0, 2.0]))),
             _ => {
                 let table = || sheet(POINTS.as_bytes()).unwrap();
-                SavedMap::read(&value.to_string(), Some((table(), &options)))
+                SavedMap::new(&from_value(value).ok()?, Some((table(), &options)), &control)
                     .ok()?
                     .place(table(), &control)
                     .ok()

@@ -8,8 +8,10 @@
 pub use cairnstat_hcluster as hcluster;
 #[cfg(feature = "kde")]
 pub use cairnstat_kde as kde;
-pub use cairnstat_linalg_core::{Control, Error, ErrorKind, Place, Progress, Result};
+#[cfg(feature = "ndarray")]
+pub use cairnstat_linalg_core::ndarray;
+pub use cairnstat_linalg_core::{Control, Error, ErrorKind, Naming, Place, Progress, Result};
 #[cfg(any(feature = "hcluster", feature = "mds", feature = "multivariate"))]
-pub use cairnstat_linalg_core::{Distances, Metric, Points, faer};
+pub use cairnstat_linalg_core::{Distances, Metric, Points, Storage, faer};
 #[cfg(feature = "mds")]
 pub use cairnstat_mds as mds;

@@ -47,7 +47,7 @@ fn every_stored_value_is_kept() {
     assert_whole::<kde::Fit>("fit");
     assert_whole::<kde::GaussOptions>("gauss_options");
     assert_whole::<kde::multivariate::Grid>("grid");
-    assert_whole::<kde::multivariate::DensityOptions>("joint_options");
+    assert_whole::<kde::multivariate::JointOptions>("joint_options");
     assert_whole::<mds::MapOptions>("map_options");
     ["classical", "metric_map", "nonmetric"].into_iter().for_each(assert_whole::<mds::Map>);
     assert_whole::<Vec<mds::Overlay>>("overlays");

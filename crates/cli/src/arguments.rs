@@ -1,14 +1,15 @@
-//! The command line's grammar. Each analysis brings its own options.
+//! The command line's grammar. Each analysis brings its own arguments.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use cairnstat_analysis::{AsymmetricOptions, ClusterOptions, HrpOptions, KdeOptions, MdsOptions};
+use anyhow::{Context, Result};
 use cairnstat_table::Sheet;
 use clap::{ArgMatches, Args, CommandFactory, Parser, Subcommand};
 
+use crate::options::{
+    AsymmetricArguments, ClusterArguments, HrpArguments, KdeArguments, MdsArguments, Reading, Sides,
+};
 use crate::output::{Output, TreeFiles};
-use crate::reading::{Reading, Sides};
 
 /// Finds the shape of data: clusters, portfolios, densities and maps
 #[derive(Parser)]
@@ -45,7 +46,7 @@ pub enum Command {
   cairnstat cluster correlations.csv --input correlations --json")]
     Cluster {
         #[command(flatten)]
-        job: Job<ClusterOptions>,
+        job: Job<ClusterArguments>,
         #[command(flatten)]
         files: TreeFiles,
         #[command(flatten)]
@@ -55,14 +56,15 @@ pub enum Command {
     #[command(after_help = "Examples:
   cairnstat hrp prices.csv --input prices --plot portfolio.html
   cairnstat hrp returns.csv --input returns --like pypfopt --output weights.csv")]
-    Hrp(Job<HrpOptions>),
+    Hrp(Job<HrpArguments>),
     /// Estimate the density of a column
     #[command(after_help = "Examples:
   cairnstat kde incomes.csv --bounds 0,inf --plot incomes.svg
   cairnstat kde prices.csv --column close --log-returns --standardize --compare laplace --plot returns.html")]
+    #[command(mut_arg("file", |file| file.required(false).required_unless_present("merge")))]
     Kde {
         #[command(flatten)]
-        job: Job<KdeOptions>,
+        job: Box<Job<KdeArguments>>,
         /// Write a summary of the values, which --merge can add to others
         #[arg(long, value_name = "FILE", help_heading = "Output")]
         summary_output: Option<PathBuf>,
@@ -73,7 +75,7 @@ pub enum Command {
   cairnstat mds distances.csv --input distances --method nonmetric --output map.csv")]
     Mds {
         #[command(flatten)]
-        job: Box<Job<MdsOptions>>,
+        job: Box<Job<MdsArguments>>,
         #[command(flatten)]
         sides: Sides,
     },
@@ -81,7 +83,7 @@ pub enum Command {
     #[command(after_help = "Examples:
   cairnstat asymmetric hiking.csv --input distances --plot hiking.svg
   cairnstat asymmetric citations.csv --input counts --transpose")]
-    Asymmetric(Job<AsymmetricOptions>),
+    Asymmetric(Job<AsymmetricArguments>),
     /// Print a script that makes a shell complete cairnstat's options
     #[command(after_help = "Example:
   cairnstat completions bash > ~/.local/share/bash-completion/completions/cairnstat")]
@@ -93,21 +95,23 @@ pub enum Command {
 
 /// A file, an analysis of it, and where the result goes.
 #[derive(Args)]
-pub struct Job<Options: Args> {
+pub struct Job<Arguments: Args> {
     /// The table to read: CSV, TSV, xlsx, Parquet, npy or PHYLIP, also with gzip; or - for standard input
-    file: PathBuf,
+    #[arg(required = true)]
+    pub file: Option<PathBuf>,
     #[command(flatten)]
-    pub options: Options,
+    pub arguments: Arguments,
     #[command(flatten)]
     pub output: Output,
     #[command(flatten)]
     reading: Reading,
 }
 
-impl<Options: Args> Job<Options> {
+impl<Arguments: Args> Job<Arguments> {
     /// Opens the input, once the output files, with any `others`, are known to be sound.
     pub fn open(&self, inputs: &[PathBuf], others: &[&Path]) -> Result<Sheet<'static>> {
         self.output.check(inputs, others)?;
-        Ok(Sheet::open(&self.file, &self.reading.options())?)
+        let file = self.file.as_deref().context("there is no table; name its file")?;
+        Ok(Sheet::open(file, &self.reading.options())?)
     }
 }

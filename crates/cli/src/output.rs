@@ -9,7 +9,7 @@ use cairnstat_table::Square;
 use clap::Args;
 
 use crate::destination::{self, Planned, bytes};
-use crate::print;
+use crate::print::{self, CommandLine};
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
@@ -148,12 +148,14 @@ impl Output {
         }
         for path in &self.plot {
             files.push(match format(path)? {
-                Format::Html => bytes(path, report.page()?),
+                Format::Html => bytes(path, report.page(&CommandLine)?),
                 Format::Svg => bytes(path, report.figure()?.to_svg()),
                 Format::Png => bytes(path, report.figure()?.to_png()?),
             });
         }
-        report.warnings().iter().for_each(|warning| print::remark("note", warning));
+        for warning in report.warnings() {
+            print::remark("note", &warning.describe(&CommandLine));
+        }
         destination::write(&files)?;
         let (printed, written): (Vec<&Path>, Vec<&Path>) =
             files.into_iter().map(|(path, _)| path).partition(|path| destination::is_stdout(path));

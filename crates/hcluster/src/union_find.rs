@@ -33,10 +33,12 @@ pub(crate) fn number_by_first_appearance(
     labels: impl Iterator<Item = usize>,
     bound: usize,
 ) -> Vec<usize> {
-    let (mut numbers, mut next) = (vec![usize::MAX; bound], 0);
+    let mut numbers = vec![usize::MAX; bound];
+    let mut next = 0;
     let number = |label: usize| {
         if numbers[label] == usize::MAX {
-            (numbers[label], next) = (next, next + 1);
+            numbers[label] = next;
+            next += 1;
         }
         numbers[label]
     };

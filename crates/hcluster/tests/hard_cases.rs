@@ -20,7 +20,7 @@ fn count(clusters: Result<Vec<usize>>) -> usize {
 }
 
 #[test]
-fn c01_c02_c03_heights_are_in_the_units_of_the_data_at_any_offset() {
+fn heights_are_in_the_units_of_the_data_at_any_offset() {
     let base = table("c_base.csv");
     let far = Points::new(base.values().iter().map(|x| x + 1.7e15).collect::<Vec<_>>(), 2).unwrap();
     let cases = [
@@ -49,7 +49,7 @@ fn c01_c02_c03_heights_are_in_the_units_of_the_data_at_any_offset() {
 }
 
 #[test]
-fn c06_c07_cuts_through_inversions() {
+fn cuts_through_inversions_give_the_count_and_whole_subtrees() {
     let tree = linkage(euclidean(&table("c_inversion.csv")), Method::Centroid).unwrap();
     assert_relative(tree.to_matrix().as_flattened(), &expected("/C06/centroid"), 1e-13);
     assert_eq!(tree.inversions(), [1, 3]);
@@ -66,7 +66,7 @@ fn c06_c07_cuts_through_inversions() {
 }
 
 #[test]
-fn c08_cuts_through_ties() {
+fn cuts_through_ties_give_exactly_the_count() {
     let tree = linkage(euclidean(&table("c_ties.csv")), Method::Single).unwrap();
     (1..=8).for_each(|k| assert_eq!(count(tree.cut(k)), k));
     assert!(tree.cut(0).is_err() && tree.cut(9).is_err() && tree.cut_at(f64::NAN).is_err());
@@ -74,7 +74,7 @@ fn c08_cuts_through_ties() {
 }
 
 #[test]
-fn c09_equal_distances_do_not_drift() {
+fn equal_distances_do_not_drift() {
     for method in
         [Method::Single, Method::Complete, Method::Average, Method::Weighted, Method::Ward]
     {
@@ -85,7 +85,7 @@ fn c09_equal_distances_do_not_drift() {
 }
 
 #[test]
-fn c10_a_shuffled_grid_replays() {
+fn a_shuffled_grid_replays() {
     for step in [1, 3, 5, 7] {
         let rows: Vec<[f64; 2]> =
             (0..16).map(|k| k * step % 16).map(|k| [f64::from(k / 4), f64::from(k % 4)]).collect();
@@ -100,7 +100,7 @@ fn c10_a_shuffled_grid_replays() {
 }
 
 #[test]
-fn c17_c18_directions() {
+fn angles_are_never_negative_and_a_constant_row_is_named() {
     let multiples: Vec<[f64; 3]> =
         Shape::Uniform.values(30, 1).iter().map(|k| [0.3 * k, 0.7 * k, 1.1 * k]).collect();
     let tree = linkage_from_points(
@@ -120,7 +120,7 @@ fn c17_c18_directions() {
 }
 
 #[test]
-fn c19_cophenetic_correlation_at_any_scale() {
+fn the_cophenetic_correlation_is_the_same_at_any_scale() {
     let correlation = |values: Vec<f64>| {
         let distances = Distances::condensed(values).unwrap();
         linkage(&distances, Method::Average).unwrap().cophenetic_correlation(&distances).unwrap()

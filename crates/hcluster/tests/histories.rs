@@ -22,7 +22,10 @@ fn prices_with(rows: std::ops::Range<usize>, value: f64) -> Vec<f64> {
 }
 
 fn estimate(prices: &[f64], options: &CovarianceOptions) -> Estimated {
-    Returns::from_prices(prices, ASSETS).unwrap().covariance_with(options).unwrap()
+    Returns::from_prices(prices, ASSETS)
+        .unwrap()
+        .covariance_with(options, &Control::default())
+        .unwrap()
 }
 
 fn choosing(missing: Missing) -> CovarianceOptions {
@@ -69,7 +72,9 @@ fn threads_do_not_change_a_pairwise_covariance() {
     let draws = Shape::Uniform.points(70, 300, 1);
     let gappy: Vec<f64> = draws.iter().map(|&x| if x < 0.1 { f64::NAN } else { 9.0 + x }).collect();
     let returns = Returns::from_prices(&gappy, 300).unwrap();
-    assert_same_on_any_threads(|| returns.covariance_with(&choosing(Missing::Pairwise)).unwrap());
+    assert_same_on_any_threads(|| {
+        returns.covariance_with(&choosing(Missing::Pairwise), &Control::default()).unwrap()
+    });
 }
 
 #[test]
@@ -146,7 +151,10 @@ fn a_halt_in_the_middle_is_missing() {
     let halted = Returns::from_prices(&prices_with(50..130, last), ASSETS).unwrap();
     assert_eq!(halted.covariance().unwrap_err().place(), &Place::Cell(49, 1));
     assert_eq!(
-        halted.covariance_with(&CovarianceOptions::default().stale_rows(0)).unwrap().rows,
+        halted
+            .covariance_with(&CovarianceOptions::default().stale_rows(0), &Control::default())
+            .unwrap()
+            .rows,
         199
     );
 }
@@ -169,7 +177,8 @@ fn errors_name_the_tables_own_columns() {
         _ => price,
     });
     let returns = Returns::from_prices(&table, ASSETS).unwrap();
-    let error = returns.covariance_with(&choosing(Missing::Pairwise)).unwrap_err();
+    let error =
+        returns.covariance_with(&choosing(Missing::Pairwise), &Control::default()).unwrap_err();
     assert_eq!(error.place(), &Place::Column(3));
     let frozen = prices(|row, _, price| if row < 100 { price } else { 100.0 });
     let error = Returns::from_prices(&frozen, ASSETS).unwrap().covariance().unwrap_err();
@@ -182,7 +191,10 @@ fn a_split_among_returns_is_found_in_either_unit() {
     returns[70 * ASSETS + 3] = -0.5;
     for unit in [1.0, 100.0] {
         let returns = Returns::new(scaled(&returns, unit), ASSETS).unwrap();
-        let jumps = returns.covariance_with(&CovarianceOptions::default()).unwrap().jumps;
+        let jumps = returns
+            .covariance_with(&CovarianceOptions::default(), &Control::default())
+            .unwrap()
+            .jumps;
         assert!(matches!(jumps[..], [Jump { asset: 3, row: 70, factor: 0.5, .. }]), "{jumps:?}");
     }
 }

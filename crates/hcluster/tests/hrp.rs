@@ -20,7 +20,7 @@ fn portfolio(returns: Points) -> Result<Hrp> {
 }
 
 #[test]
-fn h01_weights_do_not_depend_on_column_order() {
+fn weights_do_not_depend_on_column_order() {
     let (base, weights) = (table("h_base.csv"), expected("/H01/halve_leaf_list/weights"));
     assert_eq!(portfolio(base.clone()).unwrap().order, [3, 4, 6, 5, 0, 1, 2]);
     for (step, shift) in (1..7).flat_map(|step| (0..7).map(move |shift| (step, shift))) {
@@ -31,7 +31,7 @@ fn h01_weights_do_not_depend_on_column_order() {
 }
 
 #[test]
-fn h02_h03_a_constant_asset_is_named() {
+fn a_constant_asset_is_named() {
     for name in ["h_zero_var.csv", "h_const_rate.csv"] {
         let error = portfolio(table(name)).unwrap_err();
         assert_eq!(error.place(), &Place::Column(6));
@@ -40,14 +40,15 @@ fn h02_h03_a_constant_asset_is_named() {
 }
 
 #[test]
-fn h04_cash_takes_nearly_everything_with_a_warning() {
+fn cash_takes_nearly_everything_with_a_warning() {
     let found = portfolio(table("h_cash.csv")).unwrap();
     assert_within(&found.weights[6..], &[0.9999957], 5e-8);
     assert!(matches!(found.warnings[..], [HrpWarning::Concentrated { asset: 6, .. }]));
+    assert!(found.warnings[0].to_string().starts_with("column 6 takes 100.0%"));
 }
 
 #[test]
-fn h07_correlations_are_clamped_only_by_rounding() {
+fn correlations_are_clamped_only_by_rounding() {
     let with = |rho| {
         Covariance::new(
             &Points::from_rows(&[[1.0, rho, 0.2], [rho, 1.0, 0.2], [0.2, 0.2, 1.0]]).unwrap(),
@@ -62,7 +63,7 @@ fn h07_correlations_are_clamped_only_by_rounding() {
 }
 
 #[test]
-fn h08_weights_do_not_depend_on_units() {
+fn weights_do_not_depend_on_units() {
     for factor in [1e-6, 1e-200, 1e200] {
         let returns = Points::new(scaled(table("h_base.csv").values(), factor), 7).unwrap();
         assert_relative(
@@ -74,7 +75,7 @@ fn h08_weights_do_not_depend_on_units() {
 }
 
 #[test]
-fn h09_few_assets_and_few_rows() {
+fn few_assets_and_few_rows_get_weights() {
     let base = table("h_base.csv");
     assert_eq!(portfolio(columns(&base, &[0])).unwrap().weights, [1.0]);
     assert_relative(
@@ -88,7 +89,7 @@ fn h09_few_assets_and_few_rows() {
 }
 
 #[test]
-fn h10_prices_are_not_taken_for_returns() {
+fn prices_are_not_taken_for_returns() {
     let mut prices = vec![100.0; 7];
     for (at, change) in table("h_base.csv").values().iter().enumerate() {
         prices.push(prices[at] * (1.0 + change));
@@ -97,7 +98,7 @@ fn h10_prices_are_not_taken_for_returns() {
     let found =
         hrp(&Returns::from_prices(prices.values(), 7).unwrap().covariance().unwrap()).unwrap();
     assert_relative(&found.weights, &expected("/H01/halve_leaf_list/weights"), 1e-11);
-    assert_eq!(portfolio(prices).unwrap_err().place(), &Place::Setting("input"));
+    assert_eq!(portfolio(prices).unwrap_err().place(), &Place::Setting("values"));
     assert_eq!(
         Returns::from_prices(table("h_base.csv").values(), 7).unwrap_err().kind(),
         ErrorKind::OutOfRange
@@ -115,7 +116,7 @@ fn a_stored_portfolio_is_checked() {
 
 fn estimate(name: &str, options: CovarianceOptions) -> Result<Estimated> {
     let returns = fixtures::matrix(name);
-    Returns::new(returns.values, returns.columns)?.covariance_with(&options)
+    Returns::new(returns.values, returns.columns)?.covariance_with(&options, &Control::default())
 }
 
 fn with(covariance: &Covariance, options: HrpOptions) -> Result<Hrp> {
@@ -127,7 +128,7 @@ fn base() -> Covariance {
 }
 
 #[test]
-fn h01_h04_splitting_at_tree_nodes() {
+fn splitting_at_tree_nodes_gives_the_exact_weights() {
     let at_nodes =
         |covariance| with(&covariance, HrpOptions::default().split(Split::Tree)).unwrap().weights;
     assert_relative(&at_nodes(base()), &expected("/H01/split_at_tree_nodes"), 1e-12);
@@ -139,7 +140,7 @@ fn h01_h04_splitting_at_tree_nodes() {
 }
 
 #[test]
-fn h01_tied_correlations_do_not_let_column_order_in() {
+fn tied_correlations_do_not_let_column_order_in() {
     let weights = |assets: [usize; 5]| {
         let entry =
             |i: usize, j: usize| f64::powi(2.0, (i + j) as i32) * if i == j { 1.0 } else { 0.25 };
@@ -157,7 +158,7 @@ fn h01_tied_correlations_do_not_let_column_order_in() {
 }
 
 #[test]
-fn h05_h06_missing_history_needs_a_choice() {
+fn missing_history_needs_a_choice() {
     let choosing = |missing| CovarianceOptions::default().missing(missing);
     let error = estimate("h_listing.csv", CovarianceOptions::default()).unwrap_err();
     assert_eq!(error.place(), &Place::Columns(vec![2, 5]));
@@ -196,7 +197,8 @@ fn ledoit_wolf_matches_scikit_learn_in_any_units() {
     let options = CovarianceOptions::default().shrinkage(Shrinkage::LedoitWolf);
     for factor in [1.0, 1e-200] {
         let returns = Returns::new(scaled(table("h_base.csv").values(), factor), 7).unwrap();
-        let Estimated { covariance, shrinkage, .. } = returns.covariance_with(&options).unwrap();
+        let Estimated { covariance, shrinkage, .. } =
+            returns.covariance_with(&options, &Control::default()).unwrap();
         let found = [
             shrinkage.unwrap(),
             covariance.deviations()[2] / factor,

@@ -1,9 +1,10 @@
 //! Linkage from distances, replayed merge by merge.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use cairnstat_hcluster::{
-    Control, Distances, ErrorKind, Method, linkage, linkage_in_place, linkage_with,
+    Control, Distances, ErrorKind, Method, Progress, Tree, linkage, linkage_in_place,
+    linkage_in_place_with, linkage_with,
 };
 use cairnstat_linalg_core::simd;
 use cairnstat_testkit::generate::Shape;
@@ -15,7 +16,7 @@ fn check(condensed: &[f64], method: Method, control: &Control) {
     let borrowed = linkage_with(Distances::condensed(condensed).unwrap(), method, control).unwrap();
     assert_replays(&method.to_string(), condensed, &borrowed.to_matrix());
     let owned =
-        linkage_in_place(Distances::condensed(condensed.to_vec()).unwrap(), method, control)
+        linkage_in_place_with(Distances::condensed(condensed.to_vec()).unwrap(), method, control)
             .unwrap();
     assert_eq!(owned, borrowed, "{method}: working in place changed the tree");
 }
@@ -90,33 +91,60 @@ fn a_cancelled_call_stops() {
 
 const REDUCIBLE: [Method; 4] = [Method::Complete, Method::Average, Method::Weighted, Method::Ward];
 
+/// The tree that `link` makes, and whether the matrix was contracted on the way.
+fn observed(
+    control: Control,
+    link: impl FnOnce(&Control) -> cairnstat_hcluster::Result<Tree>,
+) -> (Tree, bool) {
+    let contracted = AtomicBool::new(false);
+    let observer = |progress: Progress| {
+        contracted.fetch_or(progress.stage == "the distances between clusters", Ordering::Relaxed);
+    };
+    let tree = link(&control.on_progress(&observer)).unwrap();
+    (tree, contracted.into_inner())
+}
+
 #[test]
 fn contraction_gives_the_chains_tree_at_every_level() {
-    // Distances are contracted from 1,200 objects, unless neighbours are seldom mutual, or the work
-    // is in place.
-    for (k, shape) in Shape::ALL.into_iter().enumerate() {
-        let (n, dims) = [(1203, 7), (1200, 2), (1199, 5), (1200, 90), (1201, 4)][k % 5];
+    // The shape, objects and dimensions, and whether they are contracted. That starts at 1,200
+    // objects, unless neighbours are seldom mutual or their lists prove too few merges.
+    let cases = [
+        (Shape::Blobs, 1199, 7, false),
+        (Shape::Blobs, 1200, 7, true),
+        (Shape::Uniform, 1200, 2, true),
+        (Shape::Gaussian, 1200, 90, true),
+        (Shape::HeavyTailed, 1200, 90, false),
+        (Shape::Laplace, 1203, 5, true),
+        (Shape::HeavyTailed, 1201, 4, true),
+        (Shape::Tied, 1203, 7, true),
+        (Shape::Duplicated, 1200, 2, true),
+        (Shape::Sorted, 1200, 5, true),
+        (Shape::Spiral, 1200, 90, true),
+        (Shape::Counts, 1201, 4, true),
+        (Shape::Skewed, 1203, 7, true),
+        (Shape::Claw, 1200, 2, true),
+    ];
+    let levels = simd::levels();
+    for (k, (shape, n, dims, contracts)) in cases.into_iter().enumerate() {
         let condensed = distance::condensed("euclidean", &shape.points(n, dims, 1), dims);
+        let owned = Distances::condensed(condensed).unwrap();
         for (m, method) in REDUCIBLE.into_iter().enumerate() {
-            let control =
-                Control::default().at_level(simd::levels()[(k + m) % simd::levels().len()]);
-            let tree =
-                linkage_with(Distances::condensed(&condensed).unwrap(), method, &control).unwrap();
+            let control = Control::default().at_level(levels[(k + m) % levels.len()]);
+            let (tree, contracted) =
+                observed(control, |control| linkage_with(&owned, method, control));
+            assert_eq!(contracted, contracts, "{shape:?}, {n} objects, {method}");
             if matches!(shape, Shape::Tied | Shape::Counts) {
-                assert_replays(&method.to_string(), &condensed, &tree.to_matrix());
-            } else {
-                let chained = linkage_in_place(
-                    Distances::condensed(condensed.clone()).unwrap(),
-                    method,
-                    &control,
-                )
-                .unwrap();
-                assert_relative(
-                    tree.cophenetic().unwrap().values(),
-                    chained.cophenetic().unwrap().values(),
-                    1e-11,
-                );
+                assert_replays(&method.to_string(), owned.values(), &tree.to_matrix());
+                continue;
             }
+            let (chained, contracted) =
+                observed(control, |control| linkage_in_place_with(owned.clone(), method, control));
+            assert!(!contracted, "working in place must not contract");
+            assert_relative(
+                tree.cophenetic().unwrap().values(),
+                chained.cophenetic().unwrap().values(),
+                1e-11,
+            );
         }
     }
 }
@@ -128,7 +156,9 @@ fn contraction_keeps_equal_distances_equal_in_any_units() {
         let distances =
             Distances::from_fn(1260, |i, j| if i % 180 == j % 180 { near } else { far }).unwrap();
         for method in REDUCIBLE {
-            let tree = linkage(&distances, method).unwrap();
+            let (tree, contracted) =
+                observed(Control::default(), |control| linkage_with(&distances, method, control));
+            assert!(contracted, "{method}");
             assert!(tree.merges()[..1080].iter().all(|merge| merge.height == near), "{method}");
             assert!(
                 method == Method::Ward
@@ -147,5 +177,5 @@ fn handing_over_tied_distances_gives_the_tree_that_lending_does() {
         let owned = Distances::condensed(condensed.clone()).unwrap();
         assert!(linkage(owned, method).unwrap() == linkage(&lent, method).unwrap(), "{method}");
     }
-    assert!(linkage_in_place(lent, Method::Average, &Control::default()).is_err());
+    assert!(linkage_in_place(lent, Method::Average).is_err());
 }

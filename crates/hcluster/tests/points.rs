@@ -75,7 +75,7 @@ fn large_inputs_match_their_matrix_on_any_threads() {
 }
 
 #[test]
-fn c02_c03_groups_far_apart_and_any_units_keep_their_digits() {
+fn groups_far_apart_and_any_units_keep_their_digits() {
     for dims in [2, 9] {
         let near: Vec<f64> =
             Shape::Gaussian.points(300, dims, 1).iter().map(|x| (x * 1e4).round()).collect();
@@ -119,7 +119,7 @@ fn single_linkage_under_other_metrics_needs_no_matrix() {
 }
 
 #[test]
-fn c12_a_chain_of_a_hundred_thousand() {
+fn a_chain_of_a_hundred_thousand_needs_no_recursion() {
     let values: Vec<f64> = (0..100_000).map(|i| f64::from(i) * f64::from(i + 1) / 2.0).collect();
     let chain = tree(&values, 1, Method::Single);
     assert!(heights(&chain).into_iter().eq((1..100_000).map(f64::from)));
@@ -135,7 +135,7 @@ fn c12_a_chain_of_a_hundred_thousand() {
 }
 
 #[test]
-fn c13_large_inputs_need_no_matrix_or_are_refused_at_once() {
+fn large_inputs_need_no_matrix_or_are_refused_at_once() {
     let values = Shape::Uniform.points(100_000, 2, 1);
     for method in WITHOUT_MATRIX {
         assert_eq!(tree(&values, 2, method).n(), 100_000);

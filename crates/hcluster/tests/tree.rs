@@ -141,7 +141,7 @@ fn silhouettes_match_their_definition_and_suggest_the_planted_number() {
     let distances =
         Distances::from_points(&Points::new(values, 2).unwrap(), Metric::Euclidean).unwrap();
     let tree = linkage(&distances, Method::Average).unwrap();
-    let suggestion = tree.suggest_k(&distances, 20, &Control::default()).unwrap();
+    let suggestion = tree.suggest_k(&distances, 20).unwrap();
     assert_eq!(suggestion.k, 4);
     for k in [2, 4, 20] {
         let clusters = tree.cut(k).unwrap();
@@ -193,7 +193,7 @@ fn every_cuts_mean_silhouette_is_that_of_the_cut_alone() {
         let tree = linkage(&distances, method).unwrap();
         let alone =
             |k| silhouettes(&distances, &tree.cut(k).unwrap()).unwrap().iter().sum::<f64>() / 90.0;
-        let all = tree.suggest_k(&distances, 89, &Control::default()).unwrap().mean_silhouettes;
+        let all = tree.suggest_k(&distances, 89).unwrap().mean_silhouettes;
         assert_within(&all, &(2..90).map(alone).collect::<Vec<_>>(), 1e-13);
     }
 }
@@ -213,7 +213,22 @@ fn many_plain_clusters_are_suggested_and_crumbs_are_not() {
         let points = Points::new(values.collect::<Vec<_>>(), dims).unwrap();
         let distances = Distances::from_points(&points, Metric::Euclidean).unwrap();
         let tree = linkage(&distances, Method::Ward).unwrap();
-        let k = tree.suggest(&distances, &Control::default()).unwrap().k;
+        let k = tree.suggest(&distances).unwrap().k;
         assert!(k == count || (count == 3 && k == 2), "{k} for {count}");
     }
+}
+
+#[test]
+fn errors_name_the_arguments_of_the_call() {
+    let (distances, tree) = clustered(Shape::Gaussian, 5, Method::Average);
+    for (error, argument) in [
+        (tree.cut(6).unwrap_err(), "k"),
+        (tree.cut_at(f64::NAN).unwrap_err(), "height"),
+        (tree.suggest_k(&distances, 1).unwrap_err(), "most"),
+        (silhouettes(&distances, &[0; 5]).unwrap_err(), "clusters"),
+    ] {
+        assert_eq!(error.place(), &Place::Setting(argument));
+    }
+    let (distances, tree) = clustered(Shape::Gaussian, 2, Method::Average);
+    assert_eq!(tree.suggest(&distances).unwrap_err().kind(), ErrorKind::Shape);
 }

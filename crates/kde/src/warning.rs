@@ -11,7 +11,7 @@ use crate::{Pile, Rule};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Warning {
+pub enum DensityWarning {
     /// The data are too tied or too coarsely rounded for the rule, so Silverman's was used.
     FellBackToSilverman {
         /// The rule that was asked for.
@@ -34,7 +34,7 @@ pub enum Warning {
     },
 }
 
-impl fmt::Display for Warning {
+impl fmt::Display for DensityWarning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::FellBackToSilverman { asked } => write!(

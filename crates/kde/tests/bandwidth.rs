@@ -1,6 +1,6 @@
 //! Bandwidth rules against all-pairs sums.
 
-use cairnstat_kde::{Control, Rule, Sample, Warning, bandwidth, bandwidth_with};
+use cairnstat_kde::{Control, DensityWarning, Rule, Sample, bandwidth, bandwidth_with};
 use cairnstat_linalg_core::simd;
 use cairnstat_testkit::generate::Shape;
 use cairnstat_testkit::reference::density::{sheather_jones_equation, spread};
@@ -81,7 +81,10 @@ fn a_root_below_half_the_rounding_step_is_not_used() {
         .collect();
     for x in [coarse, blurred] {
         let found = bandwidth(&Sample::new(&x).unwrap(), Rule::SheatherJones).unwrap();
-        assert_eq!(found.warnings, [Warning::FellBackToSilverman { asked: Rule::SheatherJones }]);
+        assert_eq!(
+            found.warnings,
+            [DensityWarning::FellBackToSilverman { asked: Rule::SheatherJones }]
+        );
         assert_eq!(chosen(&x, Rule::Auto), chosen(&x, Rule::Silverman));
     }
 }

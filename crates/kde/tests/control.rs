@@ -29,7 +29,7 @@ fn every_step_can_be_cancelled() {
         estimate.quantiles_with(&[0.5], control).map(drop),
         estimate.modes_with(control).map(drop),
         estimate.draw_with(9, 0, control).map(drop),
-        Fit::with(&sample, Family::StudentT, control).map(drop),
+        Fit::new_with(&sample, Family::StudentT, control).map(drop),
         Fit::new(&sample, Family::Normal).unwrap().pdf_with(&x, control).map(drop),
         summary.bandwidth_with(Rule::Auto, control).map(drop),
         summary.density_with(&DensityOptions::default(), control).map(drop),

@@ -1,7 +1,8 @@
 //! Densities, curves and reflection.
 
 use cairnstat_kde::{
-    Bounds, Control, Curve, DensityOptions, Estimate, Rule, Sample, Warning, density, density_with,
+    Bounds, Control, Curve, DensityOptions, DensityWarning, Estimate, Rule, Sample, density,
+    density_with,
 };
 use cairnstat_testkit::assert_within;
 use cairnstat_testkit::generate::Shape;
@@ -66,7 +67,7 @@ fn a_distant_bound_keeps_the_area() {
 #[test]
 fn too_few_points_are_reported() {
     let curve = estimate(&[0.0, 1.0, 1000.0], 0.1, Bounds::None).even_curve(100).unwrap();
-    assert!(matches!(curve.warnings[..], [Warning::CoarseCurve { .. }]));
+    assert!(matches!(curve.warnings[..], [DensityWarning::CoarseCurve { .. }]));
     let mut stored = serde_json::to_value(&curve).unwrap();
     assert_eq!(serde_json::from_value::<Curve>(stored.clone()).unwrap(), curve);
     stored["density"][3] = (-1.0).into();

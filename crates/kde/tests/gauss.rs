@@ -16,7 +16,7 @@ fn check(x: &[f64], weights: &[f64], h: f64, options: &GaussOptions, targets: &[
     for level in simd::levels() {
         let control = Control::default().at_level(level);
         let transform =
-            GaussTransform::with(&Sample::new(x).unwrap(), Some(weights), h, options, &control)
+            GaussTransform::new_with(&Sample::new(x).unwrap(), Some(weights), h, options, &control)
                 .unwrap();
         assert!(transform.error_bound() <= options.tolerance * total);
         assert_within(
@@ -89,7 +89,7 @@ fn bad_arguments_are_errors() {
     assert_eq!(transform.at(&[f64::MAX, f64::MIN]).unwrap(), [0.0, 0.0]);
     assert!(transform.at(&[]).unwrap().is_empty());
     assert!(
-        GaussTransform::with(
+        GaussTransform::new_with(
             &sample,
             Some(&[1.0]),
             1.0,

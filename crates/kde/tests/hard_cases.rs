@@ -1,4 +1,5 @@
-//! Inputs on which other tools go wrong, with answers from exact sums.
+//! Inputs on which other tools go wrong, with answers from exact sums. Keys such as `K01` point into
+//! testkit's `expected.json`.
 
 use cairnstat_kde::*;
 use cairnstat_testkit::fixtures::{self, expected};
@@ -47,7 +48,7 @@ fn assert_bandwidths(sample: &Sample, case: &str, rules: usize, factor: f64) {
 }
 
 #[test]
-fn k01_k02_k03_k18_any_origin_units_and_points() {
+fn origin_units_and_the_order_of_points_change_nothing() {
     let scales = [1.0, 1e-3, 1e4, 1e-60, 1e-200, 1e200]
         .map(|factor| (scaled(&values("k_base.csv"), factor), 0.0, factor));
     for (x, offset, factor) in scales.into_iter().chain([(values("k_offset.csv"), 1.7e9, 1.0)]) {
@@ -65,7 +66,7 @@ fn k01_k02_k03_k18_any_origin_units_and_points() {
 }
 
 #[test]
-fn k04_k05_k06_outliers_and_heavy_tails() {
+fn outliers_and_heavy_tails_cost_no_accuracy() {
     let outlier = sample("k_outlier.csv");
     assert_bandwidths(&outlier, "K04", 4, 1.0);
     assert_bandwidths(&sample("k_lognormal.csv"), "K06", 3, 1.0);
@@ -81,7 +82,7 @@ fn k04_k05_k06_outliers_and_heavy_tails() {
 }
 
 #[test]
-fn k07_k08_ties_and_rounding() {
+fn equal_quartiles_fall_back_and_rounded_values_do_not() {
     assert_bandwidths(&sample("k_iqr0.csv"), "K07", 1, 1.0);
     for asked in [
         Rule::SheatherJones,
@@ -91,14 +92,14 @@ fn k07_k08_ties_and_rounding() {
     ] {
         assert_eq!(
             bandwidth(&sample("k_iqr0.csv"), asked).unwrap().warnings,
-            [Warning::FellBackToSilverman { asked }]
+            [DensityWarning::FellBackToSilverman { asked }]
         );
     }
     assert_bandwidths(&sample("k_rounded.csv"), "K08", 4, 1.0);
 }
 
 #[test]
-fn k09_k10_k11_constant_short_and_missing_data() {
+fn constant_short_and_missing_data_give_an_answer_or_an_error() {
     for constant in [vec![5.0; 10], vec![0.1; 30], vec![0.3, 0.1 + 0.2], vec![7.0]] {
         let sample = Sample::new(&constant).unwrap();
         assert!(density(&sample).unwrap_err().to_string().contains("constant"));
@@ -123,11 +124,9 @@ fn k09_k10_k11_constant_short_and_missing_data() {
 }
 
 #[test]
-fn k12_counts_are_repeated_rows_and_relative_weights_have_no_scale() {
-    let (counts, relative) = (
-        weighted("k_counts.csv", WeightKind::Counts, 1.0),
-        weighted("k_counts.csv", WeightKind::Relative, 1e-200),
-    );
+fn counts_are_repeated_rows_and_relative_weights_have_no_scale() {
+    let counts = weighted("k_counts.csv", WeightKind::Counts, 1.0);
+    let relative = weighted("k_counts.csv", WeightKind::Relative, 1e-200);
     let repeated = Sample::new(
         values("k_counts.csv")
             .chunks(2)
@@ -164,7 +163,7 @@ fn k12_counts_are_repeated_rows_and_relative_weights_have_no_scale() {
 }
 
 #[test]
-fn k13_k14_zero_and_negative_weights() {
+fn zero_weights_are_left_out_and_negative_ones_refused() {
     let (plain, with_zeros) = (
         density(sample("k_base.csv")).unwrap().curve().unwrap(),
         density(weighted("k_zero_weight.csv", WeightKind::Counts, 1.0)).unwrap().curve().unwrap(),
@@ -182,7 +181,7 @@ fn k13_k14_zero_and_negative_weights() {
 }
 
 #[test]
-fn k15_k16_bounds() {
+fn bounds_keep_the_mass_and_refuse_values_outside() {
     for (case, name, bounds) in [
         ("K15", "k_expo.csv", Bounds::new(0.0, f64::INFINITY)),
         ("K16", "k_unit.csv", Bounds::new(0.0, 1.0)),
@@ -208,7 +207,7 @@ fn k15_k16_bounds() {
 }
 
 #[test]
-fn k17_log_density_far_into_the_tails() {
+fn the_log_density_is_exact_far_into_the_tails() {
     let found = at_bandwidth(&sample("k_base.csv"), 0.25, Bounds::None)
         .log_pdf(&expected("/K17/at"))
         .unwrap();

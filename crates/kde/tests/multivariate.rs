@@ -49,8 +49,12 @@ fn a_full_kernel_follows_the_covariance() {
             / (TAU * (a * c - b * b).sqrt())
     };
     for smoothing in [Smoothing::Full, Smoothing::Matrix(vec![vec![a, b], vec![b, c]])] {
-        let estimate =
-            density_with(&points, &DensityOptions::default().bandwidth(smoothing)).unwrap();
+        let estimate = density_with(
+            &points,
+            &JointOptions::default().bandwidth(smoothing),
+            &Control::default(),
+        )
+        .unwrap();
         assert_relative(
             &estimate.pdf(&Points::new(&[0.0, 0.0], 2).unwrap()).unwrap(),
             &[points.rows().map(term).sum::<f64>() / 4.0],
@@ -71,10 +75,11 @@ fn a_grid_is_within_its_bound_of_the_direct_sums() {
             .chunks(2)
             .flat_map(|row| [row[0] + 1.7e9, row[0] + row[1]])
             .collect();
-        let options = DensityOptions::default()
+        let options = JointOptions::default()
             .bandwidth(smoothing)
             .weights((Shape::Uniform.values(n, 2), WeightKind::Relative));
-        let estimate = density_with(&Points::new(values, 2).unwrap(), &options).unwrap();
+        let estimate =
+            density_with(&Points::new(values, 2).unwrap(), &options, &Control::default()).unwrap();
         let peak = 1.0
             / (TAU
                 * estimate.bandwidths().iter().product::<f64>()
@@ -102,8 +107,8 @@ fn a_grid_is_within_its_bound_of_the_direct_sums() {
 
 #[test]
 fn levels_enclose_their_shares() {
-    let options = DensityOptions::default().bandwidth(Smoothing::Deviations(vec![1.0, 1.0]));
-    let grid = density_with(&Points::new(&[3.0, 4.0], 2).unwrap(), &options)
+    let options = JointOptions::default().bandwidth(Smoothing::Deviations(vec![1.0, 1.0]));
+    let grid = density_with(&Points::new(&[3.0, 4.0], 2).unwrap(), &options, &Control::default())
         .unwrap()
         .grid([400, 400])
         .unwrap();
@@ -119,9 +124,13 @@ fn degenerate_columns_are_errors() {
     );
     let collinear = Points::from_rows(&[[1.0, 2.0], [2.0, 4.0], [4.0, 8.0]]).unwrap();
     assert_eq!(
-        density_with(&collinear, &DensityOptions::default().bandwidth(Smoothing::Full))
-            .unwrap_err()
-            .kind(),
+        density_with(
+            &collinear,
+            &JointOptions::default().bandwidth(Smoothing::Full),
+            &Control::default()
+        )
+        .unwrap_err()
+        .kind(),
         ErrorKind::Degenerate
     );
 }
@@ -129,8 +138,9 @@ fn degenerate_columns_are_errors() {
 #[test]
 fn the_log_density_is_right_in_the_far_tails_at_every_level() {
     let values = Shape::Gaussian.points(1500, 2, 1);
-    let options = DensityOptions::default().bandwidth(Smoothing::Deviations(vec![1.0; 2]));
-    let estimate = density_with(&Points::new(&values, 2).unwrap(), &options).unwrap();
+    let options = JointOptions::default().bandwidth(Smoothing::Deviations(vec![1.0; 2]));
+    let estimate =
+        density_with(&Points::new(&values, 2).unwrap(), &options, &Control::default()).unwrap();
     for at in [[0.3, 0.1], [90.0, -70.0]] {
         let logs: Vec<f64> = values
             .chunks(2)
@@ -144,7 +154,7 @@ fn the_log_density_is_right_in_the_far_tails_at_every_level() {
                 .ln();
         for level in cairnstat_linalg_core::simd::levels() {
             let found = estimate
-                .log_pdf(&Points::new(&at, 2).unwrap(), &Control::default().at_level(level))
+                .log_pdf_with(&Points::new(&at, 2).unwrap(), &Control::default().at_level(level))
                 .unwrap();
             cairnstat_testkit::assert_relative(&found, &[expected], 1e-12);
         }
@@ -157,27 +167,31 @@ fn levels_hold_their_mass_however_thin_the_kernel_or_far_the_rows() {
         let row = |z: &[f64]| [z[0], rho * z[0] + (1.0 - rho * rho).sqrt() * z[1]];
         Shape::Gaussian.points(200, 2, 1).chunks(2).flat_map(row).collect::<Vec<_>>()
     };
+    let mut resolved = 0;
     for (values, smoothing) in [
         (correlated(0.999), Smoothing::Full),
         (correlated(-0.999_999), Smoothing::Full),
         (Shape::HeavyTailed.points(200, 2, 1), Smoothing::Diagonal),
     ] {
-        let options = DensityOptions::default().bandwidth(smoothing);
-        let estimate = density_with(&Points::new(values, 2).unwrap(), &options).unwrap();
+        let options = JointOptions::default().bandwidth(smoothing);
+        let estimate =
+            density_with(&Points::new(values, 2).unwrap(), &options, &Control::default()).unwrap();
         let heights = estimate.pdf(&estimate.draw(10_000, 1).unwrap()).unwrap();
         let enclosed =
             |level: f64| heights.iter().filter(|&&height| height >= level).count() as f64 / 1e4;
         let shares = [0.25, 0.5, 0.95];
-        let levels = estimate.levels(&shares, &Control::default()).unwrap();
+        let levels = estimate.levels(&shares).unwrap();
         // Three standard errors of the draws.
         assert_within(&levels.into_iter().map(enclosed).collect::<Vec<_>>(), &shares, 0.015);
         // A grid's own levels are near those, or refused.
         for side in [40, 128, 600] {
             if let Ok(levels) = estimate.grid([side; 2]).unwrap().levels(&shares) {
                 assert_within(&levels.into_iter().map(enclosed).collect::<Vec<_>>(), &shares, 0.03);
+                resolved += 1;
             }
         }
     }
+    assert!(resolved > 0, "every grid was refused");
 }
 
 #[test]
@@ -189,7 +203,10 @@ fn a_pile_does_not_set_a_column_s_bandwidth() {
     // The spread of the 1,100 values that are left differs from that of all by chance.
     assert_relative(piled.bandwidths(), plain.bandwidths(), 0.06);
     assert!(plain.warnings().is_empty());
-    assert!(matches!(piled.warnings(), [cairnstat_kde::Warning::PiledUp { column: Some(1), .. }]));
+    assert!(matches!(
+        piled.warnings(),
+        [cairnstat_kde::DensityWarning::PiledUp { column: Some(1), .. }]
+    ));
 }
 
 #[test]
@@ -199,9 +216,12 @@ fn every_step_can_be_cancelled() {
     let stop = true.into();
     let control = &Control::default().cancel_on(&stop);
     for outcome in [
-        Estimate::with(&points, &DensityOptions::default(), control).map(drop),
-        estimate.levels(&[0.5], control).map(drop),
+        density_with(&points, &JointOptions::default(), control).map(drop),
+        estimate.levels_with(&[0.5], control).map(drop),
         estimate.draw_with(9, 0, control).map(drop),
+        estimate.pdf_with(&points, control).map(drop),
+        estimate.log_pdf_with(&points, control).map(drop),
+        estimate.grid_with([9, 9], None, control).map(drop),
     ] {
         assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Cancelled);
     }

@@ -17,8 +17,8 @@ fn chosen(x: &[f64], rule: Rule) -> Bandwidth {
 }
 
 fn piles(bandwidth: &Bandwidth) -> Vec<(f64, f64)> {
-    let of = |warning: &Warning| match warning {
-        Warning::PiledUp { piles, .. } => {
+    let of = |warning: &DensityWarning| match warning {
+        DensityWarning::PiledUp { piles, .. } => {
             piles.iter().map(|pile| (pile.value, pile.share)).collect()
         }
         _ => Vec::new(),

@@ -92,6 +92,15 @@ fn too_large(bytes: u128, purpose: &str, limit: &str) -> Error {
     )
 }
 
+impl Clone for Buffer {
+    fn clone(&self) -> Self {
+        // A clone cannot be refused, so without a mapping it takes its chance as a `Vec` does.
+        let Ok(mut copy) = Self::zeros(self.len(), "a copy") else { return self.to_vec().into() };
+        copy.copy_from_slice(self);
+        copy
+    }
+}
+
 impl From<Vec<f64>> for Buffer {
     fn from(values: Vec<f64>) -> Self {
         Self(Backing::Heap(values))

@@ -23,30 +23,43 @@ pub struct Centred<'a> {
     scales: Vec<f64>,
 }
 
+/// What a piece of rows gives for each column, in halved differences from the first row.
+struct Part {
+    /// Its share of their mean.
+    shifts: Vec<f64>,
+    /// The greatest in size.
+    reaches: Vec<f64>,
+}
+
 impl<'a> Centred<'a> {
     /// Scales each column to near 1, or with `common_scale` the widest, and the others alike.
     pub fn new(points: &'a Points, common_scale: bool, control: &Control<'a>) -> Self {
-        let (dims, first, share) = (points.dims(), points.row(0), (points.n() as f64).recip());
+        let dims = points.dims();
+        let first = points.row(0);
+        let share = (points.n() as f64).recip();
         let pieces = points.values().chunks(Self::piece_rows(points) * dims);
         let parts = parallel::map(points.values().len() / 2, pieces, |rows| {
-            let (mut shifts, mut reaches) = (vec![0.0; dims], vec![0.0; dims]);
+            let mut shifts = vec![0.0; dims];
+            let mut reaches = vec![0.0; dims];
             dispatch!(control.level(), _simd => for row in rows.chunks_exact(dims) {
-                for ((shift, reach), (value, first)) in shifts.iter_mut().zip(&mut reaches).zip(row.iter().zip(first)) {
+                let columns = shifts.iter_mut().zip(&mut reaches);
+                for ((shift, reach), (value, first)) in columns.zip(row.iter().zip(first)) {
                     let half = value / 2.0 - first / 2.0;
-                    (*shift, *reach) = (*shift + half * share, if half.abs() > *reach { half.abs() } else { *reach });
+                    *shift += half * share;
+                    *reach = if half.abs() > *reach { half.abs() } else { *reach };
                 }
             });
-            (shifts, reaches)
+            Part { shifts, reaches }
         });
-        let mut reaches: Vec<f64> =
-            (0..dims).map(|j| parts.iter().map(|part| part.1[j]).fold(0.0, f64::max)).collect();
+        let reach = |j: usize| parts.iter().map(|part| part.reaches[j]).fold(0.0, f64::max);
+        let mut reaches: Vec<f64> = (0..dims).map(reach).collect();
         if common_scale {
             reaches = vec![stats::magnitude(&reaches); dims];
         }
         Self {
             points,
             control: *control,
-            shifts: (0..dims).map(|j| parts.iter().map(|part| part.0[j]).sum()).collect(),
+            shifts: (0..dims).map(|j| parts.iter().map(|part| part.shifts[j]).sum()).collect(),
             scales: reaches.into_iter().map(stats::unit_scale).collect(),
         }
     }
@@ -66,7 +79,8 @@ impl<'a> Centred<'a> {
     }
 
     fn write(&self, first_row: usize, target: &mut [f64]) {
-        let (dims, first) = (self.points.dims(), self.points.row(0));
+        let dims = self.points.dims();
+        let first = self.points.row(0);
         let rows = self.points.values()[first_row * dims..].chunks_exact(dims);
         dispatch!(self.control.level(), _simd => for (target, row) in target.chunks_exact_mut(dims).zip(rows) {
             let columns = first.iter().zip(self.shifts.iter().zip(&self.scales));
@@ -83,10 +97,11 @@ impl<'a> Centred<'a> {
         start: impl Fn() -> T + Sync,
         add: impl Fn(&mut T, MatRef<'_, f64>, &[f64]) + Sync,
     ) -> Vec<T> {
-        let (dims, pieces) =
-            (self.points.dims(), parallel::ranges(self.points.n(), Self::piece_rows(self.points)));
+        let dims = self.points.dims();
+        let pieces = parallel::ranges(self.points.n(), Self::piece_rows(self.points));
         parallel::map(cost * self.points.values().len(), pieces, |piece: Range<usize>| {
-            let (mut state, size) = (start(), BLOCK.div_ceil(dims).min(piece.len()));
+            let mut state = start();
+            let size = BLOCK.div_ceil(dims).min(piece.len());
             let mut scratch = vec![0.0; size * dims];
             for rows in parallel::ranges(piece.len(), size) {
                 let block = &mut scratch[..rows.len() * dims];
@@ -99,7 +114,8 @@ impl<'a> Centred<'a> {
 
     /// Calls `job` with the whole table.
     pub fn whole<T>(&self, job: impl FnOnce(MatRef<'_, f64>) -> T) -> Result<T> {
-        let (n, dims, rows) = (self.points.n(), self.points.dims(), Self::piece_rows(self.points));
+        let (n, dims) = (self.points.n(), self.points.dims());
+        let rows = Self::piece_rows(self.points);
         let mut values = Buffer::zeros(n * dims, "the centred table")?;
         parallel::map(n * dims, values.chunks_mut(rows * dims).enumerate(), |(k, piece)| {
             self.write(k * rows, piece)

@@ -19,13 +19,17 @@ pub struct Progress {
 
 /// Lets a caller watch and stop a long call. Threads come from the caller's rayon pool.
 ///
+/// Functions whose names end in `_with` take one as their last argument.
+///
 /// ```
+/// # use cairnstat_linalg_core::{Control, Distances, ErrorKind, Progress};
 /// use std::sync::atomic::AtomicBool;
-/// use cairnstat_linalg_core::{Control, ErrorKind};
 ///
 /// let stop = AtomicBool::new(true);
-/// let control = Control::default().cancel_on(&stop);
-/// assert_eq!(control.step("work", 0, 1).unwrap_err().kind(), ErrorKind::Cancelled);
+/// let show = |progress: Progress| eprintln!("{}: {}", progress.stage, progress.done);
+/// let control = Control::default().cancel_on(&stop).on_progress(&show);
+/// let error = Distances::from_fn_with(100, |_, _| 1.0, &control).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Cancelled);
 /// ```
 #[derive(Clone, Copy)]
 pub struct Control<'a> {
@@ -54,6 +58,7 @@ impl<'a> Control<'a> {
     }
 
     /// Runs the kernels at one of [`simd::levels`](crate::simd::levels) in place of the best.
+    #[doc(hidden)]
     #[must_use]
     pub fn at_level(self, level: Level) -> Self {
         Self { level, ..self }
@@ -66,23 +71,21 @@ impl<'a> Control<'a> {
     }
 
     /// The SIMD level that kernels run at.
+    #[doc(hidden)]
     pub fn level(&self) -> Level {
         self.level
     }
 
     /// Reports progress, and fails if the call has been cancelled.
+    #[doc(hidden)]
     pub fn step(&self, stage: &'static str, done: usize, total: usize) -> Result<()> {
         if let Some(observer) = self.progress {
             observer(Progress { stage, done, total });
         }
         if self.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
             let problem = format!("cancelled while computing {stage}");
-            return Err(Error::new(
-                ErrorKind::Cancelled,
-                Place::Input,
-                problem,
-                "run it again to finish",
-            ));
+            let remedy = "run it again to finish";
+            return Err(Error::new(ErrorKind::Cancelled, Place::Input, problem, remedy));
         }
         Ok(())
     }

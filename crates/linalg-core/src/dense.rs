@@ -41,7 +41,8 @@ pub fn gram_with(x: MatRef<'_, f64>, control: &Control) -> Result<Mat<f64>> {
     let blocks = column_blocks(gram.as_mut());
     let work = x.nrows() * size * size / 32;
     parallel::map_stage(control, "sums of products", work, blocks, |(block, columns)| {
-        let (own, later) = (x.get(.., columns.clone()), x.get(.., columns.end..));
+        let own = x.get(.., columns.clone());
+        let later = x.get(.., columns.end..);
         let (corner, below) = block.get_mut(columns.start.., ..).split_at_row_mut(columns.len());
         add_lower_gram(corner, own);
         matmul(below, Accum::Replace, later.transpose(), own, 1.0, Par::Seq);
@@ -62,6 +63,7 @@ pub fn cross_with(a: MatRef<'_, f64>, b: MatRef<'_, f64>, control: &Control) -> 
 }
 
 fn column_blocks(mut rest: MatMut<'_, f64>) -> Vec<(MatMut<'_, f64>, Range<usize>)> {
+    // Wider blocks multiply more efficiently, and narrower ones give more threads a share.
     const BLOCK: usize = 96;
     let mut blocks = Vec::new();
     for columns in parallel::ranges(rest.ncols(), BLOCK) {
@@ -147,14 +149,11 @@ pub fn eigenpairs(matrix: MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>)> {
 fn decompose(matrix: MatRef<'_, f64>, vectors: Option<&mut Mat<f64>>) -> Result<Vec<f64>> {
     let n = matrix.nrows();
     let wanted = if vectors.is_some() { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No };
-    let mut scratch = MemBuffer::new(evd::self_adjoint_evd_scratch::<f64>(
-        n,
-        wanted,
-        Par::Seq,
-        Default::default(),
-    ));
+    let needed = evd::self_adjoint_evd_scratch::<f64>(n, wanted, Par::Seq, Default::default());
+    let mut scratch = MemBuffer::new(needed);
+    let stack = MemStack::new(&mut scratch);
     let mut values = Diag::<f64>::zeros(n);
-    let (vectors, stack) = (vectors.map(Mat::as_mut), MemStack::new(&mut scratch));
+    let vectors = vectors.map(Mat::as_mut);
     evd::self_adjoint_evd(matrix, values.as_mut(), vectors, Par::Seq, stack, Default::default())
         .map_err(unsolved)?;
     Ok(values.column_vector().iter().rev().copied().collect())
@@ -162,19 +161,15 @@ fn decompose(matrix: MatRef<'_, f64>, vectors: Option<&mut Mat<f64>>) -> Result<
 
 /// The singular values of a matrix, greatest first, and their unit left and right vectors as columns.
 pub fn singular_triples(matrix: MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>, Mat<f64>)> {
-    let ((rows, columns), thin) = (matrix.shape(), ComputeSvdVectors::Thin);
-    let mut scratch = MemBuffer::new(svd::svd_scratch::<f64>(
-        rows,
-        columns,
-        thin,
-        thin,
-        Par::Seq,
-        Default::default(),
-    ));
-    let count = rows.min(columns);
-    let (mut values, mut left, mut right) =
-        (Diag::<f64>::zeros(count), Mat::zeros(rows, count), Mat::zeros(columns, count));
+    let (rows, columns) = matrix.shape();
+    let thin = ComputeSvdVectors::Thin;
+    let needed = svd::svd_scratch::<f64>(rows, columns, thin, thin, Par::Seq, Default::default());
+    let mut scratch = MemBuffer::new(needed);
     let stack = MemStack::new(&mut scratch);
+    let count = rows.min(columns);
+    let mut values = Diag::<f64>::zeros(count);
+    let mut left = Mat::zeros(rows, count);
+    let mut right = Mat::zeros(columns, count);
     svd::svd(
         matrix,
         values.as_mut(),

@@ -1,40 +1,56 @@
 #![doc = include_str!("../README.md")]
 
 mod buffer;
-#[doc(hidden)]
-pub mod choice;
-mod control;
-mod error;
-pub mod parallel;
-pub mod simd;
-pub mod stats;
-pub mod stored;
-
-pub use buffer::{Buffer, ensure_memory, ensure_values};
-pub use control::{Control, Progress};
-pub use error::{Error, ErrorKind, Naming, Place, Result, list};
-
 #[cfg(feature = "faer")]
 mod centred;
-#[cfg(feature = "faer")]
-pub mod dense;
+mod control;
 #[cfg(feature = "faer")]
 mod distances;
+mod error;
 #[cfg(feature = "faer")]
 mod metric;
 #[cfg(feature = "faer")]
 mod points;
 #[cfg(feature = "faer")]
 mod square;
-#[cfg(feature = "faer")]
-pub mod triangle;
 
+pub use control::{Control, Progress};
+pub use error::{Error, ErrorKind, Naming, Place, Result};
+#[cfg(feature = "ndarray")]
+pub use ndarray;
 #[cfg(feature = "faer")]
 pub use {
-    centred::Centred,
     distances::{Distances, Storage},
     faer,
-    metric::{Measure, Metric},
+    metric::Metric,
     points::Points,
-    square::{Correlations, Covariance, standardise},
+    square::{Correlations, Covariance},
 };
+
+// The rest is plumbing for the other cairnstat crates, and may change in any release.
+
+#[doc(hidden)]
+pub mod choice;
+#[cfg(feature = "faer")]
+#[doc(hidden)]
+pub mod dense;
+#[doc(hidden)]
+pub mod parallel;
+#[doc(hidden)]
+pub mod simd;
+#[doc(hidden)]
+pub mod stats;
+#[doc(hidden)]
+pub mod stored;
+#[cfg(feature = "faer")]
+#[doc(hidden)]
+pub mod triangle;
+
+#[doc(hidden)]
+pub use {
+    buffer::{Buffer, ensure_memory, ensure_values},
+    error::list,
+};
+#[cfg(feature = "faer")]
+#[doc(hidden)]
+pub use {centred::Centred, metric::Measure, square::standardise};

@@ -55,7 +55,8 @@ pub fn map_stage<T: Send, R: Send>(
     job: impl Fn(T) -> R + Sync + Send,
 ) -> Result<Vec<R>> {
     let pieces: Vec<T> = pieces.into_iter().collect();
-    let (total, started) = (pieces.len(), AtomicUsize::new(0));
+    let total = pieces.len();
+    let started = AtomicUsize::new(0);
     let step = || control.step(stage, started.fetch_add(1, Ordering::Relaxed), total);
     map(work, pieces, |piece| step().map(|()| job(piece))).into_iter().collect()
 }

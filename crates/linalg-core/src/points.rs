@@ -5,11 +5,27 @@ use std::borrow::Cow;
 use faer::MatRef;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Error, ErrorKind, Place, Result, stats};
+use crate::{Error, ErrorKind, Place, Result, ensure_values, stats};
 
 /// Finite numbers with a row per object and a column per variable, and at least one of each.
 ///
-/// It is stored by rows, and borrows input that is laid out so. Serde writes a list of rows.
+/// It is stored by rows, and borrows `f64` input that is laid out so. `f32` input is widened, which is
+/// exact and takes 8 bytes a value. Serde writes a list of rows.
+///
+/// ```
+/// # use cairnstat_linalg_core::{Error, Points};
+/// let points = Points::new(&[0.0, 0.5, 3.0, 4.0], 2)?;
+/// assert_eq!(points.row(1), [3.0, 4.0]);
+///
+/// let embeddings: Vec<f32> = vec![0.0, 0.5, 3.0, 4.0];
+/// assert_eq!(Points::from_f32(&embeddings, 2)?, points);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Each constructor reads the values once. It gives [`ErrorKind::Shape`] unless they make one or more
+/// whole rows, and [`ErrorKind::NotFinite`], with the cell, for a NaN or an infinity.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Points<'a> {
     values: Cow<'a, [f64]>,
@@ -32,6 +48,23 @@ impl<'a> Points<'a> {
         let (low, high) = stats::finite_range(&values)
             .map_err(|at| Error::not_finite(Place::Cell(at / dims, at % dims), values[at]))?;
         Ok(Self { values, dims, magnitude: high.max(-low), categories: Vec::new() })
+    }
+
+    /// [`new`](Self::new) for `f32` values.
+    pub fn from_f32(values: impl Into<Cow<'a, [f32]>>, dims: usize) -> Result<Self> {
+        let values = values.into();
+        Self::widened(values.iter(), values.len(), dims)
+    }
+
+    fn widened<'v>(
+        values: impl Iterator<Item = &'v f32>,
+        count: usize,
+        dims: usize,
+    ) -> Result<Self> {
+        ensure_values(count, 1, "the points as 64-bit numbers")?;
+        let mut wide = Vec::with_capacity(count);
+        wide.extend(values.map(|&value| f64::from(value)));
+        Self::new(wide, dims)
     }
 
     /// Copies and checks rows of equal length.
@@ -62,6 +95,12 @@ impl<'a> Points<'a> {
         Self::new(values.collect::<Vec<_>>(), dims)
     }
 
+    /// [`from_mat`](Self::from_mat) for `f32` values.
+    pub fn from_mat_f32(matrix: MatRef<'a, f32>) -> Result<Self> {
+        let (n, dims) = matrix.shape();
+        Self::widened(matrix.row_iter().flat_map(|row| row.iter()), n.saturating_mul(dims), dims)
+    }
+
     /// Checks an ndarray view, and copies it unless it is in standard layout.
     #[cfg(feature = "ndarray")]
     pub fn from_ndarray(array: ndarray::ArrayView2<'a, f64>) -> Result<Self> {
@@ -71,19 +110,24 @@ impl<'a> Points<'a> {
         }
     }
 
-    /// Marks `columns` as categories, whose whole numbers are codes and not amounts.
+    /// [`from_ndarray`](Self::from_ndarray) for `f32` values.
+    #[cfg(feature = "ndarray")]
+    pub fn from_ndarray_f32(array: ndarray::ArrayView2<'a, f32>) -> Result<Self> {
+        match array.to_slice() {
+            Some(values) => Self::from_f32(values, array.ncols()),
+            None => Self::widened(array.iter(), array.len(), array.ncols()),
+        }
+    }
+
+    /// Marks `columns` as categories, whose whole numbers are codes and not amounts. Fails if one is
+    /// not a column of whole numbers.
     pub fn with_categories(self, columns: Vec<usize>) -> Result<Self> {
-        if let Some(&j) = columns
-            .iter()
-            .find(|&&j| j >= self.dims || self.column(j).any(|code| code.fract() != 0.0))
-        {
+        let holds_codes =
+            |j: usize| j < self.dims && self.column(j).all(|code| code.fract() == 0.0);
+        if let Some(&j) = columns.iter().find(|&&j| !holds_codes(j)) {
             let problem = "it is not a column of whole numbers";
-            return Err(Error::new(
-                ErrorKind::OutOfRange,
-                Place::Column(j),
-                problem,
-                "number its categories 0, 1, 2 and so on",
-            ));
+            let remedy = "number its categories 0, 1, 2 and so on";
+            return Err(Error::new(ErrorKind::OutOfRange, Place::Column(j), problem, remedy));
         }
         Ok(Self { categories: columns, ..self })
     }

@@ -81,12 +81,12 @@ pub fn exp_of_negative<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     let power = shifted - ROUND;
     let rest = power.mul_add(-LN_2[1], power.mul_add(-LN_2[0], x));
     let zero = f64x8::splat(x.token(), 0.0);
-    let (mut series, mut coefficient) = (zero, 1.0 / 6_227_020_800.0);
+    // Taylor's series by Horner's rule, from the coefficient 1 / 13! down.
+    let mut series = zero;
+    let mut coefficient = 1.0 / 6_227_020_800.0;
     for k in (0..=13).rev() {
-        (series, coefficient) = (
-            series.mul_add(rest, if k < 2 { 1.0 } else { coefficient }),
-            coefficient * f64::from(k),
-        );
+        series = series.mul_add(rest, if k < 2 { 1.0 } else { coefficient });
+        coefficient *= f64::from(k);
     }
     x.simd_lt(-707.0).select(zero, f64x8::from_bits(series.to_bits() + (shifted.to_bits() << 52)))
 }

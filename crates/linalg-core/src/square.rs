@@ -12,6 +12,7 @@ pub(crate) const ROUNDING: f64 = 5e-7;
 
 impl Points<'_> {
     /// Fails unless the table has as many rows as columns. `what` names the matrix in the error.
+    #[doc(hidden)]
     pub fn require_square(&self, what: &str) -> Result<()> {
         if self.n() == self.dims() {
             return Ok(());
@@ -23,6 +24,7 @@ impl Points<'_> {
     }
 
     /// Fails unless the diagonal of a square table is 0, up to rounding.
+    #[doc(hidden)]
     pub fn require_zero_diagonal(&self) -> Result<()> {
         let Some(i) = (0..self.n()).find(|&i| self.row(i)[i].abs() > ROUNDING * self.magnitude())
         else {
@@ -44,23 +46,29 @@ pub(crate) fn require_symmetric(
 ) -> Result<()> {
     // Square tiles keep the transposed reads in cache.
     const TILE: usize = 64;
+    #[derive(Default)]
+    struct Mismatch {
+        gap: f64,
+        i: usize,
+        j: usize,
+    }
     let n = matrix.nrows();
     let worst_in_band = parallel::map(n * n, parallel::ranges(n, TILE), |rows| {
-        let mut worst = (0.0, 0, 0);
+        let mut worst = Mismatch::default();
         for columns in parallel::ranges(n, TILE).skip(rows.start / TILE) {
             for i in rows.clone() {
                 for j in columns.start.max(i + 1)..columns.end {
                     let gap = (matrix[(i, j)] - matrix[(j, i)]).abs();
-                    if gap > worst.0 && gap > ROUNDING * size(i, j) {
-                        worst = (gap, i, j);
+                    if gap > worst.gap && gap > ROUNDING * size(i, j) {
+                        worst = Mismatch { gap, i, j };
                     }
                 }
             }
         }
         worst
     });
-    match worst_in_band.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((gap, i, j)) if gap > 0.0 => {
+    match worst_in_band.into_iter().max_by(|a, b| a.gap.total_cmp(&b.gap)) {
+        Some(Mismatch { gap, i, j }) if gap > 0.0 => {
             let (there, back) = (matrix[(i, j)], matrix[(j, i)]);
             let problem =
                 format!("the matrix is not symmetric: {there} one way and {back} the other");
@@ -76,6 +84,11 @@ pub struct Correlations(Mat<f64>);
 
 impl Correlations {
     /// Checks a square table. Errors of rounding size are mended.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Shape`] if it is not square, [`ErrorKind::Asymmetric`] with the worst pair, and
+    /// [`ErrorKind::OutOfRange`] for an entry outside -1 to 1 or a diagonal that is not 1.
     pub fn new(matrix: &Points) -> Result<Self> {
         matrix.require_square("correlation")?;
         if let Some(i) = (0..matrix.n()).find(|&i| (matrix.row(i)[i] - 1.0).abs() > ROUNDING) {
@@ -100,14 +113,12 @@ impl Correlations {
             let value = matrix[(i, j)].midpoint(matrix[(j, i)]) / (deviations[i] * deviations[j]);
             if value.abs() > 1.0 + ROUNDING {
                 let problem = format!("the correlation is {value}, outside -1 to 1");
-                return Err(Error::new(
-                    ErrorKind::OutOfRange,
-                    Place::Pair(i, j),
-                    problem,
-                    "correct the entry",
-                ));
+                let remedy = "correct the entry";
+                return Err(Error::new(ErrorKind::OutOfRange, Place::Pair(i, j), problem, remedy));
             }
-            (rho[(i, j)], rho[(j, i)]) = (value.clamp(-1.0, 1.0), value.clamp(-1.0, 1.0));
+            let value = value.clamp(-1.0, 1.0);
+            rho[(i, j)] = value;
+            rho[(j, i)] = value;
         }
         Ok(Self(rho))
     }
@@ -135,6 +146,14 @@ impl Correlations {
 }
 
 /// A covariance matrix, held as standard deviations and correlations so that no scale overflows.
+///
+/// ```
+/// # use cairnstat_linalg_core::{Covariance, Error, Points};
+/// let covariance = Covariance::new(&Points::from_rows(&[[4.0, 3.0], [3.0, 9.0]])?)?;
+/// assert_eq!(covariance.deviations(), [2.0, 3.0]);
+/// assert_eq!(covariance.correlations().column(0), [1.0, 0.5]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Covariance {
     deviations: Vec<f64>,
@@ -143,7 +162,12 @@ pub struct Covariance {
 }
 
 impl Covariance {
-    /// Checks a square table of covariances. Every variance must be positive.
+    /// Checks a square table of covariances. It need not be positive definite.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Degenerate`], with the column, for a variance that is not positive, and otherwise
+    /// those of [`Correlations::new`].
     pub fn new(matrix: &Points) -> Result<Self> {
         matrix.require_square("covariance")?;
         let deviation = |i: usize| match matrix.row(i)[i] {
@@ -160,7 +184,12 @@ impl Covariance {
         })
     }
 
-    /// The sample covariance of the columns, dividing by `n - 1`. A constant column is an error.
+    /// The sample covariance of the columns, dividing by `n - 1`. Takes `O(n dims^2)` time.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Shape`] for a single row, and [`ErrorKind::Degenerate`], with the column, for one
+    /// that is constant.
     pub fn of_columns(observations: &Points) -> Result<Self> {
         Self::of_columns_with(observations, &Control::default())
     }
@@ -198,26 +227,23 @@ impl Covariance {
 
     /// The matrix itself. Fails if its entries leave the range of `f64`.
     pub fn to_points(&self) -> Result<Points<'static>> {
-        let (n, deviations) = (self.deviations.len(), &self.deviations);
+        let deviations = &self.deviations;
+        let n = deviations.len();
         if !deviations.iter().all(|deviation| (deviation * deviation).is_normal()) {
             return Err(Error::overflow("a variance"));
         }
         ensure_values(n * n, 1, "the covariance")?;
         let mut values = Vec::with_capacity(n * n);
         for (i, own) in deviations.iter().enumerate() {
-            values.extend(
-                self.correlations
-                    .column(i)
-                    .iter()
-                    .zip(deviations)
-                    .map(|(rho, other)| rho * (own * other)),
-            );
+            let others = self.correlations.column(i).iter().zip(deviations);
+            values.extend(others.map(|(rho, other)| rho * (own * other)));
         }
         Points::new(values, n)
     }
 
     /// The covariance in which each variable keeps the share `kept` of its variance, and of its
     /// covariances, and gets the variance `added`, in multiples of `unit` squared.
+    #[doc(hidden)]
     #[must_use]
     pub fn diluted(mut self, kept: f64, added: f64, unit: f64) -> Self {
         let dilute = |deviation: &mut f64| {
@@ -270,21 +296,23 @@ pub fn standardise(column: &mut [f64], j: usize) -> Result<(f64, f64)> {
 
 /// The standard deviation of column `j`, whose `n` values have this `length` about their `mean`.
 fn deviation(n: usize, mean: f64, length: f64, j: usize) -> Result<f64> {
-    match length / (n as f64 - 1.0).sqrt() {
-        _ if n < 2 => Err(Error::new(
+    if n < 2 {
+        let problem = "one value has no variance";
+        return Err(Error::new(
             ErrorKind::Shape,
             Place::Column(j),
-            "one value has no variance",
+            problem,
             "supply at least 2 rows",
-        )),
-        deviation if !(deviation + mean).is_finite() => {
-            Err(Error::overflow("the variance").at(Place::Column(j)))
-        }
-        deviation if stats::is_rounding_noise(deviation, mean.abs()) => {
-            Err(no_variance(j, "it is constant, so it has zero variance".into()))
-        }
-        deviation => Ok(deviation),
+        ));
     }
+    let deviation = length / (n as f64 - 1.0).sqrt();
+    if !(deviation + mean).is_finite() {
+        return Err(Error::overflow("the variance").at(Place::Column(j)));
+    }
+    if stats::is_rounding_noise(deviation, mean.abs()) {
+        return Err(no_variance(j, "it is constant, so it has zero variance".into()));
+    }
+    Ok(deviation)
 }
 
 /// Multiplies each entry by its row's and its column's factor, and keeps the matrix one of correlations.

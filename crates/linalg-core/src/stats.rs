@@ -30,10 +30,13 @@ fn piece_range<S: Simd>(simd: S, values: &[f64]) -> Option<(f64, f64)> {
     let (blocks, rest) = values.as_chunks::<8>();
     let rest = load_padded(simd, rest, values[0]);
     // Zero times a value is zero unless the value is NaN or infinite.
-    let (mut low, mut high, mut zero) = (rest, rest, rest * 0.0);
+    let mut zero = rest * 0.0;
+    let (mut low, mut high) = (rest, rest);
     for block in blocks {
         let block = f64x8::load_array_ref(simd, block);
-        (low, high, zero) = (low.min(block), high.max(block), block.mul_add(0.0, zero));
+        low = low.min(block);
+        high = high.max(block);
+        zero = block.mul_add(0.0, zero);
     }
     (zero.reduce_sum() == 0.0).then(|| (low.reduce_min(), high.reduce_max()))
 }
@@ -56,6 +59,7 @@ pub fn unit_scale(magnitude: f64) -> f64 {
 /// The power of two that brings `magnitude` as high as sums of squares allow. Squares of values
 /// down to 1e-280 of `magnitude` then stay clear of underflow.
 pub fn square_scale(magnitude: f64) -> f64 {
+    // Squares are then near 2^880, which leaves a factor of 2^143 for sums and cluster sizes.
     scale_to(magnitude, 440)
 }
 
@@ -78,10 +82,13 @@ pub fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
 
 /// The sum of products of two slices.
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let (a_blocks, a_rest) = a.as_chunks::<8>();
+    let (b_blocks, b_rest) = b.as_chunks::<8>();
     let mut sums = [0.0; 8];
     for (a, b) in a_blocks.iter().zip(b_blocks) {
-        (0..8).for_each(|lane| sums[lane] += a[lane] * b[lane]);
+        for lane in 0..8 {
+            sums[lane] += a[lane] * b[lane];
+        }
     }
     sums.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
 }
@@ -91,17 +98,23 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 pub fn centre(values: &mut [f64]) -> f64 {
     let first = values.first().copied().unwrap_or(0.0);
     let shift = sum_of(values, |value| value - first) / values.len().max(1) as f64;
-    values.iter_mut().for_each(|value| *value = (*value - first) - shift);
+    for value in values {
+        *value = (*value - first) - shift;
+    }
     first + shift
 }
 
 /// Scales `values` to length 1, and returns the length they had. Zeros stay zeros.
 pub fn normalise(values: &mut [f64]) -> f64 {
     let scale = unit_scale(magnitude(values));
-    values.iter_mut().for_each(|value| *value *= scale);
+    for value in values.iter_mut() {
+        *value *= scale;
+    }
     let length = dot(values, values).sqrt();
     if length > 0.0 {
-        values.iter_mut().for_each(|value| *value /= length);
+        for value in values {
+            *value /= length;
+        }
     }
     length / scale
 }
@@ -115,9 +128,13 @@ pub fn is_rounding_noise(spread: f64, size: f64) -> bool {
 pub fn ranks(values: &[f64]) -> Vec<f64> {
     let mut order: Vec<usize> = (0..values.len()).collect();
     order.sort_unstable_by(|&a, &b| values[a].total_cmp(&values[b]));
-    let (mut ranks, mut below) = (vec![0.0; values.len()], 0);
+    let mut ranks = vec![0.0; values.len()];
+    let mut below = 0;
     for ties in order.chunk_by(|&a, &b| values[a] == values[b]) {
-        ties.iter().for_each(|&i| ranks[i] = below as f64 + (ties.len() - 1) as f64 / 2.0);
+        let rank = below as f64 + (ties.len() - 1) as f64 / 2.0;
+        for &i in ties {
+            ranks[i] = rank;
+        }
         below += ties.len();
     }
     ranks

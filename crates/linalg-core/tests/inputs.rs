@@ -2,7 +2,8 @@
 
 use cairnstat_linalg_core::faer::{Mat, MatRef};
 use cairnstat_linalg_core::{
-    Correlations, Covariance, Distances, ErrorKind, Metric, Place, Points, stats,
+    Correlations, Covariance, Distances, ErrorKind, Metric, Place, Points, parallel, stats,
+    triangle,
 };
 use cairnstat_testkit::generate::Shape;
 use cairnstat_testkit::reference::{density::spread, distance};
@@ -135,17 +136,51 @@ fn covariances_are_right_in_blocks_and_whole() {
 
 #[test]
 fn a_triangle_unfolds_and_folds_across_tiles() {
-    for n in [1, 2, 5, 63, 64, 65, 131] {
-        let (condensed, mut square) = (Shape::Uniform.values(n * (n - 1) / 2, 1), vec![0.0; n * n]);
-        for (band, rows) in
-            square.chunks_mut(7 * n).zip(cairnstat_linalg_core::parallel::ranges(n, 7))
-        {
-            cairnstat_linalg_core::triangle::unfold(n, &condensed, rows, band, n, |d| d);
+    // The largest is unfolded on threads.
+    for n in [1, 2, 5, 63, 64, 65, 131, 370] {
+        let condensed = Shape::Uniform.values(n * (n - 1) / 2, 1);
+        let expected = distance::square(&condensed).concat();
+        let mut in_odd_bands = vec![0.0; n * n];
+        for (band, rows) in in_odd_bands.chunks_mut(7 * n).zip(parallel::ranges(n, 7)) {
+            triangle::unfold(n, &condensed, rows, band, n, |d| d);
         }
-        assert_eq!(square, cairnstat_testkit::reference::distance::square(&condensed).concat());
-        assert_eq!(
-            Distances::from_square(&Points::new(square, n).unwrap()).unwrap().values(),
-            condensed
-        );
+        assert_eq!(in_odd_bands, expected);
+
+        let square = Distances::condensed(&condensed).unwrap().to_square().unwrap();
+        assert_eq!(square.values(), expected);
+        assert_eq!(Distances::from_square(&square).unwrap().values(), condensed);
     }
+}
+
+#[test]
+fn a_clone_copies_distances_only_if_they_are_owned() {
+    // The larger is mapped, and the smaller on the heap.
+    for n in [4, 1100] {
+        let owned = Distances::from_fn(n, |i, j| (i * n + j) as f64).unwrap();
+        let copy = owned.clone();
+        assert!(copy.values() == owned.values() && !copy.is_borrowed());
+        assert_ne!(copy.values().as_ptr(), owned.values().as_ptr());
+        assert_eq!(Distances::from(&owned).clone().values().as_ptr(), owned.values().as_ptr());
+    }
+}
+
+#[test]
+fn f32_points_are_widened_exactly_in_any_layout_and_checked() {
+    let mut values = [0.1, f32::MAX, -3.0, 1e-45, 5.0, 6.0];
+    let wide = values.map(f64::from);
+    let by_rows = Points::new(&wide, 2).unwrap();
+    let transposed = Points::from_mat(by_rows.as_mat().transpose()).unwrap();
+    assert_eq!(Points::from_f32(&values, 2).unwrap(), by_rows);
+    assert_eq!(Points::from_f32(values.to_vec(), 2).unwrap(), by_rows);
+
+    let matrix = MatRef::from_row_major_slice(&values, 3, 2);
+    assert_eq!(Points::from_mat_f32(matrix).unwrap(), by_rows);
+    assert_eq!(Points::from_mat_f32(matrix.transpose()).unwrap(), transposed);
+    let array = ndarray::ArrayView2::from_shape((3, 2), &values).unwrap();
+    assert_eq!(Points::from_ndarray_f32(array).unwrap(), by_rows);
+    assert_eq!(Points::from_ndarray_f32(array.t()).unwrap(), transposed);
+
+    assert_eq!(Points::from_f32(&values, 4).unwrap_err().kind(), ErrorKind::Shape);
+    values[3] = f32::NAN;
+    assert_eq!(Points::from_f32(&values, 2).unwrap_err().place(), &Place::Cell(1, 1));
 }

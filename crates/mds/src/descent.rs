@@ -1,4 +1,4 @@
-//! L-BFGS that falls back on a safe gradient step, and never lets the value rise.
+//! L-BFGS (Liu and Nocedal, 1989) that falls back on a safe gradient step, and never lets the value rise.
 
 use std::collections::VecDeque;
 
@@ -7,8 +7,12 @@ use cairnstat_linalg_core::{Control, Result};
 
 use crate::MapOptions;
 
-/// Past steps that shape the next.
+/// Past steps that shape the next. Each takes two vectors, and 3 to 20 is usual.
 const MEMORY: usize = 8;
+/// Armijo's condition, at its usual value: a step must gain this share of what the slope promises.
+const SUFFICIENT_DECREASE: f64 = 1e-4;
+/// A raw stress of this share of the squared distances is rounding: they are then right to 13 digits.
+pub(crate) const PERFECT_SHARE: f64 = 1e-26;
 
 /// A misfit to be minimised.
 pub(crate) trait Function {
@@ -19,7 +23,7 @@ pub(crate) trait Function {
     fn perfect(&self) -> f64;
 
     /// For each coordinate, the multiple of the gradient that is a safe step from `x`. For stress
-    /// that is SMACOF's Guttman transform.
+    /// that is the Guttman transform of SMACOF (de Leeuw, 1977).
     fn safe_steps(&self, x: &[f64]) -> Vec<f64>;
 }
 
@@ -44,10 +48,14 @@ pub(crate) fn descend(
     options: &MapOptions,
     control: &Control,
 ) -> Result<Run> {
-    let (mut gradient, mut next_gradient, mut next) = (x.clone(), x.clone(), x.clone());
-    let (mut value, safe_steps) = (function.evaluate(&x, &mut gradient), function.safe_steps(&x));
+    let mut gradient = x.clone();
+    let mut next_gradient = x.clone();
+    let mut next = x.clone();
+    let mut value = function.evaluate(&x, &mut gradient);
+    let safe_steps = function.safe_steps(&x);
     let mut history: VecDeque<Step> = VecDeque::new();
-    let (mut iterations, mut slow_steps) = (0, 0);
+    let mut iterations = 0;
+    let mut slow_steps = 0;
     while slow_steps < 2 && value > function.perfect() && iterations < options.max_iterations {
         control.step("the map", iterations, options.max_iterations)?;
         let direction = direction(&gradient, &history, &safe_steps);
@@ -57,17 +65,20 @@ pub(crate) fn descend(
         let mut accepted = None;
         for length in (0..tries).map(|shortened| 0.3f64.powi(shortened)) {
             control.quiet().step("the map", iterations, options.max_iterations)?;
-            next.iter_mut()
-                .zip(x.iter().zip(&direction))
-                .for_each(|(next, (x, along))| *next = x + length * along);
+            for (next, (x, along)) in next.iter_mut().zip(x.iter().zip(&direction)) {
+                *next = x + length * along;
+            }
             let next_value = function.evaluate(&next, &mut next_gradient);
-            if next_value < value + 1e-4 * length * slope.min(0.0) {
+            if next_value < value + SUFFICIENT_DECREASE * length * slope.min(0.0) {
                 accepted = Some(next_value);
                 break;
             }
         }
         let Some(next_value) = accepted else {
-            slow_steps = if history.is_empty() { 2 } else { slow_steps };
+            if history.is_empty() {
+                // Not even the safe step gains, so this is a minimum.
+                slow_steps = 2;
+            }
             history.clear();
             continue;
         };
@@ -76,7 +87,8 @@ pub(crate) fn descend(
             if value - next_value < options.tolerance * value { slow_steps + 1 } else { 0 };
         std::mem::swap(&mut x, &mut next);
         std::mem::swap(&mut gradient, &mut next_gradient);
-        (value, iterations) = (next_value, iterations + 1);
+        value = next_value;
+        iterations += 1;
     }
     Ok(Run { x, value, iterations, converged: slow_steps >= 2 || value <= function.perfect() })
 }
@@ -97,22 +109,27 @@ fn remember(history: &mut VecDeque<Step>, moved: Vec<f64>, change: Vec<f64>) {
 /// The two-loop recursion. Without history it is the safe step.
 fn direction(gradient: &[f64], history: &VecDeque<Step>, safe_steps: &[f64]) -> Vec<f64> {
     let add = |to: &mut [f64], factor: f64, vector: &[f64]| {
-        to.iter_mut().zip(vector).for_each(|(sum, x)| *sum += factor * x)
+        for (sum, x) in to.iter_mut().zip(vector) {
+            *sum += factor * x;
+        }
     };
     let mut direction: Vec<f64> = gradient.iter().map(|slope| -slope).collect();
-    let mut shares = [0.0; MEMORY];
-    for (step, share) in history.iter().zip(&mut shares) {
-        *share = dot(&step.moved, &direction) / step.curvature;
-        add(&mut direction, -*share, &step.change);
+    let mut alphas = [0.0; MEMORY];
+    for (step, alpha) in history.iter().zip(&mut alphas) {
+        *alpha = dot(&step.moved, &direction) / step.curvature;
+        add(&mut direction, -*alpha, &step.change);
     }
+    // The first guess at the inverse Hessian is the safe steps, scaled to the latest curvature.
     let stiffness = |step: &Step| {
         step.change.iter().zip(safe_steps).map(|(change, safe)| change * change * safe).sum::<f64>()
     };
     let length = history.front().map_or(1.0, |step| step.curvature / stiffness(step));
-    direction.iter_mut().zip(safe_steps).for_each(|(along, safe)| *along *= length * safe);
-    for (step, share) in history.iter().zip(shares).rev() {
-        let correction = share - dot(&step.change, &direction) / step.curvature;
-        add(&mut direction, correction, &step.moved);
+    for (along, safe) in direction.iter_mut().zip(safe_steps) {
+        *along *= length * safe;
+    }
+    for (step, alpha) in history.iter().zip(alphas).rev() {
+        let beta = dot(&step.change, &direction) / step.curvature;
+        add(&mut direction, alpha - beta, &step.moved);
     }
     direction
 }

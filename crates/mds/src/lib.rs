@@ -17,22 +17,29 @@ mod weighted;
 
 pub use asymmetric::{
     AltitudeMap, Asymscal, Directed, Mean, SkewAnalysis, SkewPlane, asymmetric, asymmetric_with,
-    asymscal, constantine_gower,
+    asymscal, asymscal_with, constantine_gower, constantine_gower_with,
 };
 pub use cairnstat_linalg_core::{
-    Control, Distances, Error, ErrorKind, Metric, Place, Points, Result, faer,
+    Control, Distances, Error, ErrorKind, Metric, Naming, Place, Points, Progress, Result, Storage,
+    faer,
 };
-pub use map::{Fit, Map, Spectrum, Stress, Warning};
-pub use options::{Correction, MapOptions, Method, Model, Ties};
-pub use overlay::{Overlay, overlay, overlay_of_some, overlay_with};
+pub use map::{Map, MapFit, MapWarning, Spectrum, Stress};
+pub use options::{Correction, MapOptions, Model, Scaling, Ties};
+pub use overlay::{Overlay, overlay, overlay_of_some, overlay_of_some_with, overlay_with};
 pub use procrustes::{Alignment, procrustes, procrustes_with};
-pub use pseudo_points::{PseudoMethod, PseudoPoint, partition, pseudo_points, replacement};
+pub use pseudo_points::{
+    PseudoMethod, PseudoPoint, partition, pseudo_points, pseudo_points_with, replacement,
+    replacement_with,
+};
 pub use weighted::Weighted;
 
 use self::stress::Given;
 
-/// Classical (Torgerson) scaling into `dims` dimensions: the leading eigenvectors of the
-/// double-centred squared distances. Needs `O(n dims)` memory above 1,000 objects.
+/// Classical scaling into `dims` dimensions: the leading eigenvectors of the double-centred squared
+/// distances (Torgerson, 1952). It is also called principal coordinates analysis (Gower, 1966).
+///
+/// Up to 1,000 objects every eigenvalue is found, in `O(n^3)` time and `O(n^2)` memory. Above that, an
+/// iteration takes `O(n^2 dims)` time a step, and `O(n dims)` memory.
 ///
 /// ```
 /// use cairnstat_mds::{Distances, classical};
@@ -41,29 +48,81 @@ use self::stress::Given;
 /// assert!((map.coordinates.row(2)[0] - 3.0).abs() < 1e-12);
 /// # Ok::<(), cairnstat_mds::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// If `dims` is not from 1 to 1,000, or the memory is not free. Distances that are not Euclidean, or
+/// that fill fewer axes, give a [`MapWarning`].
 pub fn classical(distances: &Distances, dims: usize) -> Result<Map> {
-    map_with(distances, &MapOptions::default().dims(dims), &Control::default())
+    map(distances, Scaling::Classical, dims)
 }
 
 /// Metric scaling: the map whose distances differ least, in squares, from those given.
+///
+/// It minimises the raw stress of SMACOF (de Leeuw, 1977), but by L-BFGS, and keeps the best of
+/// several starts. An iteration takes `O(n^2 dims)` time. Memory is `O(n dims)`, and 17 MB for the starts.
+///
+/// ```
+/// use cairnstat_mds::{Distances, metric};
+///
+/// // Four objects all 1 apart do not fit in a plane. A square comes closest.
+/// let map = metric(&Distances::condensed(&[1.0; 6])?, 2)?;
+/// assert!(map.stress().is_some_and(|fit| (fit.stress - 0.17).abs() < 0.01));
+/// # Ok::<(), cairnstat_mds::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If `dims` is not from 1 to 1,000, or the memory is not free. Reaching the limit of iterations gives
+/// a [`MapWarning`].
 pub fn metric(distances: &Distances, dims: usize) -> Result<Map> {
-    map_with(
-        distances,
-        &MapOptions::default().method(Method::Metric).dims(dims),
-        &Control::default(),
-    )
+    map(distances, Scaling::Metric, dims)
 }
 
-/// Nonmetric scaling: the map whose distances best keep the order of those given.
+/// Nonmetric scaling: the map whose distances best keep the order of those given (Kruskal, 1964).
+///
+/// It sorts the pairs once, and keeps the best of several starts. An iteration takes `O(n^2 dims)`
+/// time, and sorts any tied pairs again. Memory is at most 64 bytes a pair, and 17 MB for the starts.
+///
+/// ```
+/// use cairnstat_mds::{Distances, nonmetric};
+///
+/// // Squares of the distances along a line are in the same order as those.
+/// let squares = Distances::from_fn(6, |i, j| (i as f64 - j as f64).powi(2))?;
+/// assert!(nonmetric(&squares, 1)?.stress().is_some_and(|fit| fit.stress < 1e-6));
+/// # Ok::<(), cairnstat_mds::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If `dims` is not from 1 to 1,000, or the memory is not free. Groups that collapse to points give a
+/// [`MapWarning`].
 pub fn nonmetric(distances: &Distances, dims: usize) -> Result<Map> {
-    map_with(
-        distances,
-        &MapOptions::default().method(Method::Nonmetric).dims(dims),
-        &Control::default(),
-    )
+    map(distances, Scaling::Nonmetric, dims)
 }
 
-/// A map of `distances` by any method, with settings, progress and cancellation.
+/// [`classical()`], [`metric`] or [`nonmetric`], as `method` says. See those for the costs and errors.
+pub fn map(distances: &Distances, method: Scaling, dims: usize) -> Result<Map> {
+    map_with(distances, &MapOptions::default().method(method).dims(dims), &Control::default())
+}
+
+/// [`map()`] with settings, progress and cancellation.
+///
+/// ```
+/// use cairnstat_mds::{Control, Distances, MapOptions, Model, Progress, Scaling, map_with};
+///
+/// let distances = Distances::condensed(&[3.0, 4.0, 5.0])?;
+/// let options = MapOptions::default().method(Scaling::Metric).model(Model::Sammon);
+/// let report = |progress: Progress| println!("{}: {}", progress.stage, progress.done);
+/// let map = map_with(&distances, &options, &Control::default().on_progress(&report))?;
+/// assert!(map.stress().is_some_and(|fit| fit.converged));
+/// # Ok::<(), cairnstat_mds::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If a setting is out of range or does not apply to the method, if `landmarks` is set, if the memory
+/// is not free, or if the call is cancelled.
 pub fn map_with(distances: &Distances, options: &MapOptions, control: &Control) -> Result<Map> {
     options.check()?;
     if options.landmarks.is_some() {
@@ -74,35 +133,77 @@ pub fn map_with(distances: &Distances, options: &MapOptions, control: &Control) 
         ));
     }
     match options.method {
-        Method::Classical => classical::from_distances(distances, options, control),
-        Method::Metric | Method::Nonmetric => {
+        Scaling::Classical => classical::from_distances(distances, options, control),
+        Scaling::Metric | Scaling::Nonmetric => {
             stress::fit(Given { distances, weights: None }, options, control)
         }
     }
 }
 
 /// A metric or nonmetric map of distances with weights, or with missing pairs.
+///
+/// It costs as [`metric`] or [`nonmetric`] does, and up to 48 bytes a pair more.
+///
+/// ```
+/// use cairnstat_mds::{Scaling, Weighted, map_weighted};
+///
+/// // Objects at 0, 1, 3 and 7 on a line. The distance between the ends is not known.
+/// let known = Weighted::new(&[1.0, 3.0, f64::NAN, 2.0, 6.0, 4.0], None)?;
+/// let line = map_weighted(&known, Scaling::Metric, 1)?.coordinates;
+/// assert!((line.row(3)[0] - line.row(0)[0] - 7.0).abs() < 1e-9);
+/// # Ok::<(), cairnstat_mds::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If `method` is classical, and otherwise as [`map_with`].
+pub fn map_weighted(distances: &Weighted, method: Scaling, dims: usize) -> Result<Map> {
+    let options = MapOptions::default().method(method).dims(dims);
+    map_weighted_with(distances, &options, &Control::default())
+}
+
+/// [`map_weighted`] with settings, progress and cancellation.
 pub fn map_weighted_with(
     distances: &Weighted,
     options: &MapOptions,
     control: &Control,
 ) -> Result<Map> {
     options.check()?;
-    if options.method == Method::Classical {
-        return Err(Error::setting(
+    let given = Given { distances: &distances.distances, weights: Some(&distances.weights) };
+    match options.method {
+        Scaling::Metric | Scaling::Nonmetric => stress::fit(given, options, control),
+        Scaling::Classical => Err(Error::setting(
             "method",
             "a classical map cannot have weights or missing pairs",
             "use metric or nonmetric",
-        ));
+        )),
     }
-    stress::fit(
-        Given { distances: &distances.distances, weights: Some(&distances.weights) },
-        options,
-        control,
-    )
 }
 
-/// A map of the rows of `points`. A classical map of Euclidean distances needs no matrix of them.
+/// A map of the rows of `points`, by their distances under `metric`.
+///
+/// A classical map of Euclidean distances is the principal components, and needs no matrix of distances:
+/// for `p` columns it takes `O(n p min(n, p))` time. Any other first stores 8 bytes a pair, unless
+/// [`map_points_with`] is given [`landmarks`](MapOptions::landmarks) (de Silva and Tenenbaum, 2004).
+///
+/// ```
+/// use cairnstat_mds::{Metric, Points, Scaling, map_points};
+///
+/// let points = Points::from_rows(&[[0.0, 0.0, 1.0], [4.0, 0.0, 1.0], [0.0, 3.0, 1.0]])?;
+/// let map = map_points(&points, Metric::Euclidean, Scaling::Classical, 2)?;
+/// assert_eq!(map.spectrum().and_then(|spectrum| spectrum.rank), Some(2));
+/// # Ok::<(), cairnstat_mds::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If `metric` does not suit the points, and otherwise as [`map()`].
+pub fn map_points(points: &Points, metric: Metric, method: Scaling, dims: usize) -> Result<Map> {
+    let options = MapOptions::default().method(method).dims(dims);
+    map_points_with(points, metric, &options, &Control::default())
+}
+
+/// [`map_points`] with settings, progress and cancellation.
 pub fn map_points_with(
     points: &Points,
     metric: Metric,
@@ -113,7 +214,7 @@ pub fn map_points_with(
     if let Some(count) = options.landmarks {
         return classical::landmark::fit(points, metric, count, options, control);
     }
-    if options.method == Method::Classical && classical::is_euclidean(points, metric) {
+    if options.method == Scaling::Classical && classical::is_euclidean(points, metric) {
         return classical::from_points(points, options, control);
     }
     let distances =

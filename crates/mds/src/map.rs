@@ -18,16 +18,17 @@ checked_serde! {
         /// coordinate of greatest magnitude is positive.
         pub coordinates: Points<'static>,
         /// How well it fits.
-        pub fit: Fit,
+        pub fit: MapFit,
         /// What the user should know.
-        pub warnings: Vec<Warning>,
+        pub warnings: Vec<MapWarning>,
     }
 }
 
 /// How a map fits its distances.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Fit {
+#[non_exhaustive]
+pub enum MapFit {
     /// The fit of a classical map.
     Spectrum(Spectrum),
     /// The fit of a metric or nonmetric map.
@@ -95,7 +96,7 @@ pub struct Stress {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Warning {
+pub enum MapWarning {
     /// The iteration limit came before convergence.
     NotConverged {
         /// The limit.
@@ -126,65 +127,74 @@ pub enum Warning {
     UnusedSeed,
 }
 
-impl Warning {
-    /// The message, with objects named by `name`.
-    pub fn describe(&self, name: impl Fn(usize) -> String) -> String {
-        match self {
-            Self::Outlying { objects } => Self::outlying(objects.iter().copied().map(name)),
-            other => other.to_string(),
-        }
-    }
-
-    fn outlying(names: impl Iterator<Item = String>) -> String {
-        let names = list(names, ", ");
-        format!("the other objects collapsed for being far from {names}; map them alone")
-    }
-}
-
-impl fmt::Display for Warning {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl MapWarning {
+    /// What is amiss, with objects named by `name`.
+    pub fn problem(&self, name: impl Fn(usize) -> String) -> String {
         match self {
             Self::NotConverged { iterations } => {
-                write!(f, "the map was still improving at the limit of {iterations} iterations")
+                format!("the map was still improving at the limit of {iterations} iterations")
             }
-            Self::NegativeEigenvalues { share_of_first } => write!(
-                f,
+            Self::NegativeEigenvalues { share_of_first } => format!(
                 "the distances are not Euclidean: the lowest eigenvalue is negative, and {:.0}% as large as the first",
                 100.0 * share_of_first
             ),
             Self::EmptyAxes { filled } => {
-                write!(f, "the data fill only {filled} of the axes; the rest are 0")
+                format!("the data fill only {filled} of the axes; the rest are 0")
             }
             Self::ArbitraryLastAxis => {
-                write!(f, "the last axis ties with the next, so another map fits equally well")
+                "the last axis ties with the next, so another map fits equally well".into()
             }
-            Self::Degenerate => write!(
-                f,
-                "the solution is degenerate: groups have collapsed to points, so its low stress means little; map each group alone, or use the metric method"
-            ),
+            Self::Degenerate => {
+                "the solution is degenerate: groups have collapsed to points, so its low stress means little".into()
+            }
             Self::NoAltitudes => {
-                write!(f, "the distances have no net direction, so every altitude is 0")
+                "the distances have no net direction, so every altitude is 0".into()
             }
             Self::Outlying { objects } => {
-                let rows = objects.iter().map(|row| format!("row {row}"));
-                f.write_str(&Self::outlying(rows))
+                let names = list(objects.iter().copied().map(name), ", ");
+                format!("the other objects collapsed for being far from {names}")
             }
-            Self::UnusedSeed => write!(
-                f,
-                "the seed had no effect: only landmarks, and starts after the first, are random"
-            ),
+            Self::UnusedSeed => {
+                "the seed had no effect: only landmarks, and starts after the first, are random".into()
+            }
+        }
+    }
+
+    /// What to do about it, if there is any advice.
+    pub fn remedy(&self) -> Option<&'static str> {
+        match self {
+            Self::Degenerate => Some("map each group alone, or use the metric method"),
+            Self::Outlying { .. } => Some("map them alone"),
+            Self::NotConverged { .. }
+            | Self::NegativeEigenvalues { .. }
+            | Self::EmptyAxes { .. }
+            | Self::ArbitraryLastAxis
+            | Self::NoAltitudes
+            | Self::UnusedSeed => None,
         }
     }
 }
 
+impl fmt::Display for MapWarning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.problem(|row| format!("row {row}")))?;
+        self.remedy().map_or(Ok(()), |remedy| write!(f, "; {remedy}"))
+    }
+}
+
 /// The `scale` to report for work done in multiples of `unit`, and the factor for squared values.
+/// Within these limits, sums of squares stay far inside `f64`'s range.
 pub(crate) fn reported_scale(unit: f64) -> (f64, f64) {
     if (1e-120..1e120).contains(&unit) { (1.0, unit * unit) } else { (unit, 1.0) }
 }
 
 impl Map {
     /// A map from its parts, such as stored ones. Fails if they do not agree.
-    pub fn new(coordinates: Points<'static>, fit: Fit, warnings: Vec<Warning>) -> Result<Self> {
+    pub fn new(
+        coordinates: Points<'static>,
+        fit: MapFit,
+        warnings: Vec<MapWarning>,
+    ) -> Result<Self> {
         let map = Self { format_version: FormatVersion, coordinates, fit, warnings };
         map.check().map(|()| map)
     }
@@ -192,7 +202,7 @@ impl Map {
     fn check(&self) -> Result<()> {
         let n = self.coordinates.n();
         match &self.fit {
-            Fit::Spectrum(Spectrum { scale, eigenvalues, mean_squares, landmarks, .. }) => {
+            MapFit::Spectrum(Spectrum { scale, eigenvalues, mean_squares, landmarks, .. }) => {
                 require(
                     *scale > 0.0 && eigenvalues.len() == self.coordinates.dims(),
                     "each axis must have an eigenvalue",
@@ -206,7 +216,7 @@ impl Map {
                     "each object must have a mean square",
                 )
             }
-            Fit::Stress(Stress { stress_per_point, shepard, .. }) => {
+            MapFit::Stress(Stress { stress_per_point, shepard, .. }) => {
                 require(
                     stress_per_point.len() == n,
                     "each object must have a share of the stress",
@@ -218,11 +228,17 @@ impl Map {
 
     /// The eigenvalues, if the map is classical.
     pub fn spectrum(&self) -> Option<&Spectrum> {
-        if let Fit::Spectrum(spectrum) = &self.fit { Some(spectrum) } else { None }
+        match &self.fit {
+            MapFit::Spectrum(spectrum) => Some(spectrum),
+            MapFit::Stress(_) => None,
+        }
     }
 
     /// The stress, if the map is metric or nonmetric.
     pub fn stress(&self) -> Option<&Stress> {
-        if let Fit::Stress(stress) = &self.fit { Some(stress) } else { None }
+        match &self.fit {
+            MapFit::Stress(stress) => Some(stress),
+            MapFit::Spectrum(_) => None,
+        }
     }
 }

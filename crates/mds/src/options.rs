@@ -1,18 +1,19 @@
 //! Settings of a map.
 
 use cairnstat_linalg_core::{Error, Result};
-use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
-use crate::Warning;
+use crate::MapWarning;
 
+// Far beyond any use, so that a slip of the hand is refused before it takes hours.
 const MOST_DIMS: usize = 1000;
 const MOST_STARTS: usize = 100_000;
 
 cairnstat_linalg_core::choice! {
     /// The kind of scaling.
     #[derive(Default)]
-    pub enum Method {
+    #[non_exhaustive]
+    pub enum Scaling {
         /// Torgerson's, also called principal coordinates analysis.
         #[default]
         Classical,
@@ -26,6 +27,7 @@ cairnstat_linalg_core::choice! {
 cairnstat_linalg_core::choice! {
     /// The disparities that a metric map's distances are fitted to.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum Model {
         /// The given distances themselves.
         #[default]
@@ -39,12 +41,23 @@ cairnstat_linalg_core::choice! {
     }
 }
 
+impl Model {
+    /// Whether each pair is weighted by the inverse of its distance.
+    pub(crate) fn has_inverse_weights(self) -> bool {
+        match self {
+            Self::Sammon => true,
+            Self::Absolute | Self::Ratio | Self::Interval => false,
+        }
+    }
+}
+
 cairnstat_linalg_core::choice! {
     /// How distances are made Euclidean for a classical map, so that no eigenvalue is negative.
+    #[non_exhaustive]
     pub enum Correction {
-        /// Add twice the least sufficient constant to each squared distance.
+        /// Add twice the least sufficient constant to each squared distance (Lingoes, 1971).
         Lingoes,
-        /// Add the least sufficient constant to each distance.
+        /// Add the least sufficient constant to each distance (Cailliez, 1983).
         Cailliez,
     }
 }
@@ -52,6 +65,7 @@ cairnstat_linalg_core::choice! {
 cairnstat_linalg_core::choice! {
     /// What a nonmetric map does with equal distances.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum Ties {
         /// They may differ on the map at no cost: Kruskal's primary approach.
         #[default]
@@ -61,14 +75,21 @@ cairnstat_linalg_core::choice! {
     }
 }
 
-/// Settings of [`map_with`](crate::map_with).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Setters)]
+/// Settings of [`map_with`](crate::map_with) and the other calls that fit a map. Start from the
+/// default. A setting that the method does not use is an error.
+///
+/// ```
+/// use cairnstat_mds::{MapOptions, Model, Scaling};
+///
+/// let sammon = MapOptions::default().method(Scaling::Metric).model(Model::Sammon).dims(3);
+/// assert_eq!(sammon.differences(&MapOptions::default()), ["method", "dims", "model"]);
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[setters(strip_option)]
 #[non_exhaustive]
 pub struct MapOptions {
     /// The kind of scaling.
-    pub method: Method,
+    pub method: Scaling,
     /// Axes of the map, from 1 to 1,000; by default 2. Axes that the data cannot fill are 0.
     pub dims: usize,
     /// Classical: find every eigenvalue, for the rank and the explained shares, also above 1,000
@@ -98,7 +119,7 @@ pub struct MapOptions {
 impl Default for MapOptions {
     fn default() -> Self {
         Self {
-            method: Method::default(),
+            method: Scaling::default(),
             dims: 2,
             full_spectrum: false,
             correction: None,
@@ -114,20 +135,86 @@ impl Default for MapOptions {
 }
 
 impl MapOptions {
+    /// Sets [`method`](#structfield.method).
+    #[must_use]
+    pub fn method(self, method: Scaling) -> Self {
+        Self { method, ..self }
+    }
+
+    /// Sets [`dims`](#structfield.dims).
+    #[must_use]
+    pub fn dims(self, dims: usize) -> Self {
+        Self { dims, ..self }
+    }
+
+    /// Sets [`full_spectrum`](#structfield.full_spectrum).
+    #[must_use]
+    pub fn full_spectrum(self, full_spectrum: bool) -> Self {
+        Self { full_spectrum, ..self }
+    }
+
+    /// Sets [`correction`](#structfield.correction).
+    #[must_use]
+    pub fn correction(self, correction: Correction) -> Self {
+        Self { correction: Some(correction), ..self }
+    }
+
+    /// Sets [`landmarks`](#structfield.landmarks).
+    #[must_use]
+    pub fn landmarks(self, landmarks: usize) -> Self {
+        Self { landmarks: Some(landmarks), ..self }
+    }
+
+    /// Sets [`model`](#structfield.model).
+    #[must_use]
+    pub fn model(self, model: Model) -> Self {
+        Self { model, ..self }
+    }
+
+    /// Sets [`ties`](#structfield.ties).
+    #[must_use]
+    pub fn ties(self, ties: Ties) -> Self {
+        Self { ties, ..self }
+    }
+
+    /// Sets [`starts`](#structfield.starts).
+    #[must_use]
+    pub fn starts(self, starts: usize) -> Self {
+        Self { starts: Some(starts), ..self }
+    }
+
+    /// Sets [`seed`](#structfield.seed).
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets [`max_iterations`](#structfield.max_iterations).
+    #[must_use]
+    pub fn max_iterations(self, max_iterations: usize) -> Self {
+        Self { max_iterations, ..self }
+    }
+
+    /// Sets [`tolerance`](#structfield.tolerance).
+    #[must_use]
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
     /// Fails if the setting of this `name` means nothing to the method. It is for a caller who knows
     /// that a setting was given, though at its default; any other is found when a map is fitted.
     pub fn require_use_of(&self, name: &'static str) -> Result<()> {
-        let users: &[Method] = match name {
-            "full_spectrum" | "correction" | "landmarks" => &[Method::Classical],
-            "model" => &[Method::Metric],
-            "ties" => &[Method::Nonmetric],
-            "starts" | "max_iterations" | "tolerance" => &[Method::Metric, Method::Nonmetric],
+        let users: &[Scaling] = match name {
+            "full_spectrum" | "correction" | "landmarks" => &[Scaling::Classical],
+            "model" => &[Scaling::Metric],
+            "ties" => &[Scaling::Nonmetric],
+            "starts" | "max_iterations" | "tolerance" => &[Scaling::Metric, Scaling::Nonmetric],
             _ => return Ok(()),
         };
         if users.contains(&self.method) {
             return Ok(());
         }
-        let users = Vec::from_iter(users.iter().map(Method::to_string)).join(" or ");
+        let users = Vec::from_iter(users.iter().map(Scaling::to_string)).join(" or ");
         Err(Error::setting(
             name,
             format!("it does not apply to a {} map", self.method),
@@ -182,11 +269,11 @@ impl MapOptions {
 
     /// A warning if a seed was given, and nothing is random. The same map is as good under any seed,
     /// so that is no error.
-    pub(crate) fn unused_seed(&self) -> Option<Warning> {
+    pub(crate) fn unused_seed(&self) -> Option<MapWarning> {
         let is_random = match self.method {
-            Method::Classical => self.landmarks.is_some(),
-            Method::Metric | Method::Nonmetric => self.starts != Some(1),
+            Scaling::Classical => self.landmarks.is_some(),
+            Scaling::Metric | Scaling::Nonmetric => self.starts != Some(1),
         };
-        (self.seed != 0 && !is_random).then_some(Warning::UnusedSeed)
+        (self.seed != 0 && !is_random).then_some(MapWarning::UnusedSeed)
     }
 }

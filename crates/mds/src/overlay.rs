@@ -24,8 +24,24 @@ pub struct Overlay {
     pub positions: Vec<(f64, Vec<f64>)>,
 }
 
-/// Each column of `variables` on `map`. A column is a quantity unless it is marked as
-/// [categories](Points::with_categories).
+/// Each column of `variables` on `map`, as vegan's `envfit` shows it. A column is a quantity unless it
+/// is marked as [categories](Points::with_categories).
+///
+/// After `O(n dims^2)` time for the map, each column takes a sort and `O(n dims)`. Memory is `O(n dims)`.
+///
+/// ```
+/// use cairnstat_mds::{Distances, Points, classical, overlay};
+///
+/// // Objects at -2, -1 and 3, and a quantity that falls along that line.
+/// let map = classical(&Distances::condensed(&[1.0, 5.0, 4.0])?, 1)?;
+/// let shown = overlay(&map, &Points::new(&[12.0, 11.0, 7.0], 1)?)?;
+/// assert!(shown[0].fit > 0.999 && shown[0].direction.as_ref().is_some_and(|to| to[0] < 0.0));
+/// # Ok::<(), cairnstat_mds::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Unless `variables` has a row for each object, or if a column is constant.
 pub fn overlay(map: &Map, variables: &Points) -> Result<Vec<Overlay>> {
     overlay_with(map, variables, &Control::default())
 }
@@ -36,8 +52,13 @@ pub fn overlay_with(map: &Map, variables: &Points, control: &Control) -> Result<
     overlay_at(map, &map.coordinates, variables, control)
 }
 
-/// [`overlay_with`] for `variables` that are known only for some `objects`, and have a row for each of those.
-pub fn overlay_of_some(
+/// [`overlay`] for `variables` that are known only for some `objects`, and have a row for each of those.
+pub fn overlay_of_some(map: &Map, objects: &[usize], variables: &Points) -> Result<Vec<Overlay>> {
+    overlay_of_some_with(map, objects, variables, &Control::default())
+}
+
+/// [`overlay_of_some`] with progress and cancellation.
+pub fn overlay_of_some_with(
     map: &Map,
     objects: &[usize],
     variables: &Points,
@@ -59,8 +80,9 @@ fn overlay_at(
 ) -> Result<Vec<Overlay>> {
     ensure_values(variables.n(), map.coordinates.dims() + 3, "a copy of the map")?;
     require_room(map, 12 * variables.dims())?;
-    let (n, dims, scale) =
-        (variables.n(), coordinates.dims(), stats::unit_scale(coordinates.magnitude()));
+    let n = variables.n();
+    let dims = coordinates.dims();
+    let scale = stats::unit_scale(coordinates.magnitude());
     let mut centred = Mat::from_fn(n, dims, |i, k| coordinates.row(i)[k] * scale);
     let means: Vec<f64> = (0..dims).map(|k| stats::centre(centred.col_as_slice_mut(k))).collect();
     let gram = dense::gram_with(centred.as_ref(), control)?;
@@ -71,7 +93,9 @@ fn overlay_at(
     let correlations = Mat::from_fn(dims, dims, |k, l| gram[(k, l)] * to_unit(k) * to_unit(l));
     let (spreads, mut directions) = dense::eigenpairs(correlations.as_ref())?;
     for k in 0..dims {
-        directions.row_mut(k).iter_mut().for_each(|part| *part *= to_unit(k));
+        for part in directions.row_mut(k).iter_mut() {
+            *part *= to_unit(k);
+        }
     }
     let one = |variable: usize| {
         control.step("outside variables", variable, variables.dims())?;
@@ -98,10 +122,9 @@ fn overlay_at(
         let mut slopes = vec![0.0; dims];
         for k in (0..dims).filter(|&k| spreads[k] > 1e-14 * spreads[0]) {
             let along = stats::dot(directions.col_as_slice(k), &products) / spreads[k];
-            slopes
-                .iter_mut()
-                .zip(directions.col_as_slice(k))
-                .for_each(|(slope, part)| *slope += along * part);
+            for (slope, part) in slopes.iter_mut().zip(directions.col_as_slice(k)) {
+                *slope += along * part;
+            }
         }
         let fit = stats::dot(&slopes, &products).min(1.0);
         stats::normalise(&mut slopes);

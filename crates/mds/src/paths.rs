@@ -1,10 +1,17 @@
-//! Shortest paths in a network, by Dijkstra's algorithm.
+//! Shortest paths in a network, by Dijkstra's (1959) algorithm.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// For each object, the objects that it links to, and the lengths of those links.
-pub(crate) type Network = Vec<Vec<(u32, f64)>>;
+/// A one-way edge.
+#[derive(Clone, Copy)]
+pub(crate) struct Link {
+    pub(crate) to: u32,
+    pub(crate) length: f64,
+}
+
+/// For each object, the links that leave it.
+pub(crate) type Network = Vec<Vec<Link>>;
 
 /// The length of the shortest path from `source` to each object, infinite where there is none.
 pub(crate) fn from(network: &Network, source: usize) -> Vec<f64> {
@@ -16,7 +23,7 @@ pub(crate) fn from(network: &Network, source: usize) -> Vec<f64> {
         if bits > lengths[object as usize].to_bits() {
             continue;
         }
-        for &(next, step) in &network[object as usize] {
+        for &Link { to: next, length: step } in &network[object as usize] {
             let length = f64::from_bits(bits) + step;
             if length < lengths[next as usize] {
                 lengths[next as usize] = length;
@@ -29,7 +36,8 @@ pub(crate) fn from(network: &Network, source: usize) -> Vec<f64> {
 
 /// The sets of objects that paths join, in a network whose links all run both ways.
 pub(crate) fn components(network: &Network) -> Vec<Vec<usize>> {
-    let (mut groups, mut placed) = (Vec::new(), vec![false; network.len()]);
+    let mut groups = Vec::new();
+    let mut placed = vec![false; network.len()];
     for first in 0..network.len() {
         if !placed[first] {
             let members: Vec<usize> = from(network, first)
@@ -38,7 +46,9 @@ pub(crate) fn components(network: &Network) -> Vec<Vec<usize>> {
                 .filter(|(_, length)| length.is_finite())
                 .map(|(i, _)| i)
                 .collect();
-            members.iter().for_each(|&member| placed[member] = true);
+            for &member in &members {
+                placed[member] = true;
+            }
             groups.push(members);
         }
     }

@@ -34,13 +34,29 @@ impl Alignment {
             .collect()
     }
 
-    /// [`apply`](Self::apply) for each row of `positions`, with progress and cancellation.
-    pub fn apply_rows(&self, positions: &Points, control: &Control) -> Result<Points<'static>> {
+    /// [`apply`](Self::apply) for each row of `positions`.
+    pub fn apply_rows(&self, positions: &Points) -> Result<Points<'static>> {
+        self.apply_rows_with(positions, &Control::default())
+    }
+
+    /// [`apply_rows`](Self::apply_rows) with progress and cancellation.
+    pub fn apply_rows_with(
+        &self,
+        positions: &Points,
+        control: &Control,
+    ) -> Result<Points<'static>> {
         let dims = self.rotation.dims();
+        if positions.dims() > dims {
+            let problem =
+                format!("the positions have {} axes, and the maps {dims}", positions.dims());
+            return Err(Error::shape(problem, "give positions on the map that was aligned"));
+        }
         placement::positions(positions.n(), dims, dims * dims, control, |rows, band| {
             for (i, moved) in rows.zip(band.chunks_exact_mut(dims)) {
                 let position = self.apply(positions.row(i));
-                moved.iter_mut().zip(position).for_each(|(slot, x)| *slot = x);
+                for (slot, x) in moved.iter_mut().zip(position) {
+                    *slot = x;
+                }
             }
             Ok(())
         })
@@ -54,9 +70,25 @@ impl Alignment {
     }
 }
 
-/// Lays `map` on `target` by least squares, and enlarges it too if `resize` is set. Their rows are the
-/// same objects. The one with fewer axes gets axes of zeros. Time is cubic in the axes, and memory
-/// quadratic.
+/// Lays `map` on `target` by least squares (Schönemann, 1966), and enlarges it too if `resize` is set.
+///
+/// Their rows are the same objects. The one with fewer axes gets axes of zeros. On `k` axes it takes
+/// `O(n k^2 + k^3)` time and `O(n k + k^2)` memory.
+///
+/// ```
+/// use cairnstat_mds::{Points, procrustes};
+///
+/// let target = Points::from_rows(&[[0.0, 0.0], [4.0, 0.0], [0.0, 2.0]])?;
+/// let halved_and_turned = Points::from_rows(&[[0.0, 0.0], [0.0, 2.0], [-1.0, 0.0]])?;
+/// let aligned = procrustes(&target, &halved_and_turned, true)?;
+/// assert!((aligned.scale - 2.0).abs() < 1e-12 && aligned.disparity < 1e-20);
+/// # Ok::<(), cairnstat_mds::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the numbers of rows differ, if either map has all its objects at one point, or if the memory is
+/// not free.
 pub fn procrustes(target: &Points, map: &Points, resize: bool) -> Result<Alignment> {
     procrustes_with(target, map, resize, &Control::default())
 }
@@ -68,7 +100,8 @@ pub fn procrustes_with(
     resize: bool,
     control: &Control,
 ) -> Result<Alignment> {
-    let (n, dims) = (target.n(), target.dims().max(map.dims()));
+    let n = target.n();
+    let dims = target.dims().max(map.dims());
     if map.n() != n {
         return Err(Error::shape(
             format!("the maps have {n} and {} objects", map.n()),
@@ -83,37 +116,49 @@ pub fn procrustes_with(
             )
         },
     )?;
-    let standardised = |points: &Points| {
-        let mut values: Vec<f64> = (0..dims * n)
-            .map(|at| points.row(at % n).get(at / n).copied().unwrap_or(0.0))
-            .collect();
-        let means: Vec<f64> = values.chunks_mut(n).map(stats::centre).collect();
-        let size = stats::normalise(&mut values);
-        (Mat::from_fn(n, dims, |i, k| values[k * n + i]), means, size)
-    };
-    let ((fixed, means, fixed_size), (moving, moving_means, moving_size)) =
-        (standardised(target), standardised(map));
-    if fixed_size == 0.0 || moving_size == 0.0 {
+    let fixed = Standardised::new(target, dims);
+    let moving = Standardised::new(map, dims);
+    if fixed.size == 0.0 || moving.size == 0.0 {
         return Err(Error::shape(
             "one map has all its objects at one point",
             "give maps with some extent",
         ));
     }
-    let products = dense::cross_with(moving.as_ref(), fixed.as_ref(), control)?;
+    let products = dense::cross_with(moving.shape.as_ref(), fixed.shape.as_ref(), control)?;
     let (lengths, left, right) = dense::singular_triples_with(products, control)?;
     let rotation = dense::cross_with(left.transpose(), right.transpose(), control)?;
-    let relative = if resize { lengths.iter().sum() } else { moving_size / fixed_size };
-    let moved = dense::cross_with(moving.transpose(), rotation.as_ref(), control)? * relative;
+    let relative = if resize { lengths.iter().sum() } else { moving.size / fixed.size };
+    let moved = dense::cross_with(moving.shape.transpose(), rotation.as_ref(), control)? * relative;
     Ok(Alignment {
         coordinates: Points::new(
             (0..n * dims)
-                .map(|at| means[at % dims] + fixed_size * moved[(at / dims, at % dims)])
+                .map(|at| fixed.means[at % dims] + fixed.size * moved[(at / dims, at % dims)])
                 .collect::<Vec<_>>(),
             dims,
         )?,
         rotation: Points::from_mat(rotation.as_ref())?.into_owned(),
-        scale: relative * (fixed_size / moving_size),
-        disparity: (moved - fixed).squared_norm_l2().min(f64::MAX),
-        means: [moving_means, means],
+        scale: relative * (fixed.size / moving.size),
+        disparity: (moved - fixed.shape).squared_norm_l2().min(f64::MAX),
+        means: [moving.means, fixed.means],
     })
+}
+
+/// A map as `means + size * shape`, where the shape is centred and its squares sum to 1.
+struct Standardised {
+    shape: Mat<f64>,
+    means: Vec<f64>,
+    size: f64,
+}
+
+impl Standardised {
+    /// Pads `points` with zeros to `dims` axes.
+    fn new(points: &Points, dims: usize) -> Self {
+        let n = points.n();
+        let mut values: Vec<f64> = (0..dims * n)
+            .map(|at| points.row(at % n).get(at / n).copied().unwrap_or(0.0))
+            .collect();
+        let means = values.chunks_mut(n).map(stats::centre).collect();
+        let size = stats::normalise(&mut values);
+        Self { shape: Mat::from_fn(n, dims, |i, k| values[k * n + i]), means, size }
+    }
 }

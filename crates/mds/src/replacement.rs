@@ -8,7 +8,7 @@ use crate::Map;
 use crate::classical::is_euclidean;
 use crate::placement::{Placer, Projection, in_band};
 
-/// Differences that are taken between two looks at the [`Control`].
+/// Differences that are taken between two looks at the [`Control`]: few enough to stop promptly.
 const STEP_WORK: usize = 1 << 24;
 
 /// A map and its table, ready to place the centroids of many sets of pseudo-objects.
@@ -89,14 +89,18 @@ impl Measured<'_> {
     fn centroid(&self, variable: usize, value: f64, control: &Control) -> Result<Vec<f64>> {
         let width = self.rows.dims();
         let mut values = self.rows.values().to_vec();
-        values.chunks_exact_mut(width).for_each(|row| row[variable] = value);
+        for row in values.chunks_exact_mut(width) {
+            row[variable] = value;
+        }
         let objects = Points::new(values, width)?;
         let mut squares = self.mean_squares(&self.measure, &objects, control)?;
         // Less the pseudo-objects' own spread, these are the squared distances to their centroid.
         if self.needs_spread {
             let among = self.mean_squares(&self.measure.over(&objects)?, &objects, control)?;
             let spread = stats::sum_of(&among, |square| square) / (2 * among.len()) as f64;
-            squares.iter_mut().for_each(|square| *square -= spread);
+            for square in &mut squares {
+                *square -= spread;
+            }
         }
         self.placer.place(&squares, control)
     }
@@ -108,7 +112,8 @@ impl Measured<'_> {
         objects: &Points,
         control: &Control,
     ) -> Result<Vec<f64>> {
-        let (width, share) = (objects.dims(), (objects.n() as f64).recip());
+        let width = objects.dims();
+        let share = (objects.n() as f64).recip();
         let mut squares = vec![0.0; measure.n()];
         for rows in parallel::ranges(objects.n(), (STEP_WORK / (width * measure.n())).max(8)) {
             control.step("pseudo-points", rows.start, objects.n())?;

@@ -4,14 +4,14 @@ use cairnstat_linalg_core::{
     Control, Distances, Error, ErrorKind, Place, Points, Result, ensure_values, parallel, triangle,
 };
 
-use crate::paths::{self, Network};
+use crate::paths::{self, Link, Network};
 
 /// A path between two objects uses this many of each object's nearest known neighbours, and as many
-/// others, unless that leaves some object out of reach.
+/// others, unless that leaves some object out of reach. More give truer paths, and a slower search.
 const NEIGHBOURS: usize = 32;
 
 /// Distances with a weight for each pair, for a metric or nonmetric map. A missing pair has weight 0.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Weighted {
     /// Pairs of weight 0 hold the length of a shortest path, which only the starting maps use.
     pub(crate) distances: Distances<'static>,
@@ -20,7 +20,14 @@ pub struct Weighted {
 
 impl Weighted {
     /// Checks condensed `distances`, in which NaN is a missing pair, and their `weights`, by default 1.
-    /// Fails, listing the groups, if the known pairs do not connect all objects.
+    ///
+    /// It keeps 16 bytes a pair. If pairs are missing, it finds the shortest paths from each object, for
+    /// the starting maps. See [`map_weighted`](crate::map_weighted) for an example.
+    ///
+    /// # Errors
+    ///
+    /// If a distance is negative or infinite, if the weights are for another number of objects, or,
+    /// listing the groups, if the known pairs do not connect all objects.
     pub fn new(distances: &[f64], weights: Option<&Distances>) -> Result<Self> {
         Self::new_with(distances, weights, &Control::default())
     }
@@ -124,10 +131,13 @@ fn filled(
         ));
     }
     let rows = parallel::map_stage(control, "shortest paths", n * n * NEIGHBOURS, 0..n, |i| {
-        let (mut row, weights) = (known.row(i).to_vec(), &weights[triangle::row(n, i)]);
+        let mut row = known.row(i).to_vec();
+        let weights = &weights[triangle::row(n, i)];
         if weights.contains(&0.0) {
             let lengths = paths::from(&network, i);
-            (0..row.len()).filter(|&k| weights[k] == 0.0).for_each(|k| row[k] = lengths[i + 1 + k]);
+            for k in (0..row.len()).filter(|&k| weights[k] == 0.0) {
+                row[k] = lengths[i + 1 + k];
+            }
         }
         row
     })?;
@@ -141,7 +151,8 @@ fn network_of(
     neighbours: usize,
     control: &Control,
 ) -> Result<Network> {
-    let (n, mut network) = (known.n(), vec![Vec::new(); known.n()]);
+    let n = known.n();
+    let mut network = vec![Vec::new(); known.n()];
     for i in 0..n {
         control.step("the known pairs", i, n)?;
         let mut links: Vec<(usize, f64)> = (0..n)
@@ -152,12 +163,11 @@ fn network_of(
         if near < links.len() {
             links.select_nth_unstable_by(near, |a, b| a.1.total_cmp(&b.1));
         }
-        for &(j, length) in links[..near]
-            .iter()
-            .chain(links[near..].iter().step_by(((links.len() - near) / neighbours).max(1)))
-        {
-            network[i].push((j as u32, length));
-            network[j].push((i as u32, length));
+        let (nearest, others) = links.split_at(near);
+        let stride = (others.len() / neighbours).max(1);
+        for &(j, length) in nearest.iter().chain(others.iter().step_by(stride)) {
+            network[i].push(Link { to: j as u32, length });
+            network[j].push(Link { to: i as u32, length });
         }
     }
     Ok(network)

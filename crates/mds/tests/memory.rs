@@ -1,7 +1,7 @@
 //! Peak memory, in a program of its own so that no other test adds to it.
 #![cfg(target_os = "linux")]
 
-use cairnstat_mds::{Control, Distances, MapOptions, Method, Metric, Points, map_with};
+use cairnstat_mds::{Control, Distances, MapOptions, Metric, Points, Scaling, map_with};
 use cairnstat_testkit::generate::Shape;
 
 fn peak_bytes() -> usize {
@@ -14,7 +14,7 @@ fn peak_bytes() -> usize {
 fn a_nonmetric_map_takes_the_memory_that_was_checked_on_any_threads() {
     let points = Points::new(Shape::Gaussian.points(1200, 4, 1), 4).unwrap();
     let distances = Distances::from_points(&points, Metric::Euclidean).unwrap();
-    let options = MapOptions::default().method(Method::Nonmetric).starts(8).max_iterations(1);
+    let options = MapOptions::default().method(Scaling::Nonmetric).starts(8).max_iterations(1);
     let on = |threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| map_with(&distances, &options, &Control::default()).unwrap())

@@ -18,6 +18,7 @@ pub(crate) fn group(k: usize) -> &'static str {
 cairnstat_linalg_core::choice! {
     /// The colours of altitudes, from low to high.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum Palette {
         /// Purple through green to yellow, which also reads in grey and with colour blindness.
         #[default]

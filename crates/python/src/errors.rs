@@ -1,14 +1,78 @@
-//! Our errors as Python's, with pandas labels in place of indices.
+//! Our errors and warnings as Python's, with keywords for options, and pandas labels for indices.
 
 use std::fmt::Display;
 
 use cairnstat::{Control, ErrorKind};
+use cairnstat_analysis::{Error, Warning};
 use cairnstat_linalg_core::Naming;
-use cairnstat_table::Setting;
+use cairnstat_table::{Setting, Vocabulary, WarningKind};
 use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::threads;
+
+/// Options as keyword arguments, such as `long=["date", "ticker", "close"]`.
+pub struct Keywords;
+
+impl Vocabulary for Keywords {
+    fn way(&self, settings: &[Setting], side: Option<&str>) -> String {
+        let keyword = |Setting { name, values, .. }: &Setting| match (side, *name, &values[..]) {
+            // A second table takes no keywords, so it is the frame that must change.
+            (Some(side), "labels", [column]) => format!("`{side}` with {column:?} as its index"),
+            (Some(side), "exclude", columns) => format!("`{side}` without {columns:?}"),
+            (_, _, []) => format!("{name}=True"),
+            (_, "rows", [count]) => format!("{name}={count}"),
+            (_, _, [value]) => format!("{name}={value:?}"),
+            (_, _, values) => format!("{name}={values:?}"),
+        };
+        Vec::from_iter(settings.iter().map(keyword)).join(", ")
+    }
+}
+
+/// A `ValueError` or `MemoryError`, with the attributes `kind`, `place` and `remedy`.
+pub fn raised(py: Python, error: &Error) -> PyErr {
+    let message = error.describe(&Keywords);
+    let raised = match error.kind() {
+        ErrorKind::TooLarge => PyMemoryError::new_err(message),
+        _ => PyValueError::new_err(message),
+    };
+    let kind = match error.kind() {
+        ErrorKind::Shape => "shape",
+        ErrorKind::NotFinite => "not_finite",
+        ErrorKind::OutOfRange => "out_of_range",
+        ErrorKind::Asymmetric => "asymmetric",
+        ErrorKind::Degenerate => "degenerate",
+        ErrorKind::TooCoarse => "too_coarse",
+        ErrorKind::Setting => "setting",
+        ErrorKind::TooLarge => "too_large",
+        _ => "other",
+    };
+    let parts = [
+        ("kind", Some(kind.into())),
+        ("place", error.place(&Keywords)),
+        ("remedy", error.remedy(&Keywords)),
+    ];
+    let described =
+        parts.into_iter().try_for_each(|(name, part)| raised.value(py).setattr(name, part));
+    described.err().unwrap_or(raised)
+}
+
+/// The arguments of a `CairnstatWarning`: message, kind, place and remedy.
+pub type Caution = (String, &'static str, Option<String>, Option<String>);
+
+pub fn cautions(warnings: &[Warning]) -> Vec<Caution> {
+    let caution = |warning: &Warning| {
+        let kind = match warning.kind() {
+            WarningKind::Reading => "reading",
+            WarningKind::LeftOut => "left_out",
+            WarningKind::Suspect => "suspect",
+            WarningKind::Fit => "fit",
+            _ => "other",
+        };
+        (warning.describe(&Keywords), kind, warning.place(&Keywords), warning.remedy(&Keywords))
+    };
+    warnings.iter().map(caution).collect()
+}
 
 /// The argument that the numbers came from. If it has an `index` or `columns`, errors use them.
 pub struct Labels<'a, 'py>(pub &'a Bound<'py, PyAny>);
@@ -27,8 +91,14 @@ impl Labels<'_, '_> {
         work: usize,
         job: impl FnOnce(&Control) -> cairnstat::Result<T> + Send,
     ) -> PyResult<T> {
-        threads::run(self.0.py(), work, job)?
-            .map_err(|error| raised(error.kind(), error.describe(self)))
+        let py = self.0.py();
+        threads::run(py, work, job)?.map_err(|error| {
+            raised(
+                py,
+                &Error::named(&error, self)
+                    .renaming(&[("kind", "weight_kind"), ("share", "shares")]),
+            )
+        })
     }
 }
 
@@ -57,41 +127,9 @@ pub fn run_analysis<T: Send>(
     work: usize,
     job: impl FnOnce(&Control) -> cairnstat_analysis::Result<T> + Send,
 ) -> PyResult<T> {
-    threads::run(py, work, job)?.map_err(|error| raised(error.kind(), error.describe(&keywords)))
-}
-
-/// A way out as keyword arguments, such as `long=["date", "ticker", "close"]`.
-fn keywords(way: &[Setting]) -> String {
-    let keyword = |Setting { name, values, .. }: &Setting| match &values[..] {
-        [] => format!("{name}=True"),
-        [count] if *name == "rows" => format!("{name}={count}"),
-        [value] => format!("{name}={value:?}"),
-        values => format!("{name}={values:?}"),
-    };
-    Vec::from_iter(way.iter().map(keyword)).join(", ")
-}
-
-fn raised(kind: ErrorKind, message: String) -> PyErr {
-    if kind == ErrorKind::TooLarge {
-        PyMemoryError::new_err(message)
-    } else {
-        PyValueError::new_err(message)
-    }
+    threads::run(py, work, job)?.map_err(|error| raised(py, &error))
 }
 
 pub fn invalid(error: impl Display) -> PyErr {
     PyValueError::new_err(error.to_string())
-}
-
-/// An options struct from a JSON object. An error names the option at fault.
-pub fn options<T: serde::de::DeserializeOwned>(json: &str) -> PyResult<T> {
-    serde_json::from_str(json).map_err(|error| {
-        let given: serde_json::Map<_, _> = serde_json::from_str(json).unwrap_or_default();
-        let alone = |(name, value): (String, serde_json::Value)| {
-            let error = serde_json::from_value::<T>(serde_json::json!({ &name: value })).err()?;
-            let (place, problem) = (format!("`{name}`: "), error.to_string());
-            Some(invalid(format!("{place}{}", problem.trim_start_matches(&place))))
-        };
-        given.into_iter().find_map(alone).unwrap_or_else(|| invalid(error))
-    })
 }

@@ -4,11 +4,12 @@ use cairnstat_analysis::{ColumnOptions, SideTable};
 use cairnstat_linalg_core::ensure_values;
 use cairnstat_table::{self as table, Frame, Meaning, ReadOptions, Sheet};
 use numpy::{PyReadonlyArray1, PyUntypedArrayMethods};
-use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 use crate::arrays::{self, Floats};
-use crate::errors;
+use crate::errors::raised;
+use crate::keywords;
 
 type Texts = Vec<String>;
 
@@ -33,7 +34,7 @@ pub struct Table<'py>(
     Option<Series<'py>>,
     Texts,
     bool,
-    String,
+    Option<Bound<'py, PyDict>>,
 );
 
 /// A frame with its reading options, which needs no interpreter.
@@ -43,12 +44,21 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
+    pub fn is_reshaped(&self) -> bool {
+        self.options.transpose || !self.options.long.is_empty()
+    }
+
     pub fn open(self) -> table::Result<Sheet<'a>> {
-        Sheet::from_frame_with(self.frame, &self.options)
+        Sheet::from_frame(self.frame, &self.options)
     }
 }
 
 impl Table<'_> {
+    /// How many numbers it has.
+    pub fn size(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn source(&mut self) -> PyResult<Source<'_>> {
         let Self(numbers, names, others, labels, upper_names, infers_labels, options) = self;
         let width = numbers.shape().get(1).copied().unwrap_or(0);
@@ -60,14 +70,16 @@ impl Table<'_> {
             labels: labels.take().map(Into::into),
             infers_labels: *infers_labels,
         };
-        Ok(Source { frame, options: errors::options(options)? })
+        let options = options.as_ref().map(keywords::options).transpose()?;
+        Ok(Source { frame, options: options.unwrap_or_default() })
     }
 
     /// A source with its own copy of the numbers, of which an analysis may make more.
     pub fn owned_source(&mut self) -> PyResult<Source<'static>> {
+        let py = self.0.py();
         let Source { frame, options } = self.source()?;
         ensure_values(frame.values.len(), 3, "a copy of the table")
-            .map_err(|error| PyMemoryError::new_err(error.to_string()))?;
+            .map_err(|error| raised(py, &error.into()))?;
         Ok(Source { frame: frame.into_owned(), options })
     }
 

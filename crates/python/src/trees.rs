@@ -1,4 +1,4 @@
-//! Distances, trees and covariances as plain arrays, in SciPy's conventions.
+//! Distances and trees as plain arrays, in SciPy's conventions.
 
 use cairnstat::hcluster::{self, Tree};
 use cairnstat::{Distances, Error, Metric, Points};
@@ -7,9 +7,7 @@ use numpy::{PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::arrays::{self, Array, Floats};
-use crate::errors::{self, Labels, invalid, run, run_analysis};
-use crate::tables::Table;
-use crate::threads::LONG;
+use crate::errors::{Labels, invalid, run};
 
 fn metric_of(name: &str, power: Option<f64>) -> cairnstat::Result<Metric> {
     match (name.parse()?, power) {
@@ -201,29 +199,4 @@ pub fn silhouettes<'py>(
         hcluster::silhouettes_with(&Distances::condensed(values)?, clusters, control)
     })?;
     Ok(arrays::flat(py, found))
-}
-
-/// [`pdist`] of a table that has categories. `options` are the metric's and the columns'.
-#[pyfunction]
-pub fn mixed_pdist<'py>(py: Python<'py>, mut table: Table, options: &str) -> PyResult<Array<'py>> {
-    let (source, metric, columns) =
-        (table.source()?, errors::options(options)?, errors::options(options)?);
-    let distances = run_analysis(py, LONG, |control| {
-        analysis::distances(source.open()?, &metric, &columns, control)
-    })?;
-    arrays::of_distances(py, distances)
-}
-
-/// The matrix, its assets' names, and warnings.
-#[pyfunction]
-pub fn covariance<'py>(
-    py: Python<'py>,
-    mut table: Table,
-    options: &str,
-) -> PyResult<(Array<'py>, Vec<String>, Vec<String>)> {
-    let (source, options) = (table.source()?, errors::options(options)?);
-    let work = source.frame.values.len().saturating_mul(source.frame.names.len().div_ceil(32));
-    let (covariance, names, warnings) =
-        run_analysis(py, work, |control| analysis::covariance(source.open()?, &options, control))?;
-    Ok((arrays::of_points(py, run(py, work, |_| covariance.to_points())?)?, names, warnings))
 }

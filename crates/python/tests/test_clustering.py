@@ -103,7 +103,7 @@ def test_hrp_gives_a_delisted_asset_no_weight(table):
     dead = prices.columns[3]
     expected = h.hrp(prices.drop(columns=dead), input="prices").weights
     prices.iloc[200:, 3] = np.nan
-    with pytest.warns(UserWarning, match=f'"{dead}" gets weight 0.*`stale_rows`'):
+    with pytest.warns(UserWarning, match=f'"{dead}": it gets weight 0.*`stale_rows`'):
         found = h.hrp(prices, input="prices", missing="pairwise")
     assert found.left_out == [{"asset": 3, "reason": "no_price", "rows": 20}]
     assert_allclose(found.weights, expected.reindex(prices.columns, fill_value=0))

@@ -35,7 +35,7 @@ def test_a_pickle_keeps_its_figure_and_json(name):
 def test_a_map_of_format_1_reads_its_table_as_it_did():
     frame = pd.DataFrame({"id": [1.0, 2, 3, 9], "sex": ["M", "m", "F", "f"]})
     fitted = mds.classical(frame, 1, metric="gower", letter_case="ignore", columns=["id", "sex"])
-    state = fitted.__getstate__() | {"format_version": 1}
+    state = fitted.__getstate__() | {"format_version": 1, "texts": {"json": fitted.to_json()}}
     table = Table(frame[["id"]].to_numpy(), ["id"], [("sex", list(frame["sex"]))], None)
     state["extras"]["_made_from"] = table, '{"metric": "gower"}'
     opened = mds.Map.__new__(mds.Map)

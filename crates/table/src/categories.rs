@@ -38,11 +38,11 @@ impl<'c> Coder<'c> {
             Some(LetterCase::Keep) => self.levels.len(),
             None => {
                 let problem = problem!(
-                    "{}: {} and {} differ only by letter case",
-                    place(),
+                    "{} and {} differ only by letter case",
                     quoted(text),
                     quoted(&self.levels[alike])
-                );
+                )
+                .at(place());
                 return Err(problem
                     .way("letter_case", [LetterCase::Keep])
                     .way("letter_case", [LetterCase::Ignore]));

@@ -144,3 +144,23 @@ impl Row {
         self.cells.iter().map(|cell| cell.text.as_str()).filter(|cell| !cell.is_empty())
     }
 }
+
+/// The rows that are looked at; fewer if they are wide.
+pub(crate) const SAMPLE_ROWS: usize = 300;
+
+/// Where the table lies among the cells, and how its numbers are spelled.
+#[derive(Debug)]
+pub(crate) struct Layout {
+    /// `None` if no number in the sample showed it.
+    pub(crate) decimal: Option<Decimal>,
+    pub(crate) first_data_line: u64,
+    /// Each column's position in a row, and the positions that must be empty.
+    pub(crate) fields: Vec<usize>,
+    pub(crate) blank_fields: Vec<usize>,
+    /// The cells in a row, up to the last that is not always empty.
+    pub(crate) width: usize,
+    /// The positions that hold numbers.
+    pub(crate) numeric_fields: Vec<usize>,
+    /// Whether `#` starts a comment, and not most of the labels.
+    pub(crate) has_comments: bool,
+}

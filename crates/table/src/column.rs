@@ -2,6 +2,7 @@
 
 /// What a column holds. For cells of text, it is judged by the first rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Kind {
     /// Numbers, or nothing at all.
     Numbers,

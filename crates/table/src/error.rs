@@ -1,61 +1,105 @@
-//! Why a table cannot be read or written, and what would settle it.
+//! Why a table cannot be read or analysed, and what would settle it.
 
 use std::fmt;
+use std::ops::Deref;
+
+use cairnstat_linalg_core::{self as core, ErrorKind, Naming, Place};
+
+use crate::message::{Location, Message, Setting, Words};
 
 /// A result whose error is [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// An option with its value.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Setting {
-    /// Its name in Rust and Python, such as `date_format`.
-    pub name: &'static str,
-    /// Its value, or the items of its list. A switch has none.
-    pub values: Vec<String>,
-}
-
-/// As on the command line, ready to be pasted into a shell.
-impl fmt::Display for Setting {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "--{}", self.name.replace('_', "-"))?;
-        if self.values.is_empty() {
-            return Ok(());
-        }
-        write!(f, " {}", Self::for_shell(&self.values.join(",")))
-    }
-}
-
-impl Setting {
-    /// `word`, in quotes if a shell would change it.
-    pub fn for_shell(word: &str) -> String {
-        if word.chars().all(|c| c.is_alphanumeric() || "%+,-./:=_".contains(c)) {
-            return word.into();
-        }
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
-}
-
-/// A problem with its place, and the ways out. It prints with the command line's options.
+/// A refusal in the user's terms: lines, labels and options in place of indices. It derefs to its
+/// [`Message`], which any [`Vocabulary`](crate::Vocabulary) can spell.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
-    problem: String,
-    /// What can be done to the data themselves.
-    mending: Option<&'static str>,
-    ways: Vec<Vec<Setting>>,
-    is_too_large: bool,
+    kind: ErrorKind,
+    message: Box<Message>,
 }
 
 impl Error {
-    /// An error that states `problem`, place first.
-    pub fn new(problem: impl Into<String>) -> Self {
-        Self { problem: problem.into(), mending: None, ways: Vec::new(), is_too_large: false }
+    /// An error in the shape of the input that states `problem`.
+    pub fn new(problem: impl Into<Words>) -> Self {
+        let message = Message { problem: problem.into(), ..Message::default() };
+        Self { kind: ErrorKind::Shape, message: message.into() }
     }
 
-    /// The same error, with advice on mending the data.
+    /// An error in the option of this `name`.
+    pub fn option(name: &'static str, problem: impl Into<Words>) -> Self {
+        let mut error = Self::new(problem).of_kind(ErrorKind::Setting);
+        error.message.location = Location::Option(name);
+        error
+    }
+
+    /// The option of this `name` was given although it has no effect, as `because` says.
+    pub fn unused(name: &'static str, because: &'static str) -> Self {
+        Self::option(name, Words::from("it does not apply, because ") + because)
+            .mend("leave it out")
+    }
+
+    /// A numeric crate's `error`, with its rows and columns named by `names`.
+    pub fn named(error: &core::Error, names: &dyn Naming) -> Self {
+        let location = match *error.place() {
+            Place::Setting(name) => Location::Option(name),
+            ref place => place.name(names).map_or(Location::Input, Location::Data),
+        };
+        let message = Message {
+            location,
+            problem: error.problem().to_owned().into(),
+            advice: Words::marked(error.remedy()),
+            ..Message::default()
+        };
+        Self { kind: error.kind(), message: message.into() }
+    }
+
+    /// The kind of fault.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The same error, of another `kind`.
     #[must_use]
-    pub fn mend(self, advice: &'static str) -> Self {
-        Self { mending: Some(advice), ..self }
+    pub fn of_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// The same error, in the lines, rows or columns of this `name`.
+    #[must_use]
+    pub fn at(mut self, name: String) -> Self {
+        self.message.location = Location::Data(name);
+        self
+    }
+
+    /// The same error, in the table or saved result that `option` names, unless it is in one already.
+    #[must_use]
+    pub fn within(mut self, option: &'static str) -> Self {
+        self.message.side.get_or_insert(option);
+        self
+    }
+
+    /// The same error, with what can be done about it.
+    #[must_use]
+    pub fn mend(mut self, advice: impl Into<Words>) -> Self {
+        self.message.advice = advice.into();
+        self
+    }
+
+    /// The same error, for a caller whose options go by other names than a numeric crate's arguments.
+    /// Each pair is that crate's name, and then the caller's.
+    #[must_use]
+    pub fn renaming(mut self, names: &[(&str, &'static str)]) -> Self {
+        for (from, to) in names {
+            self.message.rename(from, to);
+        }
+        self
+    }
+
+    /// The same error, with a `detail` after its problem.
+    #[must_use]
+    pub fn adding(mut self, detail: impl Into<Words>) -> Self {
+        self.message.problem = std::mem::take(&mut self.message.problem) + detail;
+        self
     }
 
     /// The same error, with one more way out: giving an option these `values`.
@@ -65,14 +109,14 @@ impl Error {
         name: &'static str,
         values: impl IntoIterator<Item = T>,
     ) -> Self {
-        self.ways.push(Vec::new());
+        self.message.ways.push(Vec::new());
         self.and(name, values)
     }
 
     /// The same error, with one more way out: turning on a switch.
     #[must_use]
     pub fn flag(mut self, name: &'static str) -> Self {
-        self.ways.push(vec![Setting { name, values: Vec::new() }]);
+        self.message.ways.push(vec![Setting { name, values: Vec::new() }]);
         self
     }
 
@@ -84,7 +128,7 @@ impl Error {
         values: impl IntoIterator<Item = T>,
     ) -> Self {
         let values: Vec<String> = values.into_iter().map(|value| value.to_string()).collect();
-        if let (Some(way), false) = (self.ways.last_mut(), values.is_empty()) {
+        if let (Some(way), false) = (self.message.ways.last_mut(), values.is_empty()) {
             way.push(Setting { name, values });
         }
         self
@@ -92,36 +136,22 @@ impl Error {
 
     /// The same error, with its way out in place of all others.
     pub(crate) fn only_way(mut self, name: &'static str, value: impl ToString) -> Self {
-        self.ways.clear();
+        self.message.ways.clear();
         self.way(name, [value])
     }
+}
 
-    /// The ways out. The settings of each go together.
-    pub fn ways(&self) -> &[Vec<Setting>] {
-        &self.ways
-    }
+impl Deref for Error {
+    type Target = Message;
 
-    /// Whether the table would not fit in memory.
-    pub fn is_too_large(&self) -> bool {
-        self.is_too_large
-    }
-
-    /// The message, with each way out as `spell` writes it.
-    pub fn describe(&self, spell: &dyn Fn(&[Setting]) -> String) -> String {
-        let ways: Vec<String> = self.ways.iter().map(|way| spell(way)).collect();
-        let options = (!ways.is_empty()).then(|| format!("give {}", ways.join(" or ")));
-        let remedies: Vec<&str> = self.mending.into_iter().chain(options.as_deref()).collect();
-        match remedies.is_empty() {
-            true => self.problem.clone(),
-            false => format!("{}; {}", self.problem, remedies.join(", or ")),
-        }
+    fn deref(&self) -> &Message {
+        &self.message
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let spell = |way: &[Setting]| Vec::from_iter(way.iter().map(Setting::to_string)).join(" ");
-        f.write_str(&self.describe(&spell))
+        self.message.fmt(f)
     }
 }
 
@@ -133,10 +163,11 @@ impl From<std::io::Error> for Error {
     }
 }
 
-impl From<cairnstat_linalg_core::Error> for Error {
-    fn from(error: cairnstat_linalg_core::Error) -> Self {
-        let is_too_large = error.kind() == cairnstat_linalg_core::ErrorKind::TooLarge;
-        Self { is_too_large, ..Self::new(error.to_string()) }
+impl From<core::Error> for Error {
+    fn from(error: core::Error) -> Self {
+        struct Indices;
+        impl Naming for Indices {}
+        Self::named(&error, &Indices)
     }
 }
 
@@ -146,14 +177,7 @@ macro_rules! problem {
         $crate::Error::new(format!($($message)*))
     };
 }
-
-/// Returns an [`Error`] whose message has its own remedy.
-macro_rules! refuse {
-    ($($message:tt)*) => {
-        return Err($crate::error::problem!($($message)*))
-    };
-}
-pub(crate) use {problem, refuse};
+pub(crate) use problem;
 
 pub(crate) fn no_rows() -> Error {
     Error::new("there are no rows of data").mend("supply at least one")

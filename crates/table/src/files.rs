@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::error::{problem, refuse};
+use crate::error::problem;
 use crate::{Error, Result};
 
 /// The one spelling of the file that `path` leads to, whether or not that exists yet. Links are
@@ -38,16 +38,19 @@ pub fn is_descriptor(path: &Path) -> bool {
 pub fn require_writable(path: &Path) -> Result<()> {
     let name = path.display();
     if !resolve(path).parent().is_some_and(Path::is_dir) {
-        refuse!("cannot write {name}: its folder does not exist; create it first");
+        return Err(
+            problem!("cannot write {name}: its folder does not exist").mend("create it first")
+        );
     }
     let Ok(existing) = fs::metadata(path) else { return Ok(()) };
     if existing.is_dir() {
-        refuse!("cannot write {name}: it is a folder; name a file in it");
+        return Err(problem!("cannot write {name}: it is a folder").mend("name a file in it"));
     }
     // Putting a new file in its place would need only the folder's permission.
     let is_denied = || OpenOptions::new().append(true).open(path).is_err();
     if !is_stream(&resolve(path)) && (existing.permissions().readonly() || is_denied()) {
-        refuse!("cannot write {name}: it is read-only; choose another name, or make it writable");
+        return Err(problem!("cannot write {name}: it is read-only")
+            .mend("choose another name, or make it writable"));
     }
     Ok(())
 }

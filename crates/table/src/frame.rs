@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 
-use crate::error::{problem, quoted, refuse};
+use crate::Error;
+use crate::error::{problem, quoted};
+use crate::format::Format;
 use crate::infer::{columns, layouts};
-use crate::reading::{Format, Reading};
+use crate::reading::Reading;
 use crate::{Column, Kind, ReadOptions, Result, Selection, Table, cell};
 
 /// What the texts of a [`Series`] stand for.
@@ -111,7 +113,8 @@ impl<'a> Typed<'a> {
     ) -> Result<(Vec<Column>, Self)> {
         let rows = frame.rows();
         if !frame.names.is_empty() && frame.values.len() != rows * frame.names.len() {
-            refuse!("the numbers do not make whole rows; give each row one for each column");
+            return Err(Error::new("the numbers do not make whole rows")
+                .mend("give each row one for each column"));
         }
         let mut sources: Vec<Source> = (0..frame.names.len()).map(Source::Numbers).collect();
         for (k, (position, _)) in frame.others.iter().enumerate() {
@@ -171,14 +174,15 @@ impl<'a> Typed<'a> {
     fn levels(&self, j: usize, column: &Column, options: &ReadOptions) -> Result<Vec<f64>> {
         let name = quoted(&column.name);
         if column.levels.is_none() {
-            refuse!("column {name} holds text, not numbers; leave it out");
+            return Err(problem!("column {name} holds text, not numbers").mend("leave it out"));
         }
         let level = |(row, text): (usize, &String)| {
             let is_missing = text.is_empty()
                 || options.is_na(text)
                 || (self.is_spelled && cell::is_missing(text));
             column.level(text).or(is_missing.then_some(f64::NAN)).ok_or_else(|| {
-                problem!("row {row}, column {name}: {} is none of its ordered levels", quoted(text))
+                problem!("{} is none of its ordered levels", quoted(text))
+                    .at(format!("row {row}, column {name}"))
                     .mend("correct it")
             })
         };
@@ -237,7 +241,8 @@ fn describe(series: &Series, is_index: bool, rows: usize) -> Result<Column> {
     let Series { name, texts, meaning } = series;
     let times = if let Meaning::Dates(times) = meaning { times.len() } else { rows };
     if texts.len() != rows || times != rows {
-        refuse!("{} has {} entries for {rows} rows; give each row one", quoted(name), texts.len());
+        return Err(problem!("{} has {} entries for {rows} rows", quoted(name), texts.len())
+            .mend("give each row one"));
     }
     let mut column = match meaning {
         Meaning::Dates(_) => Column {

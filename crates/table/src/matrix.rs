@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::error::{quoted, refuse};
+use crate::error::{problem, quoted};
 use crate::{Format, Result, Table};
 
 impl Table<'_> {
@@ -12,10 +12,11 @@ impl Table<'_> {
         self.add_missing_corner();
         let n = self.n();
         if n != self.columns.len() {
-            refuse!(
-                "the matrix has {n} rows and {} columns of numbers; give it one of each for every object, or another --input",
+            return Err(problem!(
+                "the matrix has {n} rows and {} columns of numbers",
                 self.columns.len()
-            );
+            )
+            .mend("give it one of each for every object, or another `input`"));
         }
         let Some(labels) = &self.labels else {
             self.labels = Some(self.columns.clone());
@@ -25,11 +26,12 @@ impl Table<'_> {
         let mut rows = HashMap::new();
         for (i, label) in labels.iter().enumerate() {
             if let Some(earlier) = rows.insert(label, i) {
-                refuse!(
-                    "{} has the same label as {}; give each object its own",
+                return Err(problem!(
+                    "{} has the same label as {}",
                     self.row_name(i),
                     self.row_name(earlier)
-                );
+                )
+                .mend("give each object its own"));
             }
         }
         let exact: HashMap<&str, usize> =
@@ -50,11 +52,9 @@ impl Table<'_> {
                 .iter()
                 .position(|source| source.is_none_or(|j| std::mem::replace(&mut taken[j], true)))
             {
-                refuse!(
-                    "{}: no column is named {}; give rows and columns the same labels",
-                    self.row_name(i),
-                    quoted(&labels[i])
-                );
+                return Err(problem!("no column is named {}", quoted(&labels[i]))
+                    .at(self.row_name(i))
+                    .mend("give rows and columns the same labels"));
             }
             if !sources.is_sorted() {
                 self.values = self

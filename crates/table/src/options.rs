@@ -1,13 +1,12 @@
 //! What the user says of a table: its layout, and answers to what it leaves ambiguous.
 
-use serde::Deserialize;
-
+use crate::Error;
 use crate::Result;
-use crate::error::refuse;
-use crate::reading::Format;
+use crate::format::Format;
 
 cairnstat_linalg_core::choice! {
     /// The character between a number's whole part and its fraction.
+    #[non_exhaustive]
     pub enum Decimal {
         /// `1,234.5`
         Point,
@@ -28,6 +27,7 @@ cairnstat_linalg_core::choice! {
 
 cairnstat_linalg_core::choice! {
     /// What a double quote at the start of a cell means.
+    #[non_exhaustive]
     pub enum Quote {
         /// The cell runs to the closing quote, over delimiters and lines.
         Double,
@@ -38,6 +38,7 @@ cairnstat_linalg_core::choice! {
 
 cairnstat_linalg_core::choice! {
     /// What to make of categories that differ only by letter case.
+    #[non_exhaustive]
     pub enum LetterCase {
         /// They differ, as the genotypes AA and aa do.
         Keep,
@@ -48,6 +49,7 @@ cairnstat_linalg_core::choice! {
 
 cairnstat_linalg_core::choice! {
     /// What a cell is that a long table does not list.
+    #[non_exhaustive]
     pub enum Absent {
         /// 0, as for counts.
         Zero,
@@ -57,7 +59,7 @@ cairnstat_linalg_core::choice! {
 }
 
 /// A column of categories that have an order.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ordered {
     /// Its name.
     pub column: String,
@@ -66,8 +68,7 @@ pub struct Ordered {
 }
 
 /// How to read a table. What is left unsaid is inferred, and what is said is never overridden.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ReadOptions {
     /// The character between cells.
@@ -119,16 +120,20 @@ impl ReadOptions {
             ("sheet", self.sheet.is_some(), format == Format::Workbook),
         ] {
             if is_given && !applies {
-                refuse!("--{option}: it does not apply to {}; leave it out", format.noun());
+                return Err(Error::option(
+                    option,
+                    format!("it does not apply to {}", format.noun()),
+                )
+                .mend("leave it out"));
             }
         }
         if !matches!(self.long.len(), 0 | 3) {
-            refuse!(
-                "--long: it takes three columns; name those of the row, the column and the value"
-            );
+            return Err(Error::option("long", "it takes three columns")
+                .mend("name those of the row, the column and the value"));
         }
         if self.absent.is_some() && self.long.is_empty() {
-            refuse!("--absent: it does not apply, because there is no --long; leave it out");
+            return Err(Error::option("absent", "it does not apply, because there is no `long`")
+                .mend("leave it out"));
         }
         Ok(())
     }

@@ -1,72 +1,42 @@
 //! The record of how a table was read.
 
-use serde::Serialize;
+use std::borrow::Cow;
 
-use crate::Decimal;
+use serde::{Deserialize, Serialize};
+
 use crate::error::{listed, quoted};
-
-/// What a table came as.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Format {
-    /// Delimited text.
-    Text,
-    /// A distance matrix in PHYLIP's format.
-    Phylip,
-    /// A sheet of a workbook.
-    Workbook,
-    /// A NumPy array.
-    Npy,
-    /// A Parquet file.
-    Parquet,
-    /// An array or a data frame in memory.
-    #[default]
-    Frame,
-}
-
-impl Format {
-    pub(crate) fn noun(self) -> &'static str {
-        match self {
-            Self::Text => "text",
-            Self::Phylip => "a PHYLIP matrix",
-            Self::Workbook => "a workbook",
-            Self::Npy => "an npy file",
-            Self::Parquet => "a Parquet file",
-            Self::Frame => "a frame",
-        }
-    }
-}
+use crate::{Decimal, Format, Warning, WarningKind};
 
 /// A column that was not used.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct LeftOut {
+pub struct UnusedColumn {
     /// Its name.
     pub column: String,
     /// Why, such as `text`, `key` or `total`.
-    pub reason: &'static str,
+    pub reason: Cow<'static, str>,
 }
 
 /// Rows that were not used.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PassedOver {
     /// Where they are, such as `lines 1 to 3`.
     pub place: String,
     /// What they are, such as `title`, `comment`, `footer` or `total`.
-    pub reason: &'static str,
+    pub reason: Cow<'static, str>,
 }
 
 /// How a table was read, whether that was said or inferred.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Reading {
     /// What it came as.
     pub format: Format,
     /// The encoding of text.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub encoding: Option<&'static str>,
+    pub encoding: Option<Cow<'static, str>>,
     /// The character between its cells, if it has several columns.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delimiter: Option<char>,
@@ -96,7 +66,7 @@ pub struct Reading {
     /// The columns that were used.
     pub columns: Vec<String>,
     /// The columns that were not.
-    pub left_out: Vec<LeftOut>,
+    pub left_out: Vec<UnusedColumn>,
     /// The columns whose dates gave the rows' order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub dates: Vec<String>,
@@ -116,7 +86,7 @@ pub struct Reading {
     pub(crate) has_index: bool,
     /// What in all this the user should be told at once.
     #[serde(skip)]
-    pub(crate) notes: Vec<String>,
+    pub(crate) notes: Vec<Warning>,
 }
 
 impl Reading {
@@ -131,13 +101,15 @@ impl Reading {
             .collect();
         if !places.is_empty() {
             let all = cairnstat_linalg_core::list(places.iter().cloned(), ", ");
-            self.notes.push(format!("passed over as a {reason}: {all}"));
+            let note = format!("passed over as a {reason}: {all}");
+            self.notes.push(Warning::new(WarningKind::LeftOut, note));
         }
-        self.passed_over.extend(places.into_iter().map(|place| PassedOver { place, reason }));
+        self.passed_over
+            .extend(places.into_iter().map(|place| PassedOver { place, reason: reason.into() }));
     }
 
     pub(crate) fn leave_out(&mut self, column: &str, reason: &'static str) {
-        self.left_out.push(LeftOut { column: column.into(), reason });
+        self.left_out.push(UnusedColumn { column: column.into(), reason: reason.into() });
     }
 
     /// The record in a few sentences.
@@ -160,8 +132,8 @@ impl Reading {
         }
         let joined = |key: &String| format!("Metadata are joined by their column {}.", quoted(key));
         sentences.extend(self.metadata_key.as_ref().map(joined));
-        let columns = self.left_out.iter().map(|each| (quoted(&each.column), each.reason));
-        let rows = self.passed_over.iter().map(|each| (each.place.clone(), each.reason));
+        let columns = self.left_out.iter().map(|each| (quoted(&each.column), &each.reason));
+        let rows = self.passed_over.iter().map(|each| (each.place.clone(), &each.reason));
         let unused = columns.chain(rows).map(|(what, reason)| format!("{what} ({reason})"));
         let unused = cairnstat_linalg_core::list(unused, ", ");
         sentences.extend((!unused.is_empty()).then(|| format!("Left out: {unused}.")));
@@ -174,7 +146,7 @@ impl Reading {
     }
 
     fn source(&self) -> Option<String> {
-        let mut parts = vec![match (&self.sheet, self.encoding) {
+        let mut parts = vec![match (&self.sheet, &self.encoding) {
             (Some(sheet), _) => format!("sheet {}", quoted(sheet)),
             (_, Some(encoding)) if self.format == Format::Text => format!("{encoding} text"),
             _ => self.format.noun().into(),

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use cairnstat_linalg_core::ensure_values;
 
-use crate::error::{listed, problem, quoted, refuse};
+use crate::Error;
+use crate::error::{listed, problem, quoted};
 use crate::infer::layouts;
 use crate::{
     Absent, Choice, Frame, Holds, Kind, Meaning, ReadOptions, Result, Selection, Series, Sheet,
@@ -42,9 +43,8 @@ impl<'a> Sheet<'a> {
         let names: Vec<String> = found.iter().map(|&j| self.columns()[j].name.clone()).collect();
         let [row, column, value] = found[..] else { unreachable!("the options were checked") };
         if row == column || row == value || column == value {
-            refuse!(
-                "--long: it names a column twice; name those of the row, the column and the value"
-            );
+            return Err(Error::option("long", "it names a column twice")
+                .mend("name those of the row, the column and the value"));
         }
         let is_text = !self.columns()[value].kind.is_numeric() && holds == Holds::Mixed;
         let selection = Selection {
@@ -54,7 +54,7 @@ impl<'a> Sheet<'a> {
             dates: Vec::from_iter((self.columns()[row].kind == Kind::Dates).then_some(row)),
             left_out: (0..self.columns().len())
                 .filter(|j| !found.contains(j))
-                .map(|j| (j, "not in --long"))
+                .map(|j| (j, "not a key or the value"))
                 .collect(),
             ..Selection::default()
         };
@@ -178,12 +178,9 @@ impl<'t> Grid<'t> {
         let mut cells = Vec::new();
         for (at, (row, column)) in list.labels.iter().flatten().zip(&list.texts[0]).enumerate() {
             if row.is_empty() || column.is_empty() {
-                return Err(problem!(
-                    "{}: one of {} is empty",
-                    list.row_name(at),
-                    listed(&names[..2])
-                )
-                .mend("fill it in"));
+                return Err(problem!("one of {} is empty", listed(&names[..2]))
+                    .at(list.row_name(at))
+                    .mend("fill it in"));
             }
             let i = rows.of(row);
             firsts.resize(rows.names.len(), at);

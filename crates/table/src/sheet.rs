@@ -6,12 +6,15 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use crate::error::{listed, no_rows, problem, quoted, refuse};
+use crate::error::{listed, no_rows, problem, quoted};
+use crate::format::Format;
 use crate::infer::categories::Comparison;
 use crate::infer::{dates, layouts, totals};
-use crate::reading::{Format, Reading};
+use crate::reading::Reading;
 use crate::source::{self, Body};
-use crate::{Column, Error, Frame, Kind, ReadOptions, Result, Selection, Table};
+use crate::{
+    Column, Error, Frame, Kind, ReadOptions, Result, Selection, Table, Warning, WarningKind,
+};
 
 /// An opened table.
 pub struct Sheet<'a> {
@@ -41,13 +44,9 @@ impl<'a> Sheet<'a> {
         Self { columns, body, options: options.clone(), reading }.checked()
     }
 
-    /// A table that is in memory. Its numbers are borrowed if all are chosen.
-    pub fn from_frame(frame: Frame<'a>) -> Result<Self> {
-        Self::from_frame_with(frame, &ReadOptions::default())
-    }
-
-    /// [`from_frame`](Self::from_frame) with options, of which those for text do not apply.
-    pub fn from_frame_with(frame: Frame<'a>, options: &ReadOptions) -> Result<Self> {
+    /// A table that is in memory. Its numbers are borrowed if all are chosen. The `options` for text do
+    /// not apply.
+    pub fn from_frame(frame: Frame<'a>, options: &ReadOptions) -> Result<Self> {
         options.require_use(Format::Frame)?;
         Self::of_frame(frame, options.clone(), Reading { header: true, ..Reading::default() })?
             .checked()
@@ -67,7 +66,8 @@ impl<'a> Sheet<'a> {
         if let Some(repeated) =
             self.columns.iter().find(|column| !column.unnamed && !names.insert(&column.name))
         {
-            refuse!("two columns are named {}; give each its own name", quoted(&repeated.name));
+            return Err(problem!("two columns are named {}", quoted(&repeated.name))
+                .mend("give each its own name"));
         }
         if self.needs_reshaping() { Ok(self) } else { self.with_stated_columns() }
     }
@@ -98,9 +98,11 @@ impl<'a> Sheet<'a> {
                 let example = example.map_or(String::new(), |first| {
                     format!(", and the first date is {}", quoted(first))
                 });
-                refuse!(
-                    "--date-format: no column of text is spelled {format}{example}; correct it, or leave it out"
-                );
+                return Err(Error::option(
+                    "date_format",
+                    format!("no column of text is spelled {format}{example}"),
+                )
+                .mend("correct it, or leave it out"));
             };
             self.columns
                 .iter_mut()
@@ -195,7 +197,7 @@ impl<'a> Sheet<'a> {
             }
             _ => format!("the columns are {}", self.list(0..self.columns.len())),
         };
-        problem!("there is no column {}; {advice}", quoted(name))
+        problem!("there is no column {}", quoted(name)).mend(format!("{advice}"))
     }
 
     /// The names of some columns for a message, shortened if they are many.
@@ -254,8 +256,8 @@ impl<'a> Sheet<'a> {
         let problem =
             problem!("there is no column of numbers among {}", self.list(0..self.columns.len()));
         Err(problem.mend(match self.format() {
-            Format::Text => "use --metric gower for categories, or state the --delimiter",
-            _ => "use --metric gower for categories, or convert them to numbers",
+            Format::Text => "set `metric` to gower for categories, or state the `delimiter`",
+            _ => "set `metric` to gower for categories, or convert them to numbers",
         }))
     }
 
@@ -292,17 +294,17 @@ impl<'a> Sheet<'a> {
         if rows == 0 {
             return Err(no_rows().into());
         }
-        for (reason, words) in [
-            ("text", "holding text, not numbers"),
-            ("dates", "holding dates"),
-            ("key", "naming the rows; --columns takes them"),
+        for (reason, words, advice) in [
+            ("text", "holding text, not numbers", ""),
+            ("dates", "holding dates", ""),
+            ("key", "naming the rows", "`columns` takes them"),
         ] {
-            let found =
-                selection.left_out.iter().filter(|each| each.1 == reason).map(|each| name(&each.0));
-            let found = listed(found);
-            reading
-                .notes
-                .extend((!found.is_empty()).then(|| format!("left out for {words}: {found}")));
+            let found = selection.left_out.iter().filter(|each| each.1 == reason);
+            let found = listed(found.map(|each| name(&each.0)));
+            if !found.is_empty() {
+                let note = format!("left out for {words}: {found}");
+                reading.notes.push(Warning::new(WarningKind::LeftOut, note).mend(advice));
+            }
         }
         selection.left_out.iter().for_each(|(j, reason)| reading.leave_out(&name(j), reason));
         Ok(Reading {

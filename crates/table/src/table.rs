@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 
 use cairnstat_linalg_core::ensure_memory;
 
-use crate::Result;
-use crate::error::{problem, quoted};
+use crate::error::quoted;
 use crate::infer::categories::Comparison;
-use crate::infer::{columns, dates, totals};
-use crate::reading::{Format, PassedOver, Reading};
+use crate::reading::{PassedOver, Reading};
+use crate::{Result, Warning};
 
 /// The chosen columns of a [`Sheet`](crate::Sheet), with the names and lines that messages need.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,7 +33,7 @@ pub struct Table<'a> {
     /// The columns that were set aside, with the same rows.
     pub aside: Option<Box<Table<'static>>>,
     /// What the user should be told of the reading.
-    pub notes: Vec<String>,
+    pub notes: Vec<Warning>,
     /// How it was read.
     pub read: Reading,
     /// The levels of each column of ordered categories, by its name.
@@ -125,33 +124,6 @@ impl Table<'_> {
         self.read = reading;
     }
 
-    /// Leaves out rows of totals, and fails at a number that seems to stand for a missing one.
-    pub fn review(&mut self) -> Result<()> {
-        if !self.has_stated_rows {
-            totals::drop_rows(self);
-        }
-        self.require_no_sentinel()
-    }
-
-    /// Fails at a number that seems to stand for a missing one.
-    pub fn require_no_sentinel(&self) -> Result<()> {
-        let is_as_written =
-            matches!(self.read.format, Format::Text | Format::Workbook | Format::Parquet);
-        if is_as_written && !self.has_stated_na {
-            columns::require_no_sentinel(self)
-        } else {
-            Ok(())
-        }
-    }
-
-    /// In a table of one column, leaves out a last row that is the total or mean of the `count` before
-    /// it. Those may be gone: their positive and negative values had these `sums`.
-    pub fn drop_total_of(&mut self, sums: [f64; 2], count: u64) {
-        if !self.has_stated_rows {
-            totals::drop_last_row(self, sums, count);
-        }
-    }
-
     /// Makes the values that are among `numbers` missing.
     pub(crate) fn blank(&mut self, numbers: &[f64]) {
         if !numbers.is_empty() {
@@ -168,8 +140,8 @@ impl Table<'_> {
         let rows = self.values.chunks_exact(self.columns.len().max(1));
         let count = rows.take_while(|row| row.iter().all(|value| value.is_nan())).count();
         if (1..self.n()).contains(&count) {
-            let places =
-                (0..count).map(|row| PassedOver { place: self.row_name(row), reason: "empty" });
+            let places = (0..count)
+                .map(|row| PassedOver { place: self.row_name(row), reason: "empty".into() });
             let places: Vec<PassedOver> = places.collect();
             self.read.passed_over.extend(places);
             self.read.rows -= count;
@@ -177,50 +149,6 @@ impl Table<'_> {
                 .filter(|_| self.labels.is_some() || self.lines.is_empty());
             self.take_rows(&Vec::from_iter(count..self.n()));
         }
-    }
-
-    /// Puts the rows in the order of the dates in the last columns of text, which have these `names`.
-    /// If a date repeats, the table may be read `as_long`.
-    pub(crate) fn sort_by_date(
-        &mut self,
-        names: Vec<String>,
-        format: Option<&str>,
-        as_long: Option<[String; 3]>,
-    ) -> Result<()> {
-        let parts = self.texts.split_off(self.texts.len() - names.len());
-        let join = |mut all: Vec<String>, more: Vec<String>| {
-            all.iter_mut().zip(more).for_each(|(all, more)| *all += &format!(" {more}"));
-            all
-        };
-        let texts = parts.into_iter().reduce(join).unwrap_or_default();
-        if let Some(row) = texts.iter().position(String::is_empty) {
-            return Err(problem!("{}: the date is missing", self.row_name(row))
-                .mend("fill it in, or remove the row"));
-        }
-        let mut times = std::mem::take(&mut self.times);
-        if times.len() < texts.len() {
-            let Some((read, spelling)) = dates::read(&texts, format, self)? else { return Ok(()) };
-            (times, self.read.date_spelling) = (read, Some(spelling));
-        }
-        let order = dates::order(&times);
-        if let Some(pair) = order.windows(2).find(|pair| times[pair[0]] == times[pair[1]]) {
-            let problem = problem!(
-                "{} and {} have the same date",
-                self.row_name(pair[0]),
-                self.row_name(pair[1])
-            );
-            let problem = problem.mend("keep one row for each");
-            return Err(match as_long {
-                Some(names) => problem.way("long", names),
-                None => problem.way("date_format", ["none"]),
-            });
-        }
-        self.read.dates = names;
-        if !order.is_sorted() {
-            self.notes.push("the rows were put in the order of their dates, oldest first".into());
-            self.take_rows(&order);
-        }
-        Ok(())
     }
 
     /// Keeps only the given columns of numbers, before any categories are added.

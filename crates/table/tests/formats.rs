@@ -50,7 +50,7 @@ fn a_workbook_keeps_its_dates_digits_and_lines() {
         (&[0.1 + 0.2, 1.0, 1234.567, 0.0][..], &[5, 6][..])
     );
     assert_eq!(table.labels.unwrap(), ["2024-02-04", "2024-02-05"]);
-    assert!(table.notes[0].contains("\"Prices\""));
+    assert!(table.notes[0].to_string().contains("\"Prices\""));
 
     let mut options = ReadOptions::default();
     options.sheet = Some("other".into());

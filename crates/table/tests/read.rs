@@ -1,7 +1,7 @@
 //! Files as people save them.
 
 use cairnstat_table::{
-    Answer, Choice, Decimal, Holds, Kind, ReadOptions, Result, Selection, Sheet, Table,
+    Answer, Choice, Decimal, Flags, Holds, Kind, ReadOptions, Result, Selection, Sheet, Table,
 };
 
 fn read_with<'a>(bytes: &'a [u8], options: &ReadOptions, short_rows: bool) -> Result<Table<'a>> {
@@ -24,12 +24,12 @@ fn values(text: &str) -> Vec<f64> {
 
 #[track_caller]
 fn assert_refused(text: &str, words: &[&str]) {
-    let message = read(text).expect_err(text).to_string();
+    let message = read(text).expect_err(text).describe(&Flags);
     assert!(words.iter().all(|word| message.contains(word)), "{text}: {message}");
 }
 
 #[test]
-fn r01_a_first_row_of_numbers_is_data() {
+fn a_first_row_of_numbers_is_data() {
     assert_eq!(values("1.5 / 2.5 / 3.5"), [1.5, 2.5, 3.5]);
     assert_eq!(values("1,2,3 / 4,5,6"), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
     assert_eq!(values("a,0,0 / b,3,4"), [0.0, 0.0, 3.0, 4.0]);
@@ -37,7 +37,7 @@ fn r01_a_first_row_of_numbers_is_data() {
 }
 
 #[test]
-fn r02_r06_labels_stay_text() {
+fn labels_stay_text() {
     assert_eq!(read("id,x / NA,1 / 007,2").unwrap().labels.unwrap(), ["NA", "007"]);
     assert_eq!(read("code,x / 010,1 / 200,2").unwrap().labels.unwrap(), ["010", "200"]);
     assert_eq!(values("id,x,y / a,0,0 / b,3,4"), [0.0, 0.0, 3.0, 4.0]);
@@ -45,7 +45,7 @@ fn r02_r06_labels_stay_text() {
 }
 
 #[test]
-fn r03_decimal_commas() {
+fn decimal_commas() {
     assert_eq!(values("x;y / 1,5;2,5 / 3,5;4,5"), [1.5, 2.5, 3.5, 4.5]);
     assert_eq!(values("1,5;2,5 / 3,5;4,5"), [1.5, 2.5, 3.5, 4.5]);
     assert_eq!(values("x / 1,5 / 2 / 3,25"), [1.5, 2.0, 3.25]);
@@ -56,7 +56,7 @@ fn r03_decimal_commas() {
 }
 
 #[test]
-fn r04_r05_ragged_rows_and_repeated_names() {
+fn ragged_rows_and_repeated_names() {
     assert_refused("x,y / 1,2 / 3 / 4,5", &["line 3"]);
     assert_refused("x,y / 1,2 / 3,4,9 / 4,5", &["line 3"]);
     assert_refused("x,y\r\n\r\n1,2\r\n\r\n3\r\n4,5\r\n", &["line 5"]);
@@ -194,7 +194,7 @@ fn rows_are_put_in_the_order_of_their_dates() {
     ] {
         assert_eq!(sorted(newest_first), Ok(vec![1.0, 2.0, 3.0]), "{newest_first:?}");
     }
-    let refusal = |dates| sorted(dates).unwrap_err().to_string();
+    let refusal = |dates| sorted(dates).unwrap_err().describe(&Flags);
     assert!(refusal(["01/03/2024", "02/02/2024", "03/01/2024"]).contains("--date-format"));
     assert!(refusal(["2024-01-01", "2024-01-01", "2024-01-02"]).contains("same date"));
     assert!(refusal(["2024-01-01", "2024-01-02", "2024-13-45"]).starts_with("line 4"));
@@ -235,7 +235,7 @@ fn plain_blocks_read_as_quoted_ones_do() {
             let bits = |table: &Table| table.values.iter().map(|x| x.to_bits()).collect::<Vec<_>>();
             read(&file(quote, end, late_row))
                 .map(|table| (bits(&table), table.row_name(table.n() - 1), table.labels))
-                .map_err(|error| error.to_string())
+                .map_err(|error| error.describe(&Flags))
         });
         assert!(plain == quoted, "{late_row:?}");
         assert_eq!(plain.is_err(), late_rows[5..].contains(&late_row), "{late_row:?}");

@@ -40,7 +40,7 @@ pub fn matrix(name: &str) -> Matrix {
 }
 
 /// The numbers at a JSON pointer into the hard cases' answers, such as `/C01/linkage/ward`,
-/// with nested lists flattened.
+/// with nested lists flattened. In `hard-cases/expected.json`, each case says what it `shows`.
 pub fn expected(pointer: &str) -> Vec<f64> {
     let answers: Value = serde_json::from_str(include_str!("../hard-cases/expected.json")).unwrap();
     numbers(answers.pointer(pointer).unwrap_or_else(|| panic!("no answer at {pointer}")))

@@ -48,7 +48,7 @@ fn judge_tree(input: &[f64], _: usize, function: &str) -> Result<Vec<f64>> {
     Ok(match function {
         "correlation" => Vec::from_iter(tree.cophenetic_correlation(&distances)?),
         "silhouettes" => hcluster::silhouettes(&distances, &tree.cut(9)?)?,
-        _ => tree.suggest_k(&distances, 20, &Control::default())?.mean_silhouettes,
+        _ => tree.suggest_k(&distances, 20)?.mean_silhouettes,
     })
 }
 
@@ -56,7 +56,7 @@ fn covariance(input: &[f64], columns: usize, kind: &str) -> Result<Vec<f64>> {
     let mut options = CovarianceOptions::default();
     (options.missing, options.shrinkage) = (kind.parse().ok(), kind.parse().ok());
     Ok(Returns::new(input, columns)?
-        .covariance_with(&options)?
+        .covariance_with(&options, &Control::default())?
         .covariance
         .to_points()?
         .row(0)
@@ -104,13 +104,15 @@ fn on_density(input: &[f64], _: usize, function: &str) -> Result<Vec<f64>> {
 }
 
 fn joint(input: &[f64], columns: usize, _: &str) -> Result<Vec<f64>> {
-    let options = multivariate::DensityOptions::default().bandwidth(multivariate::Smoothing::Full);
+    let options = multivariate::JointOptions::default().bandwidth(multivariate::Smoothing::Full);
     let first = Points::new(&input[..input.len().min(1000 * columns)], columns)?;
-    Ok(multivariate::density_with(&Points::new(input, columns)?, &options)?.pdf(&first)?)
+    Ok(multivariate::density_with(&Points::new(input, columns)?, &options, &Control::default())?
+        .pdf(&first)?)
 }
 
 fn varied_map(input: &[f64], _: usize, variety: &str) -> Result<Vec<f64>> {
-    let (metric, control) = (MapOptions::default().method(mds::Method::Metric), Control::default());
+    let (metric, control) =
+        (MapOptions::default().method(mds::Scaling::Metric), Control::default());
     let map = match (variety.parse(), variety.parse()) {
         (Ok(correction), _) => mds::map_with(
             &Distances::condensed(input)?,
@@ -147,7 +149,7 @@ fn map_points(input: &[f64], columns: usize, function: &str) -> Result<Vec<f64>>
         .row(0)
         .into(),
         "place" => map()?
-            .place_points(
+            .place_points_with(
                 &points,
                 Metric::Euclidean,
                 &Points::new(&input[..100 * columns], columns)?,
@@ -158,8 +160,14 @@ fn map_points(input: &[f64], columns: usize, function: &str) -> Result<Vec<f64>>
         "overlay" => mds::overlay(&map()?, &points)?.iter().map(|overlay| overlay.fit).collect(),
         "procrustes" => vec![mds::procrustes(&pair(0)?, &pair(2)?, true)?.disparity],
         _ => floats(vec![
-            mds::pseudo_points(&map()?, &points, Metric::Euclidean, function.parse()?, &control)?
-                .len(),
+            mds::pseudo_points_with(
+                &map()?,
+                &points,
+                Metric::Euclidean,
+                function.parse()?,
+                &control,
+            )?
+            .len(),
         ]),
     })
 }
@@ -175,9 +183,9 @@ fn asymmetric(input: &[f64], columns: usize, asymmetry: &str) -> Result<Vec<f64>
         _ => Directed::from_counts(&table),
     }?;
     let coordinates = match asymmetry {
-        "asymscal" => mds::asymscal(&directed, &options, &control)?.coordinates,
+        "asymscal" => mds::asymscal_with(&directed, &options, &control)?.coordinates,
         "constantine-gower" => {
-            mds::constantine_gower(&directed, 3, &options, &control)?.map.coordinates
+            mds::constantine_gower_with(&directed, 3, &options, &control)?.map.coordinates
         }
         _ => mds::asymmetric(&directed)?.map.coordinates,
     };

@@ -1,20 +1,22 @@
-//! `cairnstat cluster`.
+//! From a table to a tree, with its order and its clusters.
 
+mod given;
 mod options;
 mod report;
-mod stored;
 
-use cairnstat::hcluster::{self, Correlations, Suggestion, Tree};
-use cairnstat::{Control, Distances, Metric};
+use cairnstat::hcluster::{self, Suggestion, Tree};
+use cairnstat::{Control, ErrorKind, Metric};
 use cairnstat_linalg_core::stored::FormatVersion;
-use cairnstat_table::{Sheet, Table};
+use cairnstat_table::{Sheet, Table, Warning, WarningKind};
 
+pub use self::given::{GivenTree, LabelledTree};
 pub use self::options::{ClusterInput, ClusterOptions, Cut, LeafOrder};
 pub use self::report::ClusterReport;
+use self::report::distances;
 use crate::error::{Named, refuse_unused};
 use crate::input::{self, Plan};
 use crate::report::counted;
-use crate::{Result, distance};
+use crate::{Error, Result, distance};
 
 /// Clusters the objects of a sheet.
 pub fn cluster<'a>(
@@ -24,18 +26,18 @@ pub fn cluster<'a>(
 ) -> Result<ClusterReport<'a>> {
     refuse_unused(
         options.cut.is_some() && options.cut_height.is_some(),
-        "--cut-height",
-        "--cut gives the clusters",
+        "cut_height",
+        "`cut` gives the clusters",
     )?;
     refuse_unused(
         options.tree.is_some() && options.method.is_some(),
-        "--method",
-        "--tree gives the tree",
+        "method",
+        "`tree` gives the tree",
     )?;
     let input = options.input.unwrap_or(ClusterInput::Points);
     let (metric, holds) = options.distance.resolve(input == ClusterInput::Points)?;
     let plan = Plan::new(sheet, &options.columns, holds, &options.distance.categories)?;
-    let alternatives = "--input distances or --input correlations";
+    let alternatives = &["distances", "correlations"];
     let table = match metric {
         Some(_) => plan.read_points(options.input.is_some(), alternatives)?,
         None => plan.read_matrix(f64::from(input == ClusterInput::Correlations))?,
@@ -53,7 +55,7 @@ pub fn cluster<'a>(
 
     let method = options.method.unwrap_or_default();
     let mut tree = match (&options.tree, metric) {
-        (Some(path), _) => stored::read_tree(path, &table)?,
+        (Some(given), _) => given.of(&table)?,
         (None, Some(metric)) => {
             hcluster::linkage_from_points_with(&input::points(&table)?, metric, method, control)
                 .named(&table)?
@@ -72,9 +74,13 @@ pub fn cluster<'a>(
         tree = tree.optimally_ordered_with(distances, control).named(&table)?;
     }
     let suggestion = with_matrix(cut == Some(Cut::Auto))
-        .map(|distances| tree.suggest(distances, control))
+        .map(|distances| tree.suggest_with(distances, control))
         .transpose()
-        .named(&table)?;
+        .named(&table)
+        .map_err(|error| match error.kind() {
+            ErrorKind::Shape => error.mend("give `cut` a number"),
+            _ => error,
+        })?;
     let count = if let Some(Cut::Into(k)) = cut {
         Some(k)
     } else {
@@ -84,14 +90,17 @@ pub fn cluster<'a>(
         .map(|k| tree.cut(k))
         .or(options.cut_height.map(|height| tree.cut_at(height)))
         .transpose()
-        .named(&table)?;
+        .named(&table)
+        .map_err(in_own_terms)?;
     let silhouettes = with_matrix(options.silhouettes)
         .zip(clusters.as_ref())
         .map(|(distances, clusters)| hcluster::silhouettes_with(distances, clusters, control));
     let cophenetic = with_matrix(options.cophenetic)
         .map(|distances| tree.cophenetic_correlation_with(distances, control));
-    let (silhouettes, cophenetic_correlation) =
-        (silhouettes.transpose().named(&table)?, cophenetic.transpose().named(&table)?);
+    let (silhouettes, cophenetic_correlation) = (
+        silhouettes.transpose().named(&table).map_err(in_own_terms)?,
+        cophenetic.transpose().named(&table)?,
+    );
     drop(kept);
     let mut warnings = warnings(&table, metric, &tree);
     // More clusters were not tried, and might have scored higher.
@@ -99,7 +108,11 @@ pub fn cluster<'a>(
         && *k == mean_silhouettes.len() + 1
         && *k + 1 < tree.n()
     {
-        warnings.push(format!("{k} is the most clusters that can be suggested for this table, and more may fit it better; give --cut a number to try them"));
+        let problem = format!(
+            "{k} is the most clusters that can be suggested for this table, and more may fit it better"
+        );
+        warnings
+            .push(Warning::new(WarningKind::Fit, problem).mend("give `cut` a number to try them"));
     }
     Ok(ClusterReport {
         format_version: FormatVersion,
@@ -116,29 +129,23 @@ pub fn cluster<'a>(
         suggestion,
         read: table.read.clone(),
         warnings,
-        tree,
-        table,
+        drawing: None,
+        table: Some(table),
     })
 }
 
-fn distances<'t>(
-    table: &'t Table,
-    input: ClusterInput,
-    metric: Option<Metric>,
-    control: &Control,
-) -> Result<Distances<'t>> {
-    match (metric, input) {
-        (Some(metric), _) => Distances::from_points_with(&input::points(table)?, metric, control),
-        (_, ClusterInput::Correlations) => Correlations::new(&input::points(table)?)
-            .and_then(|rho| Distances::from_fn_with(table.n(), |i, j| rho.distance(i, j), control)),
-        _ => return input::distances(table, control),
-    }
-    .named(table)
+/// `error`, with our options in place of the arguments that they became.
+fn in_own_terms(error: Error) -> Error {
+    error.renaming(&[("k", "cut"), ("height", "cut_height"), ("clusters", "silhouettes")])
 }
 
-fn warnings(table: &Table, metric: Option<Metric>, tree: &Tree) -> Vec<String> {
+fn warnings(table: &Table, metric: Option<Metric>, tree: &Tree) -> Vec<Warning> {
     let inversions = Some(tree.inversions().len()).filter(|&count| count > 0).map(|count| {
-        format!("the tree has {}, where a merge is lower than one beneath it, as centroid and median linkage allow", counted(count, "inversion"))
+        let problem = format!(
+            "the tree has {}, where a merge is lower than one beneath it, as centroid and median linkage allow",
+            counted(count, "inversion")
+        );
+        Warning::new(WarningKind::Fit, problem)
     });
     table
         .notes

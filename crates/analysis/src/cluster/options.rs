@@ -1,14 +1,13 @@
-//! The options of `cairnstat cluster`.
-
-use std::str::FromStr;
+//! What can be asked of a clustering.
 
 use cairnstat::hcluster::Method;
-use serde::Deserialize;
 
-use crate::{ColumnOptions, DistanceOptions, SideTable};
+use super::given::GivenTree;
+use crate::{ColumnOptions, DistanceOptions};
 
 cairnstat_linalg_core::choice! {
     /// What a table to be clustered holds.
+    #[non_exhaustive]
     pub enum ClusterInput {
         /// A row for each object, and a column for each variable.
         Points,
@@ -22,6 +21,7 @@ cairnstat_linalg_core::choice! {
 cairnstat_linalg_core::choice! {
     /// The order of a tree's leaves.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum LeafOrder {
         /// As the merges left them.
         #[default]
@@ -32,65 +32,37 @@ cairnstat_linalg_core::choice! {
 }
 
 /// How many clusters to cut a tree into.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Cut {
     /// The number with the highest mean silhouette.
     Auto,
     /// Exactly this many.
-    #[serde(untagged)]
     Into(usize),
 }
 
-impl FromStr for Cut {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        if text.eq_ignore_ascii_case("auto") {
-            Ok(Self::Auto)
-        } else {
-            text.parse().map(Self::Into).or(Err("give a whole number, or `auto`"))
-        }
-    }
-}
-
 /// Options of [`cluster`](crate::cluster).
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[cfg_attr(feature = "clap", derive(clap::Args))]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ClusterOptions {
-    /// What the table holds; by default points
-    #[cfg_attr(feature = "clap", arg(long, value_parser = crate::one_of::<ClusterInput>()))]
+    /// What the table holds; by default points.
     pub input: Option<ClusterInput>,
     /// The distance between points.
-    #[cfg_attr(feature = "clap", command(flatten))]
-    #[serde(flatten)]
     pub distance: DistanceOptions,
-    /// The distance between clusters; by default average
-    #[cfg_attr(feature = "clap", arg(long, value_parser = crate::one_of::<Method>()))]
+    /// The distance between clusters; by default average.
     pub method: Option<Method>,
-    /// Use this tree: a result saved with --json, or SciPy's linkage matrix as a table
-    #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
-    #[serde(skip)]
-    pub tree: Option<SideTable>,
-    /// The order of the leaves: as the merges left them, or with neighbours as close as can be
-    #[cfg_attr(feature = "clap", arg(long, default_value = "tree", value_parser = crate::one_of::<LeafOrder>()))]
+    /// A tree to use in place of clustering.
+    pub tree: Option<GivenTree>,
+    /// The order of the leaves: as the merges left them, or with neighbours as close as can be.
     pub order: LeafOrder,
-    /// Cut the tree into exactly this many clusters, or `auto` for the best by silhouette
-    #[cfg_attr(feature = "clap", arg(long, value_name = "K"))]
+    /// How many clusters to cut the tree into.
     pub cut: Option<Cut>,
-    /// Cut the tree at this height
-    #[cfg_attr(feature = "clap", arg(long, value_name = "H"))]
+    /// Cut the tree at this height.
     pub cut_height: Option<f64>,
-    /// Give each object's silhouette; without a cut, that of --cut auto
-    #[cfg_attr(feature = "clap", arg(long))]
+    /// Give each object's silhouette; without a cut, that of [`Cut::Auto`].
     pub silhouettes: bool,
-    /// Give the correlation between the distances and those that the tree implies
-    #[cfg_attr(feature = "clap", arg(long))]
+    /// Give the correlation between the distances and those that the tree implies.
     pub cophenetic: bool,
     /// Which columns to use.
-    #[cfg_attr(feature = "clap", command(flatten))]
-    #[serde(flatten)]
     pub columns: ColumnOptions,
 }

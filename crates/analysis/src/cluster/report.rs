@@ -1,82 +1,147 @@
 //! A tree with its labels.
 
-use cairnstat::hcluster::{Merge, Method, Suggestion, Tree};
-use cairnstat::{Control, Metric};
-use cairnstat_linalg_core::stored::FormatVersion;
+use cairnstat::hcluster::{Correlations, Merge, Method, Suggestion, Tree};
+use cairnstat::{Control, Distances, Metric};
+use cairnstat_linalg_core::checked_serde;
+use cairnstat_linalg_core::stored::{FormatVersion, require};
 use cairnstat_plot::Figure;
-use cairnstat_table::{Reading, Rows, Square, Table};
-use serde::Serialize;
+use cairnstat_table::{Reading, Rows, Square, Table, Warning};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{ClusterInput, LeafOrder};
-use crate::error::Named;
+use super::options::{ClusterInput, LeafOrder};
+use crate::error::{Named, not_kept};
 use crate::report::{Columns, counted, listed, number, proper};
-use crate::{Report, Result, Summary, distance, figures, input};
+use crate::tree_chart::{self, Heatmaps};
+use crate::{Digest, Report, Result, distance, input};
 
-/// A clustered table.
-#[derive(Debug, Serialize)]
-#[non_exhaustive]
-pub struct ClusterReport<'a> {
-    pub(super) format_version: FormatVersion<1>,
-    /// What the table held.
-    pub input: ClusterInput,
-    /// The distance between points, if it held points.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub metric: Option<Metric>,
-    /// The distance between clusters, unless the tree was given.
-    pub method: Option<Method>,
-    /// How the leaves were ordered.
-    pub leaf_order: LeafOrder,
-    /// Each object's label.
-    pub labels: Vec<String>,
-    /// SciPy's linkage matrix.
-    pub linkage: Vec<Merge>,
-    /// The objects in quasi-diagonal order.
-    pub order: Vec<usize>,
-    /// Each object's cluster, if the tree was cut.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub clusters: Option<Vec<usize>>,
-    /// The number of clusters that was chosen, and why, if it was not given.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub suggestion: Option<Suggestion>,
-    /// Each object's silhouette, if asked for.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub silhouettes: Option<Vec<f64>>,
-    /// The cophenetic correlation, if asked for: `None` within, where it is undefined.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cophenetic_correlation: Option<Option<f64>>,
-    /// How the table was read.
-    pub read: Reading,
-    pub(super) warnings: Vec<String>,
-    #[serde(skip)]
-    pub(super) tree: Tree,
-    #[serde(skip)]
-    pub(super) table: Table<'a>,
+checked_serde! {
+    /// A clustered table.
+    #[derive(Clone, Debug)]
+    #[non_exhaustive]
+    pub struct ClusterReport<'a> {
+        pub(super) format_version: FormatVersion<1>,
+        /// What the table held.
+        pub input: ClusterInput,
+        /// The distance between points, if it held points.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub metric: Option<Metric>,
+        /// The distance between clusters, unless the tree was given.
+        pub method: Option<Method>,
+        /// How the leaves were ordered.
+        pub leaf_order: LeafOrder,
+        /// Each object's label.
+        pub labels: Vec<String>,
+        /// SciPy's linkage matrix.
+        #[serde(deserialize_with = "tree_chart::merges")]
+        pub linkage: Vec<Merge>,
+        /// The objects in quasi-diagonal order.
+        pub order: Vec<usize>,
+        /// Each object's cluster, if the tree was cut.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub clusters: Option<Vec<usize>>,
+        /// The number of clusters that was chosen, and why, if it was not given.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub suggestion: Option<Suggestion>,
+        /// Each object's silhouette, if asked for.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub silhouettes: Option<Vec<f64>>,
+        /// The cophenetic correlation, if asked for: `None` within, where it is undefined.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[serde(deserialize_with = "present")]
+        pub cophenetic_correlation: Option<Option<f64>>,
+        /// How the table was read.
+        #[serde(default)]
+        pub read: Reading,
+        #[serde(default)]
+        pub(super) warnings: Vec<Warning>,
+        #[serde(default, skip_serializing)]
+        pub(super) drawing: Option<Heatmaps>,
+        #[serde(skip)]
+        pub(super) table: Option<Table<'a>>,
+    }
+}
+
+/// Tells a key that is null from one that is absent.
+fn present<'de, D: Deserializer<'de>>(
+    from: D,
+) -> std::result::Result<Option<Option<f64>>, D::Error> {
+    Option::deserialize(from).map(Some)
+}
+
+/// The distances that `table` holds or gives.
+pub(super) fn distances<'t>(
+    table: &'t Table,
+    input: ClusterInput,
+    metric: Option<Metric>,
+    control: &Control,
+) -> Result<Distances<'t>> {
+    match (metric, input) {
+        (Some(metric), _) => Distances::from_points_with(&input::points(table)?, metric, control),
+        (_, ClusterInput::Correlations) => Correlations::new(&input::points(table)?)
+            .and_then(|rho| Distances::from_fn_with(table.n(), |i, j| rho.distance(i, j), control)),
+        _ => return input::distances(table, control),
+    }
+    .named(table)
 }
 
 impl ClusterReport<'_> {
+    fn check(&self) -> cairnstat::Result<()> {
+        let n = self.labels.len();
+        let is_tree = self.linkage.len() + 1 == n && tree_chart::is_order_of(&self.order, n);
+        require(is_tree, "the tree and the order must have a leaf for each label")?;
+        let is_cut = |clusters: &Vec<usize>| clusters.len() == n && clusters.iter().all(|&k| k < n);
+        let is_tried =
+            |found: &Suggestion| (2..found.mean_silhouettes.len() + 2).contains(&found.k);
+        require(
+            self.clusters.as_ref().is_none_or(is_cut)
+                && self.silhouettes.as_ref().is_none_or(|each| each.len() == n)
+                && self.suggestion.as_ref().is_none_or(is_tried)
+                && self.drawing.as_ref().is_none_or(|heatmaps| heatmaps.are_of(n)),
+            "its parts must be of the same objects",
+        )
+    }
+
     /// The same report with its own copy of the table, which the figure needs.
     pub fn into_owned(self) -> Result<ClusterReport<'static>> {
-        input::require_copy(&self.table)?;
-        Ok(ClusterReport { table: self.table.into_owned(), ..self })
+        self.table.iter().try_for_each(input::require_copy)?;
+        Ok(ClusterReport { table: self.table.map(Table::into_owned), ..self })
+    }
+
+    fn tree(&self) -> Result<Tree> {
+        let row = |merge: &Merge| {
+            [merge.left as f64, merge.right as f64, merge.height, merge.size as f64]
+        };
+        Ok(Tree::from_matrix(&Vec::from_iter(self.linkage.iter().map(row)))?)
+    }
+
+    fn table(&self) -> Result<&Table<'_>> {
+        self.table.as_ref().ok_or_else(not_kept)
+    }
+
+    fn heatmaps(&self) -> Result<Heatmaps> {
+        match &self.drawing {
+            Some(heatmaps) => Ok(heatmaps.clone()),
+            None => Heatmaps::of_table(self.table()?, self.metric, &self.order),
+        }
     }
 
     /// The tree in Newick format.
     pub fn newick(&self) -> Result<String> {
-        self.tree.to_newick(&self.labels).named(&self.table)
+        Ok(self.tree()?.to_newick(&self.labels)?)
     }
 
     /// In quasi-diagonal order, the matrix that was given, or the distances between the points.
     pub fn ordered_matrix(&self, control: &Control) -> Result<Square<'_>> {
         if self.metric.is_none() {
-            return Ok(self.ordered(input::entry(&self.table)));
+            return Ok(self.ordered(input::entry(self.table()?)));
         }
-        let distances = super::distances(&self.table, self.input, self.metric, control)?;
+        let distances = distances(self.table()?, self.input, self.metric, control)?;
         Ok(self.ordered(move |i, j| distances.get(i, j)))
     }
 
     /// In quasi-diagonal order, the cophenetic distances.
     pub fn cophenetic_matrix(&self) -> Result<Square<'_>> {
-        let distances = self.tree.cophenetic().named(&self.table)?;
+        let distances = self.tree()?.cophenetic()?;
         Ok(self.ordered(move |i, j| distances.get(i, j)))
     }
 
@@ -142,11 +207,11 @@ impl ClusterReport<'_> {
 }
 
 impl Report for ClusterReport<'_> {
-    fn warnings(&self) -> &[String] {
+    fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
 
-    fn summary(&self) -> Summary {
+    fn summary(&self) -> Digest {
         let mut lines = vec![self.method_line()];
         lines.extend(self.read.sentences());
         lines.extend(
@@ -172,7 +237,7 @@ impl Report for ClusterReport<'_> {
         ));
         let clusters =
             self.clusters.as_ref().map(|clusters| ("Clusters".into(), self.members(clusters)));
-        Summary {
+        Digest {
             lines,
             tables: clusters
                 .into_iter()
@@ -195,10 +260,17 @@ impl Report for ClusterReport<'_> {
     }
 
     fn figure(&self) -> Result<Figure> {
-        let mut chart = figures::tree::chart(&self.labels, &self.linkage, &self.order);
-        (chart.clusters, chart.correlations) =
-            (self.clusters.clone(), self.input == ClusterInput::Correlations);
-        let note = figures::tree::fill_from_table(&mut chart, &self.table, self.metric)?;
+        let heatmaps = self.heatmaps()?;
+        let note = heatmaps.sampled.map_or(String::new(), |size| {
+            format!(" The matrices show {size} objects, evenly spaced along the tree.")
+        });
+        let mut chart = heatmaps.chart(self.labels.clone(), &self.linkage, self.order.clone());
+        chart.clusters = self.clusters.clone();
+        chart.correlations = self.input == ClusterInput::Correlations;
         Ok(chart.draw().titled("Hierarchical clustering", &(self.method_line() + &note)))
+    }
+
+    fn drawing(&self) -> Result<impl Serialize + Send> {
+        self.heatmaps()
     }
 }

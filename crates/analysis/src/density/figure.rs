@@ -1,24 +1,21 @@
 //! A density with its rug, histogram, fits and quantiles.
 
-use cairnstat::kde::Sample;
+use cairnstat::kde::{Estimate, Sample};
 use cairnstat_linalg_core::ensure_values;
 use cairnstat_linalg_core::stats::round_ticks;
 use cairnstat_plot::{DensityChart, Figure, Line, significant};
 
-use super::DensityReport;
-use super::single::Source;
+use super::report::{DensityReport, Source};
 use crate::report::{number, proper};
 
 const RUG: usize = 400;
 /// The most values that the rug is chosen from.
 const MOST_SORTED: usize = 1 << 20;
-/// A longer even curve is drawn as the default one, which shows as much.
+/// A longer curve is drawn as the default one, which shows as much.
 const MOST_POINTS: usize = 100_000;
 
-pub(super) fn draw(report: &DensityReport) -> cairnstat::Result<Figure> {
-    let estimate = &report.estimate;
-    let is_drawn = report.options.at.is_empty()
-        && report.options.points.is_none_or(|points| points <= MOST_POINTS);
+pub(super) fn draw(report: &DensityReport, estimate: &Estimate) -> cairnstat::Result<Figure> {
+    let is_drawn = report.drawing.is_curve && report.x.len() <= MOST_POINTS;
     let mut x = if is_drawn { report.x.clone() } else { estimate.curve()?.x };
     let mut caption = report.method_line();
     ensure_values(x.len(), 16, "the figure")?;
@@ -57,7 +54,7 @@ pub(super) fn draw(report: &DensityReport) -> cairnstat::Result<Figure> {
             points: estimate.pdf(&x)?.into_iter().zip(x).map(|(y, x)| [x, y]).collect(),
         },
         marks: marks.filter(|(_, at)| (from..=to).contains(at)).collect(),
-        logarithmic: report.options.log_axis,
+        logarithmic: report.drawing.log_axis,
         ..DensityChart::default()
     };
     if let Some(Source::Values(sample)) = &report.source {

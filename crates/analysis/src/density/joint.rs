@@ -1,17 +1,16 @@
-//! The joint density of several columns.
+//! Fitting the joint density of several columns, and evaluating it as asked.
 
-use cairnstat::Control;
-use cairnstat::kde::Warning;
-use cairnstat::kde::multivariate::{self, DensityOptions, Grid, Points, Smoothing};
+use cairnstat::kde::multivariate::{self, Grid, JointEstimate, JointOptions, Smoothing};
+use cairnstat::kde::{DensityWarning, Rule};
+use cairnstat::{Control, Points};
 use cairnstat_linalg_core::stored::FormatVersion;
-use cairnstat_plot::{ContourChart, Figure, significant};
-use cairnstat_table::{Reading, Rows, Table};
-use serde::Serialize;
+use cairnstat_table::{Sheet, Table, Warning, WarningKind};
 
-use super::{KdeOptions, values};
+use super::joint_report::{Evaluated, JointReport, LONGEST_SIDE};
+use super::options::KdeOptions;
+use super::values;
 use crate::error::{Named, refuse_unused};
-use crate::report::{Columns, counted, listed, number};
-use crate::{Error, Report, Result, Summary};
+use crate::{Error, Result};
 
 const SHARES: [f64; 4] = [0.25, 0.5, 0.75, 0.95];
 /// Rows drawn under the contours.
@@ -20,37 +19,6 @@ const MOST_DOTS: usize = 2000;
 const MANY_ROWS: usize = 20_000;
 /// Points along a side of the default grid.
 const SIDE: usize = 128;
-/// The most along a side of a default grid, or of one that is drawn.
-const LONGEST_SIDE: usize = 1024;
-
-/// Where the density was evaluated.
-#[derive(Debug, Serialize)]
-#[serde(untagged)]
-enum Evaluated {
-    Nowhere {},
-    Points { x: Points<'static>, density: Vec<f64> },
-    Grid { x: Vec<f64>, y: Vec<f64>, density: Vec<Vec<f64>>, shares: Vec<f64>, levels: Vec<f64> },
-}
-
-/// The estimated joint density of several columns.
-#[derive(Debug, Serialize)]
-pub struct JointReport {
-    format_version: FormatVersion<1>,
-    variables: Vec<String>,
-    n: usize,
-    /// The kernel's standard deviation along each column, and its correlations.
-    bandwidth: Vec<f64>,
-    kernel_correlations: Vec<Vec<f64>>,
-    #[serde(flatten)]
-    evaluated: Evaluated,
-    /// How the table was read.
-    pub read: Reading,
-    warnings: Vec<String>,
-    #[serde(skip)]
-    dots: Vec<[f64; 2]>,
-    #[serde(skip)]
-    estimate: multivariate::Estimate,
-}
 
 pub(super) fn estimate(
     mut table: Table,
@@ -60,43 +28,32 @@ pub(super) fn estimate(
     options
         .needing_one_column()
         .map_or(Ok(()), |option| refuse_unused(true, option, "there are several columns"))?;
-    let smoothing = smoothing(options.bandwidth.as_deref())?;
-    let is_given = !matches!(smoothing, Smoothing::Diagonal | Smoothing::Full);
-    let kind = options.weights.as_ref().map(|_| options.kind_of_weights(is_given)).transpose()?;
-    let mut settings =
-        DensityOptions::default().bandwidth(smoothing).adjust(options.adjust.unwrap_or(1.0));
-    let (names, points) = if kind.is_some() || options.log_returns || options.standardize {
-        let variables = values::variables(&mut table, options, kind)?;
-        let row = |i: usize| variables.iter().map(move |variable| variable.sample.values()[i]);
-        let rows: Vec<f64> = (0..variables[0].sample.values().len()).flat_map(row).collect();
-        settings.weights = variables[0].sample.weights().map(<[f64]>::to_vec).zip(kind);
-        let points = Points::new(rows, variables.len()).named(&table)?;
-        (variables.into_iter().map(|variable| variable.name).collect(), points)
-    } else {
-        (table.columns.clone(), values::require_finite(&table)?)
+    let settings = settings(options, table.columns.len() - usize::from(options.weights.is_some()))?;
+    let (estimate, transformed) = fit(&mut table, options, settings, control)?;
+    let (names, points) = match transformed {
+        Some(Transformed { names, points }) => (names, points),
+        None => (table.columns.clone(), values::require_finite(&table)?),
     };
     let (n, dims) = (points.n(), points.dims());
-    let estimate = multivariate::Estimate::with(&points, &settings, control).named(&table)?;
-
     let mut warnings = table.notes.clone();
-    warnings.extend(estimate.warnings().iter().map(|warning| match warning {
-        Warning::PiledUp { column: Some(j), .. } => format!("{}: {warning}", table.column_name(*j)),
-        _ => warning.to_string(),
-    }));
+    for warning in estimate.warnings() {
+        let note = Warning::new(WarningKind::Fit, warning.to_string());
+        warnings.push(match warning {
+            DensityWarning::PiledUp { column: Some(j), .. } => note.at(table.column_name(*j)),
+            _ => note,
+        });
+    }
     let evaluated = if dims == 2 && options.at.is_empty() && !options.fit_only {
-        let window = window(&options.window, &points, &estimate, &mut warnings)?;
+        let window = options.window.or_else(|| around_bulk(&points, &estimate, &mut warnings));
         on_grid(&estimate, n, window, options, &mut warnings, control).named(&table)?
     } else {
-        refuse_unused(
-            options.points.is_some() || !options.levels.is_empty() || !options.window.is_empty(),
-            "--points, --levels or --window",
-            "there is no grid",
-        )?;
+        refuse_unused(options.points.is_some(), "points", "there is no grid")?;
+        refuse_unused(!options.levels.is_empty(), "levels", "there is no grid")?;
+        refuse_unused(options.window.is_some(), "window", "there is no grid")?;
         let given = || {
             Points::new(options.at.clone(), dims).map_err(|_| {
-                Error::new(format!(
-                    "--at: it is not a list of points; give {dims} finite numbers for each"
-                ))
+                Error::option("at", "it is not a list of points")
+                    .mend(format!("give {dims} finite numbers for each"))
             })
         };
         if options.fit_only {
@@ -115,44 +72,77 @@ pub(super) fn estimate(
         evaluated,
         read: table.read.clone(),
         warnings,
-        dots: points.rows().step_by(n.div_ceil(MOST_DOTS)).map(|row| [row[0], row[1]]).collect(),
-        estimate,
+        drawing: points.rows().step_by(n.div_ceil(MOST_DOTS)).map(|row| [row[0], row[1]]).collect(),
+        estimate: Some(estimate),
     })
 }
 
-fn smoothing(text: Option<&str>) -> Result<Smoothing> {
-    let text = text.unwrap_or("auto").to_lowercase();
-    let rows: Option<Vec<Vec<f64>>> = text
-        .split(';')
-        .map(|row| row.split(',').map(|number| number.trim().parse().ok()).collect())
-        .collect();
-    match (text.as_str(), rows) {
-        ("auto" | "diagonal", _) => Ok(Smoothing::Diagonal),
-        ("full", _) => Ok(Smoothing::Full),
-        (_, Some(mut rows)) if rows.len() == 1 => Ok(Smoothing::Deviations(rows.swap_remove(0))),
-        (_, Some(rows)) => Ok(Smoothing::Matrix(rows)),
-        _ => Err(Error::new(format!(
-            "--bandwidth: `{text}` is no rule for several columns; use diagonal, full, or a number for each"
-        ))),
+/// The variables as `options` transform them, unless they are the table's columns as they stand.
+struct Transformed {
+    names: Vec<String>,
+    points: Points<'static>,
+}
+
+/// The estimate, and what it was made from.
+fn fit(
+    table: &mut Table,
+    options: &KdeOptions,
+    mut settings: JointOptions,
+    control: &Control,
+) -> Result<(JointEstimate, Option<Transformed>)> {
+    let is_given = !matches!(settings.bandwidth, Smoothing::Diagonal | Smoothing::Full);
+    let kind = options.weights.as_ref().map(|_| options.kind_of_weights(is_given)).transpose()?;
+    if kind.is_none() && !options.log_returns && !options.standardize {
+        let points = values::require_finite(table)?;
+        return Ok((multivariate::density_with(&points, &settings, control).named(table)?, None));
+    }
+    let variables = values::variables(table, options, kind)?;
+    let row = |i: usize| variables.iter().map(move |variable| variable.sample.values()[i]);
+    let rows: Vec<f64> = (0..variables[0].sample.values().len()).flat_map(row).collect();
+    settings.weights = variables[0].sample.weights().map(<[f64]>::to_vec).zip(kind);
+    let points = Points::new(rows, variables.len()).named(table)?;
+    let estimate = multivariate::density_with(&points, &settings, control).named(table)?;
+    let names = variables.into_iter().map(|variable| variable.name).collect();
+    Ok((estimate, Some(Transformed { names, points })))
+}
+
+/// The settings that `options` give for `dims` columns.
+fn settings(options: &KdeOptions, dims: usize) -> Result<JointOptions> {
+    let smoothing = match (&options.smoothing, options.density.bandwidth) {
+        (Some(smoothing), _) => smoothing.clone(),
+        (None, Rule::Auto) => Smoothing::Diagonal,
+        (None, Rule::Fixed(width)) => Smoothing::Deviations(vec![width; dims]),
+        (None, rule) => {
+            let error =
+                Error::option("bandwidth", format!("{rule} is no rule for several columns"));
+            return Err(error.mend("use diagonal, full, or a number for each"));
+        }
+    };
+    Ok(JointOptions::default().bandwidth(smoothing).adjust(options.density.adjust))
+}
+
+impl JointReport {
+    /// A report that was read back, with its estimate again: at its own bandwidths, from the `sheet`
+    /// and `options` that it was made with.
+    pub fn refitted(&self, sheet: Sheet, options: &KdeOptions, control: &Control) -> Result<Self> {
+        let settings = match self.is_diagonal() {
+            true => {
+                JointOptions::default().bandwidth(Smoothing::Deviations(self.bandwidth.clone()))
+            }
+            false => settings(options, self.bandwidth.len())?,
+        };
+        let (mut table, _) = values::read(sheet, options, control)?;
+        let (estimate, _) = fit(&mut table, options, settings, control)?;
+        Ok(Self { estimate: Some(estimate), ..self.clone() })
     }
 }
 
-/// The window that was `given`; or, if outliers would make the grid too coarse, one around the bulk.
-fn window(
-    given: &[f64],
+/// A window around the bulk, if outliers would make the grid too coarse.
+fn around_bulk(
     points: &Points,
-    estimate: &multivariate::Estimate,
-    warnings: &mut Vec<String>,
-) -> Result<Option<[(f64, f64); 2]>> {
-    match *given {
-        [a, b, c, d] => return Ok(Some([(a, b), (c, d)])),
-        [] => {}
-        _ => {
-            return Err(Error::new(
-                "--window: it takes four numbers; give the ends of the first column, then of the second",
-            ));
-        }
-    }
+    estimate: &JointEstimate,
+    warnings: &mut Vec<Warning>,
+) -> Option<[(f64, f64); 2]> {
     let mut is_cut = false;
     let sides = [0, 1].map(|j| {
         // A sample is enough for the middle.
@@ -165,16 +155,18 @@ fn window(
         is_cut |= reach.is_finite();
         (least.max(middle - reach) - 4.0 * h, greatest.min(middle + reach) + 4.0 * h)
     });
-    warnings.extend(is_cut.then(|| "the grid covers the bulk of the data, and leaves out rows far from it; --window moves it".into()));
-    Ok(is_cut.then_some(sides))
+    let problem = "the grid covers the bulk of the data, and leaves out rows far from it";
+    warnings
+        .extend(is_cut.then(|| Warning::new(WarningKind::Fit, problem).mend("`window` moves it")));
+    is_cut.then_some(sides)
 }
 
 fn on_grid(
-    estimate: &multivariate::Estimate,
+    estimate: &JointEstimate,
     rows: usize,
     window: Option<[(f64, f64); 2]>,
     options: &KdeOptions,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Warning>,
     control: &Control,
 ) -> cairnstat::Result<Evaluated> {
     // Beyond a correlation of 0.98, the usual grid would step over the density's ridge.
@@ -183,131 +175,34 @@ fn on_grid(
     let ensure_table = || options.ensure_table(side.saturating_mul(side), 3);
     ensure_table()?;
     let grid = estimate.grid_with([side; 2], window, control)?;
-    warnings.extend(grid.warnings.iter().map(ToString::to_string));
+    warnings
+        .extend(grid.warnings.iter().map(|each| Warning::new(WarningKind::Fit, each.to_string())));
     let mut shares =
         if options.levels.is_empty() { SHARES.to_vec() } else { options.levels.clone() };
     // The grid's own sums are quicker, but a given window may cut off the peak, and a long grid is slow to sort.
-    let has_bulk = window.is_none() || (options.window.is_empty() && rows >= MANY_ROWS);
+    let has_bulk = window.is_none() || (options.window.is_none() && rows >= MANY_ROWS);
     let is_trusted = has_bulk && side <= LONGEST_SIDE && resolves(&grid, estimate);
     let mut levels = is_trusted.then(|| grid.levels(&shares).ok()).flatten();
     // Of a grid around the bulk, the default shares stop at the most that it holds.
     if is_trusted && levels.is_none() && options.levels.is_empty() && window.is_some() {
         levels = grid.levels(&SHARES[..3]).ok();
     }
-    let levels = levels.map_or_else(|| estimate.levels(&shares, control), Ok)?;
+    let levels = levels.map_or_else(|| estimate.levels_with(&shares, control), Ok)?;
     shares.truncate(levels.len());
     ensure_table()?;
     Ok(Evaluated::Grid { levels, shares, x: grid.x, y: grid.y, density: grid.density })
 }
 
 /// The kernel's width along one column with the other held fixed, as a share of its bandwidth.
-fn narrowing(estimate: &multivariate::Estimate) -> f64 {
+fn narrowing(estimate: &JointEstimate) -> f64 {
     (1.0 - estimate.correlations()[1].powi(2)).sqrt()
 }
 
 /// Whether the grid's points lie close enough for sums over them to give the contours' masses.
-fn resolves(grid: &Grid, estimate: &multivariate::Estimate) -> bool {
+fn resolves(grid: &Grid, estimate: &JointEstimate) -> bool {
     // The points of a correlated kernel's grid line up along its ridge, so their errors do not cancel.
     let widest = if estimate.correlations()[1] == 0.0 { 1.6 } else { 0.8 * narrowing(estimate) };
     let steps = [&grid.x, &grid.y].map(|side| side[1] - side[0]);
     grid.x.len() >= SIDE
         && steps.iter().zip(estimate.bandwidths()).all(|(step, h)| *step <= widest * h)
-}
-
-impl JointReport {
-    /// The estimate, for the density at other points.
-    pub fn estimate(&self) -> &multivariate::Estimate {
-        &self.estimate
-    }
-
-    /// On a grid, for each point along the first column, the density at each along the second.
-    pub fn grid(&self) -> Option<&[Vec<f64>]> {
-        match &self.evaluated {
-            Evaluated::Grid { density, .. } => Some(density),
-            _ => None,
-        }
-    }
-
-    fn method_line(&self) -> String {
-        let is_diagonal =
-            self.kernel_correlations.iter().flatten().filter(|&&rho| rho != 0.0).count()
-                == self.bandwidth.len();
-        let (kind, widths) = (
-            if is_diagonal { "an uncorrelated" } else { "a correlated" },
-            listed(self.bandwidth.iter().map(|&h| number(h))),
-        );
-        format!("{}; {kind} Gaussian kernel of bandwidths {widths}.", counted(self.n, "row"))
-    }
-}
-
-impl Report for JointReport {
-    fn warnings(&self) -> &[String] {
-        &self.warnings
-    }
-
-    fn summary(&self) -> Summary {
-        let table = match &self.evaluated {
-            Evaluated::Points { .. } | Evaluated::Nowhere {} => ("Density".into(), self.rows()),
-            Evaluated::Grid { shares, levels, .. } => {
-                let shares = Columns::default()
-                    .texts("share enclosed", shares.iter().map(|&share| significant(share, 12)));
-                ("Contours".into(), shares.numbers("density", levels.iter().copied()).done())
-            }
-        };
-        let mut lines =
-            vec![format!("Joint density of {}.", listed(&self.variables)), self.method_line()];
-        lines.extend(self.read.sentences_of_file());
-        Summary { lines, tables: vec![table] }
-    }
-
-    fn rows(&self) -> Rows {
-        match &self.evaluated {
-            Evaluated::Nowhere {} => Rows::default(),
-            Evaluated::Points { x, density } => {
-                let coordinates = self
-                    .variables
-                    .iter()
-                    .enumerate()
-                    .fold(Columns::default(), |columns, (j, name)| {
-                        columns.numbers(name, x.column(j))
-                    });
-                coordinates.numbers("density", density.iter().copied()).done()
-            }
-            Evaluated::Grid { x, y, density, .. } => Columns::default()
-                .numbers(
-                    &self.variables[0],
-                    x.iter().flat_map(|&x| std::iter::repeat_n(x, y.len())),
-                )
-                .numbers(&self.variables[1], y.iter().copied().cycle())
-                .numbers("density", density.iter().flatten().copied())
-                .done(),
-        }
-    }
-
-    fn figure(&self) -> Result<Figure> {
-        let Evaluated::Grid { x, y, density, shares, levels } = &self.evaluated else {
-            return Err(Error::new(
-                "only a grid of two columns can be drawn; choose two, and give no other points",
-            ));
-        };
-        let stride = x.len().div_ceil(LONGEST_SIDE);
-        let last = (x.len() - 1) / stride * stride;
-        let thinned = |column: &Vec<f64>| column.iter().step_by(stride).copied().collect();
-        let chart = ContourChart {
-            variables: [self.variables[0].clone(), self.variables[1].clone()],
-            ends: [[x[0], x[last]], [y[0], y[last]]],
-            density: density.iter().step_by(stride).map(thinned).collect(),
-            contours: shares.iter().copied().zip(levels.iter().copied()).collect(),
-            dots: self.dots.clone(),
-        };
-        let dots = if self.dots.len() < self.n {
-            format!(" The dots are {} of the rows.", self.dots.len())
-        } else {
-            String::new()
-        };
-        Ok(chart.draw().titled(
-            &format!("Joint density of {}", self.variables.join(" and ")),
-            &(self.method_line() + &dots),
-        ))
-    }
 }

@@ -1,135 +1,84 @@
-//! The options of `cairnstat kde`.
+//! What can be asked of a density.
 
-use std::path::PathBuf;
-
-use cairnstat::kde::{Boundary, Bounds, DensityOptions, Family, Kernel, Rule, WeightKind};
+use cairnstat::kde::multivariate::Smoothing;
+use cairnstat::kde::{Boundary, Bounds, DensityOptions, Family, Kernel, Summary, WeightKind};
 use cairnstat_linalg_core::ensure_memory;
-use cairnstat_table::{Cell, Table};
-use serde::Deserialize;
+use cairnstat_table::Cell;
 
-use crate::error::{Named, refuse_unused};
+use crate::error::refuse_unused;
 use crate::{Error, Result};
 
-/// Options of [`kde`](crate::kde).
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[cfg_attr(feature = "clap", derive(clap::Args))]
+/// Options of [`kde`](crate::kde()).
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct KdeOptions {
-    /// The column of values, if there are several; or two or more, for their joint density
-    #[cfg_attr(
-        feature = "clap",
-        arg(long, visible_alias = "columns", value_name = "A[,B]", value_delimiter = ',')
-    )]
+    /// The column of values, if there are several; or two or more, for their joint density.
     pub column: Vec<String>,
-    /// The column of labels or dates, or `none`
-    #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
+    /// The column of labels or dates, or `none`.
     pub labels: Option<String>,
-    /// The kernel's standard deviation: auto, silverman, scott, sj, sj-direct, isj, lscv or a number.
-    /// For several columns: diagonal, full, a number for each as in 1,2, or a covariance as in 1,0.5;0.5,4
-    #[cfg_attr(feature = "clap", arg(long, value_name = "RULE", allow_negative_numbers = true))]
-    pub bandwidth: Option<String>,
-    /// Multiply the bandwidth by this
-    #[cfg_attr(feature = "clap", arg(long, value_name = "FACTOR"))]
-    pub adjust: Option<f64>,
-    /// The shape put on each value
-    #[cfg_attr(feature = "clap", arg(long, default_value_t, value_parser = crate::one_of::<Kernel>()))]
-    pub kernel: Kernel,
-    /// The column of weights
-    #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
+    /// The bandwidth, kernel and bounds. Several columns take only `adjust`, and a fixed bandwidth.
+    pub density: DensityOptions,
+    /// Several columns: the kernel's covariance, or how to choose it.
+    pub smoothing: Option<Smoothing>,
+    /// The column of weights.
     pub weights: Option<String>,
-    /// Whether a weight counts observations, or only the weights' ratios matter
-    #[cfg_attr(feature = "clap", arg(long, value_name = "KIND", value_parser = crate::one_of::<WeightKind>()))]
+    /// What the weights mean.
     pub weight_kind: Option<WeightKind>,
-    /// Leave out the rows with a missing value, and count them
-    #[cfg_attr(feature = "clap", arg(long))]
+    /// Leave out the rows with a missing value, and count them.
     pub drop_missing: bool,
-    /// Where the density ends: `data` for the least and greatest value, or two numbers, such as 0,inf
-    #[cfg_attr(feature = "clap", arg(long, value_name = "data|LO,HI", allow_hyphen_values = true))]
-    #[serde(deserialize_with = "crate::input::parsed")]
-    pub bounds: Option<Bounds>,
-    /// How the density is kept within its bounds; `transform` takes logarithms or logits
-    #[cfg_attr(feature = "clap", arg(long, default_value_t, value_parser = crate::one_of::<Boundary>()))]
-    pub boundary: Boundary,
-    /// The values are prices: use their log returns, in order of date
-    #[cfg_attr(feature = "clap", arg(long))]
+    /// The values are prices: use their log returns, in order of date.
     pub log_returns: bool,
-    /// Subtract the mean, and divide by the standard deviation
-    #[cfg_attr(feature = "clap", arg(long))]
+    /// Subtract the mean, and divide by the standard deviation.
     pub standardize: bool,
-    /// Give the density at these points only; for several columns, one point's coordinates after another's
-    #[cfg_attr(
-        feature = "clap",
-        arg(long, value_name = "X,X", value_delimiter = ',', allow_hyphen_values = true)
-    )]
+    /// The only points to give the density at; for several columns, one point after another.
     pub at: Vec<f64>,
-    /// Give this many evenly spaced points; by default as many as the data need, or 128 or more along a grid's side
-    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    /// The number of evenly spaced points, along a curve or each side of a grid.
     pub points: Option<usize>,
-    /// Also give the share of the mass below each point
-    #[cfg_attr(feature = "clap", arg(long))]
+    /// Also give the share of the mass below each point.
     pub cdf: bool,
-    /// Also give the logarithm of the density, which is right far into the tails
-    #[cfg_attr(feature = "clap", arg(long))]
+    /// Also give the logarithm of the density.
     pub log_density: bool,
-    /// Give these quantiles; with --compare, by default those of both tails
-    #[cfg_attr(feature = "clap", arg(long, value_name = "P,P", value_delimiter = ','))]
+    /// The shares whose quantiles to give; with `compare`, by default those of both tails.
     pub quantiles: Vec<f64>,
-    /// Give the density's peaks
-    #[cfg_attr(feature = "clap", arg(long))]
+    /// Give the density's peaks.
     pub modes: bool,
-    /// Draw this many random values; --output then writes those
-    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    /// The number of random values to draw.
     pub draw: Option<usize>,
-    /// The seed of the draws; by default 0
-    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    /// The seed of the draws; by default 0.
     pub seed: Option<u64>,
-    /// Distributions to fit and show beside the estimate
-    #[cfg_attr(feature = "clap", arg(long, value_name = "A,B", value_delimiter = ',', value_parser = crate::one_of::<Family>()))]
+    /// Distributions to fit and show beside the estimate.
     pub compare: Vec<Family>,
-    /// Draw the density on a logarithmic axis, which shows its tails
-    #[cfg_attr(feature = "clap", arg(long))]
+    /// Draw the density on a logarithmic axis.
     pub log_axis: bool,
-    /// Two columns: the shares of the mass that contours enclose; by default 0.25,0.5,0.75,0.95
-    #[cfg_attr(feature = "clap", arg(long, value_name = "P,P", value_delimiter = ','))]
+    /// Two columns: the shares of the mass that contours enclose.
     pub levels: Vec<f64>,
-    /// Two columns: the ends of the grid
-    #[cfg_attr(
-        feature = "clap",
-        arg(
-            long,
-            value_name = "XLO,XHI,YLO,YHI",
-            value_delimiter = ',',
-            allow_hyphen_values = true
-        )
-    )]
-    pub window: Vec<f64>,
+    /// Two columns: the ends of the grid along each.
+    pub window: Option<[(f64, f64); 2]>,
     /// Several columns: only fit the estimate, for a program to evaluate.
-    #[cfg_attr(feature = "clap", arg(skip))]
     pub fit_only: bool,
     /// The report's table will be asked for, so refuse a job whose table would not fit in memory.
-    #[cfg_attr(feature = "clap", arg(skip))]
     pub tabulate: bool,
     /// Also keep a summary of the values, to be saved. It does not change the result.
-    #[cfg_attr(feature = "clap", arg(skip))]
     pub keep_summary: bool,
-    /// Keep only a summary of the values, as is done anyway when they outgrow memory
-    #[cfg_attr(feature = "clap", arg(long))]
+    /// Keep only a summary of the values, as is done anyway when they outgrow memory.
     pub summarize: bool,
-    /// Add the values of summaries that were saved with --summary-output
-    #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
-    pub merge: Vec<PathBuf>,
+    /// Summaries of more values.
+    pub merge: Vec<Summary>,
 }
 
 impl KdeOptions {
-    pub(super) fn settings(&self) -> Result<DensityOptions> {
-        let rule =
-            self.bandwidth.as_deref().map_or(Ok(Rule::Auto), str::parse).named(&Table::default())?;
-        let settings = DensityOptions::default()
-            .bandwidth(rule)
-            .adjust(self.adjust.unwrap_or(1.0))
-            .kernel(self.kernel);
-        Ok(settings.bounds(self.bounds.unwrap_or_default()).boundary(self.boundary))
+    /// `error`, with these options in place of the arguments that they became. `shares` is the option
+    /// that gave those.
+    pub(super) fn in_own_terms(&self, error: Error, shares: &'static str) -> Error {
+        let points = if self.at.is_empty() { "points" } else { "at" };
+        error.renaming(&[
+            ("points", points),
+            ("size", "points"),
+            ("shares", shares),
+            ("share", shares),
+            ("family", "compare"),
+            ("kind", "weight_kind"),
+        ])
     }
 
     /// Fails if the report's table is wanted, and one of this size would not fit in memory.
@@ -140,9 +89,9 @@ impl KdeOptions {
         // Each row is an allocation of its own, which grows by doubling.
         let row = 64 + size_of::<Cell>() * columns.next_power_of_two().max(4);
         let remedy = if self.draw.is_some() {
-            "`draw` fewer values, or use `json` in place of `output`"
+            "`draw` fewer values, or leave out `tabulate`"
         } else {
-            "ask for fewer `points`, or use `json` in place of `output`"
+            "ask for fewer `points`, or leave out `tabulate`"
         };
         ensure_memory(rows as u128 * row as u128, "the table")
             .map_err(|error| error.with_remedy(remedy))
@@ -153,29 +102,31 @@ impl KdeOptions {
         let is_moot = bandwidth_is_given
             && self.compare.is_empty()
             && !self.standardize
-            && self.bounds != Some(Bounds::Data);
+            && self.density.bounds != Bounds::Data;
         self.weight_kind.or(is_moot.then_some(WeightKind::Relative)).ok_or_else(|| {
-            Error::new("--weights: the result depends on what they mean; give --weight-kind counts or --weight-kind relative")
+            Error::option("weights", "the result depends on what they mean")
+                .way("weight_kind", [WeightKind::Counts])
+                .way("weight_kind", [WeightKind::Relative])
         })
     }
 
     /// The first option given under which the values are not those of one column as they stand.
     pub(super) fn changing_values(&self) -> Option<&'static str> {
         first_given([
-            (self.column.len() > 1, "--column"),
-            (self.weights.is_some(), "--weights"),
-            (self.log_returns, "--log-returns"),
-            (self.standardize, "--standardize"),
+            (self.column.len() > 1, "column"),
+            (self.weights.is_some(), "weights"),
+            (self.log_returns, "log_returns"),
+            (self.standardize, "standardize"),
         ])
     }
 
     /// The first option given that needs the values themselves, and not a summary of them.
     pub(super) fn needing_values(&self) -> Option<&'static str> {
         self.changing_values().or(first_given([
-            (self.log_density, "--log-density"),
-            (self.kernel != Kernel::Gaussian, "--kernel"),
-            (self.boundary == Boundary::Transform, "--boundary"),
-            (self.compare.contains(&Family::StudentT), "--compare"),
+            (self.log_density, "log_density"),
+            (self.density.kernel != Kernel::Gaussian, "kernel"),
+            (self.density.boundary == Boundary::Transform, "boundary"),
+            (self.compare.contains(&Family::StudentT), "compare"),
         ]))
     }
 
@@ -188,16 +139,16 @@ impl KdeOptions {
     /// The first option given that is for one column only.
     pub(super) fn needing_one_column(&self) -> Option<&'static str> {
         first_given([
-            (self.kernel != Kernel::Gaussian, "--kernel"),
-            (self.bounds.is_some(), "--bounds"),
-            (self.boundary != Boundary::Reflect, "--boundary"),
-            (self.cdf, "--cdf"),
-            (self.log_density, "--log-density"),
-            (!self.quantiles.is_empty(), "--quantiles"),
-            (self.modes, "--modes"),
-            (self.draw.is_some(), "--draw"),
-            (!self.compare.is_empty(), "--compare"),
-            (self.log_axis, "--log-axis"),
+            (self.density.kernel != Kernel::Gaussian, "kernel"),
+            (self.density.bounds != Bounds::None, "bounds"),
+            (self.density.boundary != Boundary::Reflect, "boundary"),
+            (self.cdf, "cdf"),
+            (self.log_density, "log_density"),
+            (!self.quantiles.is_empty(), "quantiles"),
+            (self.modes, "modes"),
+            (self.draw.is_some(), "draw"),
+            (!self.compare.is_empty(), "compare"),
+            (self.log_axis, "log_axis"),
         ])
     }
 }

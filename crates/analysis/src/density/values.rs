@@ -5,14 +5,14 @@ use std::borrow::Cow;
 use cairnstat::kde::{Sample, Summary, WeightKind};
 use cairnstat::{Control, Points};
 use cairnstat_linalg_core::{ensure_memory, ensure_values};
-use cairnstat_table::{Choice, Holds, Sheet, Table};
+use cairnstat_table::{Choice, Holds, Sheet, Table, Warning, WarningKind};
 
 use super::KdeOptions;
 use super::tally::Tally;
 use crate::error::{Named, refuse_unused};
 use crate::input::{self, ColumnOptions, Plan};
 use crate::report::counted;
-use crate::{Error, Result, side};
+use crate::{Error, Result};
 
 /// Beyond this many values, a summary is kept even if memory would last longer.
 const MOST_KEPT: usize = 50_000_000;
@@ -32,7 +32,7 @@ pub(super) fn read<'a>(
         options.refuse_needing_values()?;
     }
     if let Some(option) = options.changing_values().filter(|_| options.keep_summary) {
-        refuse_unused(true, option, "--summary-output saves one column's values as they are")?;
+        refuse_unused(true, option, "`keep_summary` saves one column's values as they are")?;
     }
     if options.needing_values().is_some() {
         table = plan.read()?;
@@ -60,19 +60,12 @@ pub(super) fn read<'a>(
         }
     }
     let mut summary = tally.map(|tally| tally.finish(&mut table, control)).transpose()?;
-    table.notes.extend(
-        (dropped > 0).then(|| format!("left out for a missing value: {}", counted(dropped, "row"))),
-    );
+    if dropped > 0 {
+        let problem = format!("left out for a missing value: {}", counted(dropped, "row"));
+        table.notes.push(Warning::new(WarningKind::LeftOut, problem));
+    }
     if let Some(summary) = &mut summary {
-        for (k, path) in options.merge.iter().enumerate() {
-            if options.merge[..k].contains(path) {
-                let problem = format!("--merge: {} is given twice; give it once", path.display());
-                return Err(Error::new(problem));
-            }
-            summary
-                .merge(&side::stored(path).map_err(|error| error.within("--merge"))?)
-                .named(&table)?;
-        }
+        options.merge.iter().try_for_each(|more| summary.merge(more))?;
     }
     Ok((table, summary))
 }
@@ -80,25 +73,21 @@ pub(super) fn read<'a>(
 fn plan<'a>(sheet: Sheet<'a>, options: &KdeOptions) -> Result<Plan<'a>> {
     refuse_unused(
         options.weight_kind.is_some() && options.weights.is_none(),
-        "--weight-kind",
-        "there are no --weights",
+        "weight_kind",
+        "there are no `weights`",
     )?;
     let holds = if options.log_returns { Holds::Series } else { Holds::Values };
     let labels = ColumnOptions { labels: options.labels.clone(), ..ColumnOptions::default() };
     let (sheet, mut chosen) = labels.reshape(sheet, holds)?;
     let weights = options.weights.as_ref().map(|name| sheet.find(name)).transpose()?;
-    // A name may have a comma in it.
-    let joined = Some(options.column.join(","))
-        .filter(|name| options.column.len() > 1 && sheet.find(name).is_ok());
-    chosen.columns = joined.map_or(options.column.clone(), |name| vec![name]);
+    chosen.columns.clone_from(&options.column);
     let choice = Choice { reserved: weights.as_slice(), ..chosen.choice(holds) };
     let mut plan = Plan::of_reshaped(sheet, &choice)?;
     let selection = &mut plan.selection;
     if options.column.is_empty() && selection.numbers.len() > 1 {
         let names = plan.sheet.list(selection.numbers.iter().copied());
-        return Err(Error::new(format!(
-            "there are several columns of numbers: {names}; choose one with --column"
-        )));
+        return Err(Error::new(format!("there are several columns of numbers: {names}"))
+            .mend("choose one with `column`"));
     }
     if !selection.numbers.is_empty() {
         selection.numbers.extend(weights);
@@ -126,7 +115,7 @@ fn drop_missing(table: &mut Table, options: &KdeOptions) -> usize {
 /// Fails, naming the cell, if one is missing or infinite.
 pub(super) fn require_finite<'t>(table: &'t Table) -> Result<Points<'t>> {
     input::points(table).map_err(|error| match table.values.iter().any(|value| value.is_nan()) {
-        true => error.adding("--drop-missing leaves such rows out"),
+        true => error.mend("put a finite number there, or leave such rows out with `drop_missing`"),
         false => error,
     })
 }

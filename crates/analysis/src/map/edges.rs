@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use cairnstat::Control;
 use cairnstat::mds::Directed;
-use cairnstat_table::{Kind, Selection, Sheet, Table};
+use cairnstat_table::{Kind, Selection, Sheet, Table, Words};
 
-use super::AsymmetricOptions;
+use super::options::AsymmetricOptions;
 use crate::error::{Named, refuse_unused};
 use crate::{ColumnOptions, Error, Result};
 
@@ -28,10 +28,9 @@ fn select(sheet: &Sheet, options: &ColumnOptions) -> Result<Selection> {
     }
     chosen.retain(|j| !excluded.contains(j));
     let Some((ends, rest)) = chosen.split_first_chunk::<2>() else {
-        let cause = if columns.len() < 2 { "there are" } else { "--columns and --exclude leave" };
-        return Err(Error::new(format!(
-            "{cause} under 2 columns; an edge list has from, to, and perhaps a length"
-        )));
+        let cause = if columns.len() < 2 { "there are" } else { "`columns` and `exclude` leave" };
+        return Err(Error::new(Words::from(cause) + " under 2 columns")
+            .mend("an edge list has from, to, and perhaps a length"));
     };
     let is_length = |j: &usize| columns[*j].kind == Kind::Numbers || !options.columns.is_empty();
     let (numbers, words): (Vec<usize>, Vec<usize>) = rest.iter().copied().partition(is_length);
@@ -39,10 +38,10 @@ fn select(sheet: &Sheet, options: &ColumnOptions) -> Result<Selection> {
         let problem = format!("any of {} could be the links' lengths", sheet.list(numbers.clone()));
         let names =
             |more: &[usize]| Vec::from_iter(ends.iter().chain(more).map(|&j| &columns[j].name));
-        let error = cairnstat_table::Error::new(problem);
+        let error = Error::new(problem);
         let error =
             numbers.iter().take(3).fold(error, |error, &j| error.way("columns", names(&[j])));
-        return Err(error.way("columns", names(&[])).into());
+        return Err(error.way("columns", names(&[])));
     }
     let excluded = excluded.into_iter().map(|j| (j, "excluded"));
     let left_out = words.into_iter().map(|j| (j, "not a length")).chain(excluded).collect();
@@ -54,7 +53,7 @@ pub(super) fn read(
     options: &AsymmetricOptions,
     control: &Control,
 ) -> Result<Network> {
-    refuse_unused(!sheet.options().long.is_empty(), "--long", "--columns chooses those of edges")?;
+    refuse_unused(!sheet.options().long.is_empty(), "long", "`columns` chooses those of edges")?;
     let selection = select(&sheet, &options.columns)?;
     let ends = selection.texts.iter().map(|&j| sheet.columns()[j].name.clone()).collect();
     let list = sheet.read(&selection)?;
@@ -65,10 +64,9 @@ pub(super) fn read(
     if let Some(at) = (0..rows.len()).find(|&at| {
         rows[at].iter().any(|name| name.is_empty()) || !(0.0..f64::INFINITY).contains(&lengths[at])
     }) {
-        return Err(Error::new(format!(
-            "{}: the edge lacks an end, or a finite length of 0 or more; correct it",
-            list.row_name(at)
-        )));
+        return Err(Error::new("the edge lacks an end, or a finite length of 0 or more")
+            .at(list.row_name(at))
+            .mend("correct it"));
     }
     let mut seen = HashSet::new();
     let mut labels: Vec<String> = rows

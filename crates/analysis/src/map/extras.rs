@@ -1,112 +1,59 @@
 //! What can be added to a map: variables, new objects, and another map to lie on.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use cairnstat::mds::{self, Alignment, Map, Overlay, PseudoMethod, PseudoPoint};
 use cairnstat::{Control, Points};
-use cairnstat_table::Table;
-use serde::{Deserialize, Serialize};
+use cairnstat_table::{Table, Warning, WarningKind};
 
+use super::outside;
 use super::placing::Mapped;
-use super::report::require_table;
-use super::stored::Stored;
-use super::{MapReport, outside};
+use super::report::{
+    Aligned, MapReport, NamedOverlay, NamedPseudoPoint, Placed, Variety, require_table,
+};
 use crate::error::Named;
 use crate::report::counted;
-use crate::{Error, Result, SideTable, distance, side};
-
-/// How a variable is drawn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Variety {
-    Binary,
-    Category,
-    Quantity,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct NamedPseudoPoint {
-    pub(crate) variable: String,
-    pub(crate) value: f64,
-    /// The text that the value stands for, in a column of categories.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) category: Option<String>,
-    /// How it was placed; `None` for an outside variable.
-    pub(crate) method: Option<PseudoMethod>,
-    pub(crate) coordinates: Vec<f64>,
-    #[serde(skip)]
-    pub(crate) variety: Variety,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct NamedOverlay {
-    pub(crate) variable: String,
-    pub(crate) fit: f64,
-    direction: Option<Vec<f64>>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Placed {
-    pub(crate) labels: Vec<String>,
-    pub(crate) coordinates: Points<'static>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Aligned {
-    pub(crate) disparity: f64,
-    pub(crate) scale: f64,
-    /// The fit is that of these, so they are what a later `--map` reads.
-    pub(super) unaligned_coordinates: Points<'static>,
-}
-
-/// The pseudo-points of one column, with its name. A `line` is drawn through those of a quantity.
-fn named(
-    table: &Table,
-    column: usize,
-    method: Option<PseudoMethod>,
-    line: bool,
-    positions: Vec<(f64, Vec<f64>)>,
-) -> Vec<NamedPseudoPoint> {
-    let texts = table.categories.get(&column);
-    let variety = match () {
-        () if texts.is_none()
-            && table.column(column).iter().all(|&x| x == 0.0 || x == 1.0 || x.is_nan()) =>
-        {
-            Variety::Binary
-        }
-        () if texts.is_none() && line && positions.len() > 1 => Variety::Quantity,
-        () => Variety::Category,
-    };
-    let name = |(value, coordinates): (f64, Vec<f64>)| NamedPseudoPoint {
-        variable: table.columns[column].clone(),
-        category: texts.map(|texts| texts[value as usize].clone()),
-        value,
-        method,
-        coordinates,
-        variety,
-    };
-    positions.into_iter().map(name).collect()
-}
+use crate::{Error, Result, SideTable, distance};
 
 impl MapReport {
+    /// Adds the `positions` of one column's values, found by `method` unless it is an outside variable.
+    fn add_variable(
+        &mut self,
+        table: &Table,
+        column: usize,
+        method: Option<PseudoMethod>,
+        positions: Vec<(f64, Vec<f64>)>,
+    ) {
+        let (variable, texts) = (&table.columns[column], table.categories.get(&column));
+        let is_binary = || table.column(column).iter().all(|&x| x == 0.0 || x == 1.0 || x.is_nan());
+        let has_line = method != Some(PseudoMethod::Partition) && positions.len() > 1;
+        let variety = match texts {
+            None if is_binary() => Variety::Binary,
+            None if has_line => Variety::Quantity,
+            _ => Variety::Category,
+        };
+        self.drawing.varieties.insert(variable.clone(), variety);
+        self.pseudo_points.extend(positions.into_iter().map(|(value, coordinates)| {
+            NamedPseudoPoint {
+                variable: variable.clone(),
+                category: texts.map(|texts| texts[value as usize].clone()),
+                value,
+                method,
+                coordinates,
+            }
+        }));
+    }
+
     pub(super) fn add_pseudo_points(&mut self, table: &Table, points: &[PseudoPoint]) {
         for values in points.chunk_by(|a, b| a.variable == b.variable) {
             let PseudoPoint { variable, value, method, .. } = values[0];
             if values.len() == 1 {
-                self.warnings.push(format!(
-                    "{} is always {value}, so no other value has a pseudo-point",
-                    table.column_name(variable)
-                ));
+                let problem = format!("it is always {value}, so no other value has a pseudo-point");
+                self.warnings
+                    .push(Warning::new(WarningKind::Fit, problem).at(table.column_name(variable)));
             }
-            let positions =
-                values.iter().map(|point| (point.value, point.coordinates.clone())).collect();
-            self.pseudo_points.extend(named(
-                table,
-                variable,
-                Some(method),
-                method == PseudoMethod::Replacement,
-                positions,
-            ));
+            let positions = values.iter().map(|point| (point.value, point.coordinates.clone()));
+            self.add_variable(table, variable, Some(method), positions.collect());
         }
     }
 
@@ -120,11 +67,13 @@ impl MapReport {
     ) -> Result<()> {
         for (overlay, gaps) in outside::overlays(map, outside, count, control)? {
             let Overlay { variable, fit, direction, positions, .. } = overlay;
-            self.warnings.extend((gaps > 0).then(|| {
-                let (name, gaps) = (outside.column_name(variable), counted(gaps, "object"));
-                format!("{name} is missing for {gaps}, and was fitted to the others")
-            }));
-            self.pseudo_points.extend(named(outside, variable, None, true, positions));
+            if gaps > 0 {
+                let gaps = counted(gaps, "object");
+                let problem = format!("it is missing for {gaps}, and was fitted to the others");
+                let warning = Warning::new(WarningKind::LeftOut, problem);
+                self.warnings.push(warning.at(outside.column_name(variable)));
+            }
+            self.add_variable(outside, variable, None, positions);
             self.overlays.push(NamedOverlay {
                 variable: outside.columns[variable].clone(),
                 fit,
@@ -143,7 +92,7 @@ impl MapReport {
     ) -> Result<()> {
         let (sheet, columns) = source.open(mapped.holds())?;
         let new = mapped.read(sheet, columns.labels.as_deref())?;
-        self.add_notes("--place", &new);
+        self.add_notes("place", &new);
         self.warnings.extend(mapped.metric.and_then(|metric| distance::empty_rows(&new, metric)));
         require_table(new.n(), mapped.map)
             .map_err(|error| error.with_remedy("place fewer rows at a time"))
@@ -154,16 +103,12 @@ impl MapReport {
     }
 
     /// Passes on what was noted in reading the second table that `option` names.
-    pub(super) fn add_notes(&mut self, option: &str, side: &Table) {
-        self.warnings.extend(side.notes.iter().map(|note| format!("{option}: {note}")));
+    pub(super) fn add_notes(&mut self, option: &'static str, side: &Table) {
+        self.warnings.extend(side.notes.iter().map(|note| note.clone().within(option)));
     }
 
-    /// Lays the map, with all that is on it, on the one stored at `path`.
-    pub(super) fn align(&mut self, table: &Table, path: &Path, control: &Control) -> Result<()> {
-        let other: Stored = side::stored(path)?;
-        if other.coordinates.n() != other.labels.len() {
-            return Err(Error::new("it is not a whole map: each object must have a label"));
-        }
+    /// Lays the map, with all that is on it, on the `other`.
+    pub(super) fn align(&mut self, table: &Table, other: &Self, control: &Control) -> Result<()> {
         let (own, theirs) = match matching_rows(table, &other.labels) {
             Ok(rows) => ((0..rows.len()).collect(), rows),
             Err(error) => Some(shared_rows(table, &other.labels))
@@ -172,7 +117,8 @@ impl MapReport {
         };
         if own.len() < table.n() {
             let shared = counted(own.len(), "object");
-            self.warnings.push(format!("the maps were aligned by the {shared} that both have"));
+            let problem = format!("the maps were aligned by the {shared} that both have");
+            self.warnings.push(Warning::new(WarningKind::LeftOut, problem));
         }
         let rows = |points: &Points, rows: &[usize]| {
             Points::from_rows(&Vec::from_iter(rows.iter().map(|&row| points.row(row))))
@@ -182,7 +128,7 @@ impl MapReport {
                 (rows(&other.coordinates, &theirs)?, rows(&self.coordinates, &own)?);
             let mut alignment = mds::procrustes_with(&target, &map, true, control)?;
             if own.len() < table.n() {
-                alignment.coordinates = alignment.apply_rows(&self.coordinates, control)?;
+                alignment.coordinates = alignment.apply_rows_with(&self.coordinates, control)?;
             }
             self.apply(alignment, control)
         };
@@ -195,14 +141,14 @@ impl MapReport {
         alignment: Alignment,
         control: &Control,
     ) -> cairnstat::Result<()> {
-        self.pseudo_points
-            .iter_mut()
-            .for_each(|point| point.coordinates = alignment.apply(&point.coordinates));
+        for point in &mut self.pseudo_points {
+            point.coordinates = alignment.apply(&point.coordinates);
+        }
         for direction in self.overlays.iter_mut().flat_map(|overlay| &mut overlay.direction) {
             *direction = alignment.turn(direction);
         }
         if let Some(placed) = &mut self.placed {
-            placed.coordinates = alignment.apply_rows(&placed.coordinates, control)?;
+            placed.coordinates = alignment.apply_rows_with(&placed.coordinates, control)?;
         }
         let unaligned_coordinates = std::mem::replace(&mut self.coordinates, alignment.coordinates);
         self.alignment = Some(Aligned {
@@ -223,10 +169,8 @@ pub(super) fn matching_rows(table: &Table, labels: &[String]) -> Result<Vec<usiz
     let mut positions: HashMap<&String, usize> = labels.iter().zip(0..).collect();
     let find = |(i, label)| {
         positions.remove(label).ok_or_else(|| {
-            Error::new(format!(
-                "it has no object for {}; give both the same labels",
-                table.row_name(i)
-            ))
+            Error::new(format!("it has no object for {}", table.row_name(i)))
+                .mend("give both the same labels")
         })
     };
     own.iter().enumerate().map(find).collect()

@@ -1,20 +1,16 @@
 //! The choices that a map was made with. They are saved with it, and hold whenever it is used.
 
-use std::collections::HashSet;
-
 use cairnstat::mds::MapOptions;
 use cairnstat_table::Table;
 use serde::{Deserialize, Serialize};
 
-use super::MdsOptions;
-use crate::input::Plan;
 use crate::{Error, Result};
 
 /// A column's checksum is over at most this many rows, evenly spread.
 const CHECKED_ROWS: usize = 1024;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct MadeWith {
+pub(crate) struct MadeWith {
     pub(super) settings: MapOptions,
     /// The columns that the distances are over; none for a map of a matrix.
     columns: Vec<Variable>,
@@ -40,44 +36,10 @@ impl MadeWith {
         Self { settings, columns: points.map_or(Vec::new(), variables) }
     }
 
-    /// Makes `plan` read the map's columns. Fails if `options` ask for others.
-    pub(super) fn select(&self, plan: &mut Plan, options: &MdsOptions) -> Result<()> {
-        let find = |names: &[String]| plan.sheet.find_all(names);
-        let saved = |is_category: bool| {
-            let columns = self.columns.iter().filter(|column| column.is_category == is_category);
-            find(&Vec::from_iter(columns.map(|column| column.name.clone())))
-        };
-        let (numbers, categories) = (saved(false)?, saved(true)?);
-        let used: HashSet<usize> = numbers.iter().chain(&categories).copied().collect();
-        let refuse = |option: &str, column: usize, because: &str| {
-            let name = plan.sheet.list([column]);
-            Err(Error::new(format!("it was made {because} {name}; leave out {option}")))
-        };
-        for (option, names) in [
-            ("--exclude", &options.columns.exclude[..]),
-            ("--overlay", &options.overlay),
-            ("--group", options.group.as_slice()),
-        ] {
-            // The others are of the metadata, or of the table before it was transposed.
-            let mut found = names.iter().filter_map(|name| plan.sheet.find(name).ok());
-            if let Some(column) = found.find(|column| used.contains(column)) {
-                return refuse(option, column, "from the column");
-            }
-        }
-        if !options.columns.columns.is_empty() {
-            let selection = &plan.selection;
-            let chosen = selection.numbers.iter().chain(&selection.categories).copied().collect();
-            if let Some(&column) = used.symmetric_difference(&chosen).min() {
-                let because = if used.contains(&column) { "from the column" } else { "without" };
-                return refuse("--columns", column, because);
-            }
-        }
-        let codes = find(&options.distance.categories)?;
-        if let Some(&column) = codes.iter().find(|column| !categories.contains(column)) {
-            return refuse("--categories", column, "without categories in");
-        }
-        plan.select_only(numbers, categories);
-        Ok(())
+    /// The names of its columns of categories, or of its other columns.
+    pub(super) fn names(&self, of_categories: bool) -> Vec<String> {
+        let columns = self.columns.iter().filter(|column| column.is_category == of_categories);
+        columns.map(|column| column.name.clone()).collect()
     }
 
     /// Fails unless `table`, which has the map's columns, has their values too.
@@ -89,9 +51,10 @@ impl MadeWith {
         match checksums(table).into_iter().zip(&self.columns).position(differs) {
             None => Ok(()),
             Some(j) => Err(Error::new(format!(
-                "it was made from other values in {}; give the table that it was made from",
+                "it was made from other values in {}",
                 table.column_name(j)
-            ))),
+            ))
+            .mend("give the table that it was made from")),
         }
     }
 }

@@ -24,9 +24,8 @@ pub(super) fn metadata<'s>(
     table: &Table,
 ) -> Result<Table<'s>> {
     let Some(labels) = &table.labels else {
-        return Err(Error::new(
-            "it is joined by label, and the first table has none; name their column with --labels",
-        ));
+        return Err(Error::new("it is joined by label, and the first table has none")
+            .mend("name their column with `labels`"));
     };
     let (sheet, options) = source.open(Holds::Mixed)?;
     let [numbers, mut categories] = Plan::by_kind(&sheet, &sheet.find_all(&wanted.overlay)?);
@@ -37,9 +36,10 @@ pub(super) fn metadata<'s>(
     };
     if key.is_none() {
         return Err(Error::new(format!(
-            "none of its columns has the objects' labels, such as {}; add one",
+            "none of its columns has the objects' labels, such as {}",
             table.row_name(0)
-        )));
+        ))
+        .mend("add one"));
     }
     let selection =
         Selection { labels: key, numbers, categories, is_named: true, ..Selection::default() };
@@ -78,15 +78,14 @@ fn joined<'s>(mut outside: Table<'s>, table: &Table) -> Result<Table<'s>> {
         let first = rows.get_mut(key).map_or(i, |row| *row.get_or_insert(i));
         if !bits(first).eq(bits(i)) {
             let (first, second) = (outside.row_name(first), outside.row_name(i));
-            return Err(Error::new(format!(
-                "{first} and {second} have one label, and differ; keep one"
-            )));
+            return Err(Error::new(format!("{first} and {second} have one label, and differ"))
+                .mend("keep one"));
         }
     }
     let find = |(i, label)| {
         let name = || table.row_name(i);
         rows[label].ok_or_else(|| {
-            Error::new(format!("it has no object for {}; give both the same labels", name()))
+            Error::new(format!("it has no object for {}", name())).mend("give both the same labels")
         })
     };
     outside.take_rows(&labels.iter().enumerate().map(find).collect::<Result<Vec<_>>>()?);
@@ -119,14 +118,14 @@ pub(super) fn overlays(
         // With fewer, any quantity would fit perfectly.
         if objects.len() < outside.n().min(map.coordinates.dims() + 2) {
             let (name, count) = (outside.column_name(variable), objects.len());
-            return Err(Error::new(format!(
-                "{name}: only {count} of the objects have a value; supply more, or leave it out"
-            )));
+            return Err(Error::new(format!("only {count} of the objects have a value"))
+                .at(name)
+                .mend("supply more, or leave it out"));
         }
         let categories = Vec::from_iter(outside.categories.contains_key(&variable).then_some(0));
         let found = Points::new(values, 1)
             .and_then(|points| points.with_categories(categories))
-            .and_then(|points| mds::overlay_of_some(map, &objects, &points, control));
+            .and_then(|points| mds::overlay_of_some_with(map, &objects, &points, control));
         let mut overlay =
             found.map_err(|error| error.among_columns(&[variable])).named(outside)?.swap_remove(0);
         overlay.variable = variable;

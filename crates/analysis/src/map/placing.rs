@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use cairnstat::mds::Map;
 use cairnstat::{Control, Metric, Points};
-use cairnstat_table::{Choice, Holds, Selection, Sheet, Table};
+use cairnstat_table::{Choice, Holds, Selection, Sheet, Table, Warning, WarningKind};
 
 use crate::error::Named;
 use crate::report::listed;
@@ -83,8 +83,9 @@ impl Mapped<'_> {
             (listed(lacking.map(|(name, _)| name)), "the new rows"),
             (listed(&unmapped), "the mapped rows"),
         ] {
-            new.notes
-                .extend((!names.is_empty()).then(|| format!("taken as 0 in {remark}: {names}")));
+            let note =
+                || Warning::new(WarningKind::Reading, format!("taken as 0 in {remark}: {names}"));
+            new.notes.extend((!names.is_empty()).then(note));
         }
         new.values = values.into();
         new.columns = [mapped.clone(), unmapped].concat();
@@ -95,7 +96,7 @@ impl Mapped<'_> {
     pub(super) fn place(&self, new: &Table, control: &Control) -> Result<Points<'static>> {
         let rows = input::points(new)?;
         let Some(metric) = self.metric else {
-            return self.map.place_distances(&rows, control).named(new);
+            return self.map.place_distances_with(&rows, control).named(new);
         };
         let mut points = input::points(self.table)?;
         if rows.dims() > points.dims() {
@@ -103,6 +104,6 @@ impl Mapped<'_> {
             let padded = points.rows().flat_map(|row| row.iter().copied().chain(padding.clone()));
             points = Points::new(Vec::from_iter(padded), rows.dims()).named(self.table)?;
         }
-        self.map.place_points(&points, metric, &rows, control).named(new)
+        self.map.place_points_with(&points, metric, &rows, control).named(new)
     }
 }

@@ -1,99 +1,204 @@
-//! A map with its labels.
+//! A map with its labels, as it is handed out and stored.
 
-use cairnstat::mds::{Map, Method, SkewAnalysis, SkewPlane, Spectrum, Stress, Warning};
+use std::collections::BTreeMap;
+
+use cairnstat::mds::{
+    Map, MapWarning, PseudoMethod, Scaling, SkewAnalysis, SkewPlane, Spectrum, Stress,
+};
 use cairnstat::{Metric, Points};
-use cairnstat_linalg_core::stored::FormatVersion;
-use cairnstat_linalg_core::{ensure_values, stats};
-use cairnstat_plot::{Figure, Palette, significant};
-use cairnstat_table::{Reading, Rows, Table};
-use serde::Serialize;
+use cairnstat_linalg_core::stored::{FormatVersion, require};
+use cairnstat_linalg_core::{checked_serde, ensure_values};
+use cairnstat_plot::Palette;
+use cairnstat_table::{Reading, Table, Warning, WarningKind};
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::ScalingOptions;
-use super::extras::{Aligned, NamedOverlay, NamedPseudoPoint, Placed};
 use super::made_with::MadeWith;
-use crate::report::{Columns, counted, listed, number, percent, proper};
-use crate::{Report, Result, Summary, figures};
+
+/// One value of a variable, on the map.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NamedPseudoPoint {
+    /// The variable's name.
+    pub variable: String,
+    /// The value.
+    pub value: f64,
+    /// The text that the value stands for, in a column of categories.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub category: Option<String>,
+    /// How it was placed; `None` for an outside variable.
+    pub method: Option<PseudoMethod>,
+    /// Where it is.
+    pub coordinates: Vec<f64>,
+}
+
+/// How an outside variable fits the map.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NamedOverlay {
+    /// Its name.
+    pub variable: String,
+    /// Its squared correlation with the map.
+    pub fit: f64,
+    /// The direction in which a quantity rises.
+    pub direction: Option<Vec<f64>>,
+}
+
+/// New objects on the map.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Placed {
+    /// Their labels.
+    pub labels: Vec<String>,
+    /// A row for each.
+    pub coordinates: Points<'static>,
+}
+
+/// How the map was laid on another.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Aligned {
+    /// The squared misfit left, as a share of the other's sum of squares.
+    pub disparity: f64,
+    /// What it was enlarged by.
+    pub scale: f64,
+    /// Where it lay before. Its fit is that of these.
+    pub unaligned_coordinates: Points<'static>,
+}
 
 /// The skew half in Constantine and Gower's analysis.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Skew {
-    pub(crate) planes: Vec<SkewPlane>,
-    symmetric_sum_of_squares: f64,
-    skew_sum_of_squares: f64,
-    scale: f64,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Skew {
+    /// Its planes, largest first.
+    pub planes: Vec<SkewPlane>,
+    /// The symmetric half's sum of squares, in units of `scale` squared.
+    pub symmetric_sum_of_squares: f64,
+    /// The skew half's, likewise.
+    pub skew_sum_of_squares: f64,
+    /// 1, unless those would leave `f64`'s range.
+    pub scale: f64,
 }
 
 impl Skew {
-    pub(super) fn of(
-        &SkewAnalysis { ref planes, symmetric_sum_of_squares, skew_sum_of_squares, scale, .. }: &SkewAnalysis,
-    ) -> Self {
-        Self { planes: planes.clone(), symmetric_sum_of_squares, skew_sum_of_squares, scale }
+    pub(super) fn of(analysis: &SkewAnalysis) -> Self {
+        Self {
+            planes: analysis.planes.clone(),
+            symmetric_sum_of_squares: analysis.symmetric_sum_of_squares,
+            skew_sum_of_squares: analysis.skew_sum_of_squares,
+            scale: analysis.scale,
+        }
     }
 }
 
 /// What ASYMSCAL adds to a map.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct AxisWeights {
-    pub(crate) axis_weights: Points<'static>,
-    pub(super) stress: f64,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AxisWeights {
+    /// Each object's weight on each axis.
+    pub axis_weights: Points<'static>,
+    /// Kruskal's stress-1.
+    pub stress: f64,
 }
 
-/// A map of a table's objects.
-#[derive(Debug, Serialize)]
-#[non_exhaustive]
-pub struct MapReport {
-    format_version: FormatVersion<1>,
-    /// The kind of scaling.
-    pub method: Method,
-    /// The distance between points, if the table held points.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub metric: Option<Metric>,
-    /// Each object's label.
-    pub labels: Vec<String>,
-    /// A row for each object.
-    pub coordinates: Points<'static>,
-    /// The fit of a classical map.
-    #[serde(flatten)]
-    pub spectrum: Option<Spectrum>,
-    /// The fit of a metric or nonmetric map.
-    #[serde(flatten)]
-    pub stress: Option<Stress>,
-    /// Each object's group.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub groups: Option<Vec<String>>,
-    pub(crate) pseudo_points: Vec<NamedPseudoPoint>,
-    /// Each object's altitude, on an asymmetric map.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub altitudes: Option<Vec<f64>>,
-    /// How much of the asymmetry the altitudes account for, as a correlation.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub altitude_fit: Option<f64>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(crate) overlays: Vec<NamedOverlay>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) placed: Option<Placed>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) alignment: Option<Aligned>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) skew: Option<Skew>,
-    #[serde(flatten)]
-    pub(crate) asymscal: Option<AxisWeights>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) made_with: Option<MadeWith>,
-    /// How the table was read.
-    pub read: Reading,
-    pub(crate) warnings: Vec<String>,
-    #[serde(skip)]
-    pub(crate) diagnostics: bool,
+/// How a variable is drawn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Variety {
+    Binary,
+    #[default]
+    Category,
+    Quantity,
+}
+
+/// What the figure and its caption need besides the report's keys.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Drawing {
     /// What was mapped, in words.
-    #[serde(skip)]
-    source: String,
-    #[serde(skip)]
-    pub(crate) group: Option<String>,
-    #[serde(skip)]
-    pub(crate) links: Vec<(usize, usize)>,
-    #[serde(skip)]
-    pub(crate) palette: Palette,
+    pub(super) source: String,
+    pub(super) diagnostics: bool,
+    /// The name of the column of groups.
+    pub(super) group: Option<String>,
+    /// That of each variable with pseudo-points, by its name.
+    pub(super) varieties: BTreeMap<String, Variety>,
+    pub(super) links: Vec<(usize, usize)>,
+    pub(super) palette: Palette,
+}
+
+checked_serde! {
+    /// A map of a table's objects.
+    #[derive(Clone, Debug)]
+    #[non_exhaustive]
+    pub struct MapReport {
+        format_version: FormatVersion<1>,
+        /// The kind of scaling.
+        pub method: Scaling,
+        /// The distance between points, if the table held points.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub metric: Option<Metric>,
+        /// Each object's label.
+        pub labels: Vec<String>,
+        /// A row for each object.
+        pub coordinates: Points<'static>,
+        /// The fit of a classical map.
+        #[serde(flatten, deserialize_with = "if_whole")]
+        pub spectrum: Option<Spectrum>,
+        /// The fit of a metric or nonmetric map.
+        #[serde(flatten, deserialize_with = "if_whole")]
+        pub stress: Option<Stress>,
+        /// Each object's group.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub groups: Option<Vec<String>>,
+        /// The variables' values on the map.
+        #[serde(default)]
+        pub pseudo_points: Vec<NamedPseudoPoint>,
+        /// Each object's altitude, on an asymmetric map.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub altitudes: Option<Vec<f64>>,
+        /// How much of the asymmetry the altitudes account for, as a correlation.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub altitude_fit: Option<f64>,
+        /// The outside variables.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub overlays: Vec<NamedOverlay>,
+        /// The new objects.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub placed: Option<Placed>,
+        /// How it was laid on another map.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub alignment: Option<Aligned>,
+        /// The skew half, in Constantine and Gower's analysis.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub skew: Option<Skew>,
+        /// The fit of ASYMSCAL.
+        #[serde(flatten, deserialize_with = "if_whole")]
+        pub asymscal: Option<AxisWeights>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub(super) made_with: Option<MadeWith>,
+        /// How the table was read.
+        #[serde(default)]
+        pub read: Reading,
+        #[serde(default)]
+        pub(super) warnings: Vec<Warning>,
+        #[serde(default, skip_serializing)]
+        pub(super) drawing: Drawing,
+    }
+}
+
+/// Reads a part if all its keys are there. It leaves them for the other parts, which share some.
+fn if_whole<'de, T: DeserializeOwned, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Option<T>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Part<T> {
+        Whole(T),
+        Absent(IgnoredAny),
+    }
+    Ok(match Part::deserialize(from)? {
+        Part::Whole(part) => Some(part),
+        Part::Absent(_) => None,
+    })
 }
 
 /// Fails unless there is memory for a report's table of `count` objects on the axes of `map`.
@@ -106,8 +211,26 @@ pub(super) fn require_table(count: usize, map: &Map) -> cairnstat::Result<()> {
 }
 
 impl MapReport {
-    pub(super) fn new(table: &Table, map: &Map, options: &ScalingOptions, source: String) -> Self {
-        let bare = Self::bare(table, map.coordinates.clone(), &map.warnings, options, source);
+    fn check(&self) -> cairnstat::Result<()> {
+        let (n, dims) = (self.labels.len(), self.coordinates.dims());
+        let planes = self.skew.iter().flat_map(|skew| &skew.planes).map(|plane| &plane.coordinates);
+        let mut of_objects = planes
+            .chain([&self.coordinates])
+            .chain(self.alignment.as_ref().map(|aligned| &aligned.unaligned_coordinates))
+            .chain(self.asymscal.as_ref().map(|model| &model.axis_weights));
+        require(of_objects.all(|points| points.n() == n), "each object must have a label")?;
+        require(
+            self.groups.as_ref().is_none_or(|groups| groups.len() == n)
+                && self.altitudes.as_ref().is_none_or(|altitudes| altitudes.len() == n)
+                && self.drawing.links.iter().all(|&(from, to)| from.max(to) < n)
+                && self.pseudo_points.iter().all(|point| point.coordinates.len() == dims)
+                && self.placed.as_ref().is_none_or(|placed| placed.coordinates.dims() == dims),
+            "its parts must be of the same objects and axes",
+        )
+    }
+
+    pub(super) fn new(table: &Table, map: &Map, method: Scaling, source: String) -> Self {
+        let bare = Self::bare(table, map.coordinates.clone(), &map.warnings, method, source);
         Self { spectrum: map.spectrum().cloned(), stress: map.stress().cloned(), ..bare }
     }
 
@@ -115,223 +238,35 @@ impl MapReport {
     pub(super) fn bare(
         table: &Table,
         coordinates: Points<'static>,
-        warnings: &[Warning],
-        options: &ScalingOptions,
+        warnings: &[MapWarning],
+        method: Scaling,
         source: String,
     ) -> Self {
+        let named = |warning: &MapWarning| {
+            Warning::new(WarningKind::Fit, warning.problem(|i| table.row_name(i)))
+                .mend(warning.remedy().unwrap_or_default())
+        };
         Self {
             format_version: FormatVersion,
-            method: options.method,
+            method,
             metric: None,
             labels: table.labels_or_numbers(),
+            coordinates,
             spectrum: None,
             stress: None,
-            coordinates,
+            groups: None,
+            pseudo_points: Vec::new(),
+            altitudes: None,
+            altitude_fit: None,
             overlays: Vec::new(),
             placed: None,
             alignment: None,
             skew: None,
             asymscal: None,
             made_with: None,
-            diagnostics: options.diagnostics,
-            groups: None,
-            pseudo_points: Vec::new(),
-            altitudes: None,
-            altitude_fit: None,
-            warnings: table
-                .notes
-                .iter()
-                .cloned()
-                .chain(warnings.iter().map(|warning| warning.describe(|i| table.row_name(i))))
-                .collect(),
-            source,
             read: table.read.clone(),
-            group: None,
-            links: Vec::new(),
-            palette: Palette::default(),
+            warnings: table.notes.iter().cloned().chain(warnings.iter().map(named)).collect(),
+            drawing: Drawing { source, ..Drawing::default() },
         }
-    }
-
-    /// What was done and how well it fits.
-    pub(crate) fn method_lines(&self) -> Vec<String> {
-        let mut lines = vec![format!(
-            "{}, by {} scaling of {}.",
-            counted(self.labels.len(), "object"),
-            self.method,
-            self.source
-        )];
-        lines.extend(self.spectrum.as_ref().map(|spectrum| match &spectrum.explained {
-            Some(shares) => format!("The axes explain {}.", percent(shares.iter().sum())),
-            None => format!(
-                "The axes explain {} of the trace.",
-                percent(spectrum.explained_of_trace.iter().sum())
-            ),
-        }));
-        lines.extend(self.spectrum.iter().flat_map(|fit| &fit.landmarks).map(|rows| {
-            format!("The map is approximate, from {}.", counted(rows.len(), "landmark"))
-        }));
-        lines.extend(self.spectrum.iter().flat_map(|fit| fit.correction).map(
-            |(kind, constant)| {
-                format!("The {} correction has the constant {}.", proper(kind), number(constant))
-            },
-        ));
-        let stress = self
-            .stress
-            .as_ref()
-            .map(|fit| fit.stress)
-            .or(self.asymscal.as_ref().map(|model| model.stress));
-        lines.extend(stress.map(|stress| format!("Stress-1 is {}.", significant(stress, 4))));
-        lines.extend(self.skew.as_ref().map(
-            |Skew { symmetric_sum_of_squares: symmetric, skew_sum_of_squares: skew, .. }| {
-                format!(
-                    "The sums of squares are {} for the symmetric half, and {} for the skew half.",
-                    number(*symmetric),
-                    number(*skew)
-                )
-            },
-        ));
-        lines.extend(self.alignment.as_ref().map(|aligned| {
-            format!(
-                "It was aligned, and resized by {}, to a disparity of {}.",
-                number(aligned.scale),
-                significant(aligned.disparity, 4)
-            )
-        }));
-        lines.extend(
-            self.altitude_fit
-                .map(|fit| format!("The altitudes fit the asymmetry with correlation {fit:.4}.")),
-        );
-        let mut methods: Vec<String> =
-            self.pseudo_points.iter().filter_map(|point| Some(point.method?.to_string())).collect();
-        methods.sort();
-        methods.dedup();
-        lines.extend(
-            (!methods.is_empty())
-                .then(|| format!("Variables are placed by {}.", methods.join(" and "))),
-        );
-        let fits = self
-            .overlays
-            .iter()
-            .map(|overlay| format!("{} ({:.3})", overlay.variable, overlay.fit));
-        lines.extend((!self.overlays.is_empty()).then(|| {
-            format!("Outside variables, with their squared correlations: {}.", listed(fits))
-        }));
-        lines
-    }
-
-    /// Adds a column for each axis. With `tidy`, rounding noise around 0 is shown as 0.
-    fn with_axes<'p>(
-        &self,
-        columns: Columns,
-        positions: impl Iterator<Item = &'p [f64]> + Clone,
-        tidy: bool,
-    ) -> Columns {
-        // However short an axis of a classical map is, it is no noise.
-        let is_graded = self.spectrum.is_some() && self.alignment.is_none();
-        let axis = |columns: Columns, k: usize| {
-            let size = match (tidy, is_graded) {
-                (false, _) => 0.0,
-                (true, true) => self.coordinates.column(k).map(f64::abs).fold(0.0, f64::max),
-                (true, false) => self.coordinates.magnitude(),
-            };
-            let noise = 1e-9 * size;
-            columns.numbers(
-                format!("axis_{}", k + 1),
-                positions
-                    .clone()
-                    .map(|position| if position[k].abs() > noise { position[k] } else { 0.0 }),
-            )
-        };
-        (0..self.coordinates.dims()).fold(columns, axis)
-    }
-
-    fn objects(&self, tidy: bool) -> Rows {
-        let columns = Columns::default().texts("label", &self.labels);
-        let columns = columns
-            .maybe(self.group.as_ref().zip(self.groups.as_ref()), |columns, (name, groups)| {
-                columns.texts(name, groups)
-            });
-        let columns = self.with_axes(columns, self.coordinates.rows(), tidy);
-        let columns = columns
-            .maybe(self.stress.as_ref().filter(|_| !tidy || self.diagnostics), |columns, fit| {
-                columns.numbers("stress_share", fit.stress_per_point.iter().copied())
-            });
-        let columns =
-            columns.maybe(self.asymscal.as_ref(), |columns, AxisWeights { axis_weights, .. }| {
-                (0..axis_weights.dims()).fold(columns, |columns, k| {
-                    columns.numbers(format!("weight_{}", k + 1), axis_weights.column(k))
-                })
-            });
-        let altitude = |&altitude: &f64| {
-            if tidy && stats::is_rounding_noise(altitude.abs(), 1.0) { 0.0 } else { altitude }
-        };
-        columns
-            .maybe(self.altitudes.as_ref(), |columns, altitudes| {
-                columns.numbers("altitude", altitudes.iter().map(altitude))
-            })
-            .done()
-    }
-}
-
-impl Report for MapReport {
-    fn warnings(&self) -> &[String] {
-        &self.warnings
-    }
-
-    fn summary(&self) -> Summary {
-        let mut lines = self.method_lines();
-        lines.extend(self.read.sentences());
-        let in_units = |scale: f64| {
-            if scale == 1.0 { String::new() } else { format!(" (times {} squared)", number(scale)) }
-        };
-        lines.extend(self.spectrum.as_ref().map(|fit| {
-            format!(
-                "Eigenvalues: {}{}.",
-                listed(fit.eigenvalues.iter().map(|&value| number(value))),
-                in_units(fit.scale)
-            )
-        }));
-        lines.extend(self.stress.as_ref().map(|fit| {
-            format!(
-                "Raw stress is {}{}, the best of {}.",
-                significant(fit.raw_stress, 4),
-                in_units(fit.scale),
-                counted(fit.starts, "start")
-            )
-        }));
-        let mut tables = vec![("Objects".into(), self.objects(true))];
-        if !self.pseudo_points.is_empty() {
-            let points = || self.pseudo_points.iter();
-            let columns =
-                Columns::default().texts("variable", points().map(|point| &point.variable));
-            let columns = columns.texts(
-                "value",
-                points().map(|point| {
-                    point.category.clone().unwrap_or_else(|| significant(point.value, 12))
-                }),
-            );
-            tables.push((
-                "Pseudo-points".into(),
-                self.with_axes(columns, points().map(|point| &point.coordinates[..]), true).done(),
-            ));
-        }
-        tables.extend(self.placed.as_ref().map(|_| ("New objects".into(), self.rows())));
-        Summary { lines, tables }
-    }
-
-    fn rows(&self) -> Rows {
-        let of_new = |placed: &Placed| {
-            self.with_axes(
-                Columns::default().texts("label", &placed.labels),
-                placed.coordinates.rows(),
-                false,
-            )
-            .done()
-        };
-        self.placed.as_ref().map_or_else(|| self.objects(false), of_new)
-    }
-
-    fn figure(&self) -> Result<Figure> {
-        Ok(figures::map::draw(self))
     }
 }

@@ -1,9 +1,9 @@
 //! Checks of a saved map that does not record what it was made with, from what it does hold.
 
-use cairnstat::mds::{Fit, Map, MapOptions, Method, Spectrum, Stress};
+use cairnstat::mds::{Map, MapFit, MapOptions, Scaling, Spectrum, Stress};
 use cairnstat::{Control, Metric, Points};
 use cairnstat_linalg_core::{Measure, stats, triangle};
-use cairnstat_table::Table;
+use cairnstat_table::{Table, Warning, WarningKind};
 
 use crate::error::Named;
 use crate::{Error, Result, input};
@@ -15,7 +15,7 @@ const PLACED_ROWS: usize = 32;
 /// The Shepard diagram of such a map has at most this many pairs, at an even stride.
 const SHEPARD_PAIRS: usize = 2000;
 
-pub(super) fn settings(map: &Map, method: Method) -> MapOptions {
+pub(super) fn settings(map: &Map, method: Scaling) -> MapOptions {
     let mut settings = MapOptions::default().method(method).dims(map.coordinates.dims());
     settings.starts = map.stress().map(|fit| fit.starts);
     if let Some(spectrum) = map.spectrum() {
@@ -34,14 +34,15 @@ pub(super) fn require_columns(
 ) -> Result<()> {
     let points = input::points(table)?;
     let agrees = match &map.fit {
-        Fit::Spectrum(fit) => rows_land_on_themselves(map, fit, &points, metric, control),
-        Fit::Stress(fit) => has_diagram(fit, &points, metric, control),
+        MapFit::Spectrum(fit) => rows_land_on_themselves(map, fit, &points, metric, control),
+        MapFit::Stress(fit) => has_diagram(fit, &points, metric, control),
+        _ => Ok(false),
     };
     if agrees.named(table)? {
         return Ok(());
     }
-    Err(Error::new(
-        "it was made from other columns or values than these; give its table, with the same --columns, --exclude, --categories, --group and --overlay",
+    Err(Error::new("it was made from other columns or values than these").mend(
+        "give its table, with the same `columns`, `exclude`, `categories`, `group` and `overlay`",
     ))
 }
 
@@ -54,7 +55,7 @@ fn rows_land_on_themselves(
 ) -> cairnstat::Result<bool> {
     let stride = points.n().div_ceil(PLACED_ROWS);
     let rows = Points::from_rows(&Vec::from_iter(points.rows().step_by(stride)))?;
-    let placed = map.place_points(points, metric, &rows, control)?;
+    let placed = map.place_points_with(points, metric, &rows, control)?;
     let agrees = |(k, &eigenvalue): (usize, &f64)| {
         let axis = Vec::from_iter(map.coordinates.column(k));
         // A short axis has fewer good digits, and fewer still if it came from squared distances.
@@ -93,12 +94,14 @@ fn has_diagram(
 }
 
 /// A warning if the pairs of a metric map had weights, which may have been Sammon's.
-pub(super) fn unknown_model(map: &Map, method: Method) -> Option<String> {
-    let fit = map.stress().filter(|fit| method == Method::Metric && fit.model.is_none())?;
+pub(super) fn unknown_model(map: &Map, method: Scaling) -> Option<Warning> {
+    let fit = map.stress().filter(|fit| method == Scaling::Metric && fit.model.is_none())?;
     // Without weights, stress-1 and the raw stress differ by the sum of the map's squared distances.
     let squares = stats::sum_of(map.coordinates.values(), |x| (x / fit.scale).powi(2));
     let unweighted = fit.stress.powi(2) * map.coordinates.n() as f64 * squares;
     ((unweighted - fit.raw_stress).abs() > 1e-6 * fit.raw_stress).then(|| {
-        "the saved map does not record its model, so objects are placed on it without weights; if it is a Sammon map, fit it again".into()
+        let problem =
+            "the saved map does not record its model, so objects are placed on it without weights";
+        Warning::new(WarningKind::Fit, problem).mend("if it is a Sammon map, fit it again")
     })
 }

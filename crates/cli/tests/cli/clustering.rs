@@ -8,8 +8,8 @@ use cairnstat_testkit::{assert_relative, assert_within};
 use crate::{assert_refused, json, numbers, printed};
 
 #[test]
-fn c04_a_distance_matrix_is_not_taken_for_points() {
-    assert_refused("cluster c_square.csv", "", &["looks like a distance", "--input distances"]);
+fn a_distance_matrix_is_not_taken_for_points() {
+    assert_refused("cluster c_square.csv", "", &["looks like a matrix", "--input distances"]);
     assert_refused("cluster -", "0,1,5 / 1,0,4 / 5,4,0", &["--input distances"]);
     assert_relative(
         &numbers("cluster c_square.csv --input distances", "", "linkage"),
@@ -20,7 +20,7 @@ fn c04_a_distance_matrix_is_not_taken_for_points() {
 }
 
 #[test]
-fn c05_one_column_is_points() {
+fn one_column_is_points() {
     let linkage = numbers("cluster - --method single", "1 / 2 / 4 / 8 / 16 / 32", "linkage");
     assert_eq!(
         linkage.chunks(4).map(|row| row[2]).collect::<Vec<_>>(),
@@ -29,14 +29,14 @@ fn c05_one_column_is_points() {
 }
 
 #[test]
-fn c06_c07_inversions_are_reported() {
+fn inversions_are_reported() {
     let report = json("cluster c_inversion.csv --method centroid --cut-height 9.5", "");
     assert_eq!(fixtures::numbers(&report["clusters"]), [0.0, 1.0, 2.0, 3.0, 4.0, 5.0]);
     assert!(report["warnings"][0].as_str().unwrap().contains("2 inversions"));
 }
 
 #[test]
-fn c11_c19_order_and_correlation() {
+fn order_and_correlation() {
     let order = numbers("cluster c_olo.csv --order optimal", "", "order");
     assert!(
         order == expected("/C11/best_order_or_its_reverse")
@@ -51,7 +51,7 @@ fn c11_c19_order_and_correlation() {
 }
 
 #[test]
-fn c14_a_missing_cell_is_named_under_every_metric() {
+fn a_missing_cell_is_named_under_every_metric() {
     let help = printed("cluster --help", "");
     let metrics =
         help.split("[possible values: euclidean").nth(1).unwrap().split(']').next().unwrap();
@@ -65,7 +65,7 @@ fn c14_a_missing_cell_is_named_under_every_metric() {
 }
 
 #[test]
-fn c15_c16_c20_c21_bad_distances_and_few_rows() {
+fn bad_distances_and_few_rows() {
     assert_refused(
         "cluster - --input distances",
         ",a,b,c / a,0,1,-1 / b,1,0,2 / c,-1,2,0",
@@ -146,7 +146,7 @@ fn trees_are_written_and_read_back() {
 }
 
 #[test]
-fn h02_to_h11_assets_are_named() {
+fn assets_are_named() {
     assert_refused("hrp h_zero_var.csv --input returns", "", &["\"G\"", "zero variance"]);
     assert!(
         json("hrp h_cash.csv --input returns", "")["warnings"][0]

@@ -34,7 +34,7 @@ fn rules_kernels_and_multipliers() {
 }
 
 #[test]
-fn k11_missing_values_are_dropped_only_on_request() {
+fn missing_values_are_dropped_only_on_request() {
     assert_refused("kde -", "x / 0 / NA / 1", &["line 3", "--drop-missing"]);
     let report = json("kde - --drop-missing --bandwidth silverman", "x / 0 / NA / 1");
     assert_relative(
@@ -46,7 +46,7 @@ fn k11_missing_values_are_dropped_only_on_request() {
 }
 
 #[test]
-fn k12_k14_k15_weights_and_bounds() {
+fn weights_and_bounds() {
     assert_refused("kde k_counts.csv --weights w", "", &["--weight-kind"]);
     assert_relative(
         &numbers(
@@ -208,6 +208,21 @@ fn a_table_that_would_not_fit_is_refused() {
         command.args(["-c", &script, env!("CARGO_BIN_EXE_cairnstat")]);
         let output = command.arg(fixtures::path("m_cloud.csv")).output().unwrap();
         let message = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(1) && message.contains("--json"), "{job}: {message}");
+        assert!(
+            output.status.code() == Some(1) && message.contains("--output"),
+            "{job}: {message}"
+        );
     }
+}
+
+#[test]
+fn summaries_need_no_table() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("summary.json").display().to_string();
+    let direct =
+        json(&format!("kde - --at 3 --bandwidth 1 --summary-output {path}"), "x / 1 / 2 / 4 / 8");
+    let merged = json(&format!("kde --merge {path} --at 3 --bandwidth 1"), "");
+    let [direct, merged] = [direct, merged].map(|report| report["density"][0].as_f64().unwrap());
+    assert!((direct - merged).abs() < 1e-9);
+    crate::assert_refused(&format!("kde --merge {path} --merge {path}"), "", &["twice"]);
 }

@@ -19,7 +19,7 @@ fn side_files() -> impl Fn(&str, &str) -> String {
 }
 
 #[test]
-fn m12_m13_missing_pairs() {
+fn missing_pairs() {
     let map = numbers("mds m_missing.csv --input distances --method metric", "", "coordinates");
     assert_relative(
         &[distance::between("euclidean", &map[..2], &map[14..])],
@@ -35,7 +35,7 @@ fn m12_m13_missing_pairs() {
 }
 
 #[test]
-fn m14_to_m17_what_is_not_a_distance_matrix() {
+fn what_is_not_a_distance_matrix() {
     assert_eq!(
         numbers(
             "mds - --input distances --dims 1",
@@ -56,18 +56,18 @@ fn m14_to_m17_what_is_not_a_distance_matrix() {
         ",a,b / a,0,-1 / b,-1,0",
         &["\"a\"", "\"b\"", "negative"],
     );
-    assert_refused("mds c_square.csv", "", &["looks like a distance", "--input distances"]);
+    assert_refused("mds c_square.csv", "", &["looks like a matrix", "--input distances"]);
 }
 
 #[test]
-fn m18_empty_rows_and_constant_columns() {
+fn empty_rows_and_constant_columns() {
     for metric in ["jaccard", "dice", "braycurtis"] {
         let report = json(
             &format!("mds m_empty_rows.csv --metric {metric} --pseudo-points replacement"),
             "",
         );
         assert!(
-            report["warnings"].to_string().contains("line 4, line 6 are all zeros"),
+            report["warnings"].to_string().contains("line 4, line 6: they are all zeros"),
             "{report}"
         );
         assert_within(
@@ -77,7 +77,7 @@ fn m18_empty_rows_and_constant_columns() {
         );
     }
     let report = json("mds - --pseudo-points partition", "a,b,c / 1,0,1 / 1,1,0 / 1,1,1 / 1,0,0");
-    assert!(report["warnings"][0].as_str().unwrap().contains("\"a\" is always 1"));
+    assert!(report["warnings"][0].as_str().unwrap().contains("\"a\": it is always 1"));
     assert_eq!(report["pseudo_points"].as_array().unwrap().len(), 5);
 }
 
@@ -167,7 +167,7 @@ fn edge_lists_with_or_without_a_header() {
 }
 
 #[test]
-fn m15_the_older_asymmetric_methods() {
+fn the_older_asymmetric_methods() {
     let skew =
         &json("asymmetric m_asym.csv --input distances --asymmetry constantine-gower", "")["skew"];
     assert_relative(

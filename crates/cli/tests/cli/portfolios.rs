@@ -86,3 +86,11 @@ fn a_slip_or_a_split_is_named_by_its_line() {
         assert_eq!(said.matches("line ").count(), 1, "{said}");
     }
 }
+
+#[test]
+fn a_limit_can_name_an_asset_with_a_comma() {
+    let table = "a,\"b,Inc\",c / 0.1,-0.2,0.3 / -0.1,0.1,0.2 / 0.2,0.3,-0.4 / 0,-0.1,0.1";
+    let weights =
+        crate::numbers("hrp - --input returns --max-weight b,Inc=0.1,0.8,a=0.2", table, "weights");
+    cairnstat_testkit::assert_within(&weights, &[0.2, 0.1, 0.7], 1e-12);
+}

@@ -5,6 +5,7 @@ use std::ops::Range;
 use cairnstat_linalg_core::{Covariance, Error, ErrorKind, Place, Result};
 
 use super::Split;
+use super::limits::Bounds;
 use crate::Tree;
 
 /// A stretch of the ordered assets, with the parts that it divides into.
@@ -13,15 +14,18 @@ struct Node {
     parts: Option<[usize; 2]>,
 }
 
-/// The inverse-variance portfolio of a node. With `e` each asset's calmness relative to the calmest,
-/// which keeps every square in range, its variance is `calmest^2 e' rho e / (e' e)^2`.
+/// The inverse-variance portfolio of a node. Let `e` be the least standard deviation in it over each
+/// asset's own, which keeps every square in range. Its variance is `calmest^2 e' rho e / (e' e)^2`.
 #[derive(Clone, Copy, Default)]
 struct Holding {
+    /// The least standard deviation.
     calmest: f64,
+    /// `e' rho e`.
     quadratic: f64,
+    /// `e' e`.
     squares: f64,
     /// The least and greatest weight of the whole node.
-    limits: [f64; 2],
+    limits: Bounds,
 }
 
 impl Holding {
@@ -34,11 +38,13 @@ pub(super) fn weights(
     covariance: &Covariance,
     tree: &Tree,
     split: Split,
-    limits: &[[f64; 2]],
+    limits: &[Bounds],
 ) -> Result<Vec<f64>> {
-    let (order, nodes) = (tree.order(), divide(tree, split));
+    let order = tree.order();
+    let nodes = divide(tree, split);
     let holdings = holdings(covariance, &order, &nodes, limits)?;
-    let (mut shares, mut weights) = (vec![1.0; nodes.len()], vec![0.0; order.len()]);
+    let mut shares = vec![1.0; nodes.len()];
+    let mut weights = vec![0.0; order.len()];
     for (k, node) in nodes.iter().enumerate() {
         let Some([a, b]) = node.parts else {
             weights[order[node.span.start]] = shares[k];
@@ -52,35 +58,38 @@ pub(super) fn weights(
             (left.deviation() / right.deviation()).powi(2)
         };
         // Each side gets its due, moved only as far as its own limits and the other side's require.
-        let limited = |due: f64, [least, most]: [f64; 2], [other_least, other_most]: [f64; 2]| {
-            due.max(shares[k] - other_most).min(shares[k] - other_least).clamp(least, most)
+        let share = shares[k];
+        let limited = |due: f64, own: Bounds, other: Bounds| {
+            due.max(share - other.most).min(share - other.least).clamp(own.least, own.most)
         };
-        (shares[a], shares[b]) = (
-            limited(shares[k] / (1.0 + ratio), left.limits, right.limits),
-            limited(shares[k] / (1.0 + ratio.recip()), right.limits, left.limits),
-        );
+        shares[a] = limited(share / (1.0 + ratio), left.limits, right.limits);
+        shares[b] = limited(share / (1.0 + ratio.recip()), right.limits, left.limits);
     }
     Ok(weights)
 }
 
 /// Every stretch that the assets are divided into, each before its parts.
 fn divide(tree: &Tree, split: Split) -> Vec<Node> {
-    let (spans, mut branches) = (tree.spans(), vec![2 * tree.n() - 2]);
+    let spans = tree.spans();
+    // When splitting by the tree, its node for each of `nodes`.
+    let mut branches = vec![2 * tree.n() - 2];
     let mut nodes = vec![Node { span: 0..tree.n(), parts: None }];
     for k in 0..2 * tree.n() - 1 {
         let span = nodes[k].span.clone();
-        if span.len() > 1 {
-            let merge = branches
-                .get(k)
-                .and_then(|&branch| tree.merge_at(branch))
-                .filter(|_| split == Split::Tree);
-            branches.extend(merge.into_iter().flat_map(|merge| [merge.left, merge.right]));
-            let middle = merge.map_or(span.start + span.len() / 2, |merge| spans[merge.left].end);
-            nodes[k].parts = Some([nodes.len(), nodes.len() + 1]);
-            nodes.extend(
-                [span.start..middle, middle..span.end].map(|span| Node { span, parts: None }),
-            );
+        if span.len() == 1 {
+            continue;
         }
+        let middle = match split {
+            Split::Halves => span.start + span.len() / 2,
+            Split::Tree => {
+                let merge = tree.merge_at(branches[k]).expect("a node of several leaves");
+                branches.extend([merge.left, merge.right]);
+                spans[merge.left].end
+            }
+        };
+        nodes[k].parts = Some([nodes.len(), nodes.len() + 1]);
+        nodes.push(Node { span: span.start..middle, parts: None });
+        nodes.push(Node { span: middle..span.end, parts: None });
     }
     nodes
 }
@@ -90,10 +99,10 @@ fn holdings(
     covariance: &Covariance,
     order: &[usize],
     nodes: &[Node],
-    limits: &[[f64; 2]],
+    limits: &[Bounds],
 ) -> Result<Vec<Holding>> {
-    let (deviations, mut holdings) =
-        (covariance.deviations(), vec![Holding::default(); nodes.len()]);
+    let deviations = covariance.deviations();
+    let mut holdings = vec![Holding::default(); nodes.len()];
     for (k, node) in nodes.iter().enumerate().skip(1).rev() {
         let Some([a, b]) = node.parts else {
             let asset = order[node.span.start];
@@ -126,19 +135,17 @@ fn holdings(
             calmest,
             quadratic: to_left * left.quadratic + to_right * right.quadratic + 2.0 * across,
             squares: to_left * left.squares + to_right * right.squares,
-            limits: [0, 1].map(|end| left.limits[end] + right.limits[end]),
+            limits: Bounds {
+                least: left.limits.least + right.limits.least,
+                most: left.limits.most + right.limits.most,
+            },
         };
+        // A perfect hedge may fall a little below 0, by the rounding that correlations are allowed.
         if holdings[k].quadratic < -1e-6 * holdings[k].squares {
-            let (place, problem) = (
-                Place::Columns(order[node.span.clone()].to_vec()),
-                "their correlations contradict each other, giving a negative variance",
-            );
-            return Err(Error::new(
-                ErrorKind::OutOfRange,
-                place,
-                problem,
-                "estimate them all from the same rows",
-            ));
+            let place = Place::Columns(order[node.span.clone()].to_vec());
+            let problem = "their correlations contradict each other, giving a negative variance";
+            let remedy = "estimate them all from the same rows";
+            return Err(Error::new(ErrorKind::OutOfRange, place, problem, remedy));
         }
     }
     Ok(holdings)

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// A price must change by this factor, up or down. A split of 4 for 3 does.
 const LEAST_FACTOR: f64 = 1.3;
-/// It must also be this many times the asset's median move.
+/// It must also be this many times the asset's median move, which spares assets that always swing.
 const UNUSUAL: f64 = 10.0;
 
 /// A change of price that is far beyond the asset's others.
@@ -40,12 +40,11 @@ pub(super) fn find(returns: &[f64], assets: usize, unit: f64) -> Vec<Jump> {
         let moves: Vec<Jump> =
             known.map(|(row, value)| Jump { asset, row, factor: 1.0 + value / unit }).collect();
         let mut sizes: Vec<f64> = moves.iter().map(size).filter(|&size| size > 0.0).collect();
-        let middle = sizes.len().saturating_sub(1) / 2;
-        let Some(usual) =
-            (!sizes.is_empty()).then(|| *sizes.select_nth_unstable_by(middle, f64::total_cmp).1)
-        else {
+        if sizes.is_empty() {
             continue;
-        };
+        }
+        let middle = (sizes.len() - 1) / 2;
+        let usual = *sizes.select_nth_unstable_by(middle, f64::total_cmp).1;
         let least = LEAST_FACTOR.ln().max(UNUSUAL * usual);
         let mut moves = moves.into_iter().peekable();
         while let Some(jump) = moves.find(|jump| size(jump) >= least) {

@@ -8,11 +8,12 @@ mod returns;
 mod screen;
 mod shrinkage;
 
+use std::fmt;
+
 use cairnstat_linalg_core::stored::{FormatVersion, require};
 use cairnstat_linalg_core::{
     Control, Covariance, Distances, Metric, Points, Result, checked_serde, ensure_values, stats,
 };
-use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
 pub use self::jumps::Jump;
@@ -23,6 +24,7 @@ use crate::{Method, Tree, linkage_with};
 
 cairnstat_linalg_core::choice! {
     /// Another implementation to reproduce. Both let the order of the columns change the weights.
+    #[non_exhaustive]
     pub enum Like {
         /// PyPortfolioOpt: a pair of assets stays in column order.
         Pypfopt,
@@ -35,6 +37,7 @@ cairnstat_linalg_core::choice! {
 cairnstat_linalg_core::choice! {
     /// Where the ordered assets are divided.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum Split {
         /// In the middle, as López de Prado does. That can part assets that the tree keeps together.
         #[default]
@@ -45,9 +48,17 @@ cairnstat_linalg_core::choice! {
 }
 
 /// Settings of [`hrp_with`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Setters)]
+///
+/// ```
+/// use cairnstat_hcluster::{Control, Covariance, HrpOptions, Limit, Points, hrp_with};
+///
+/// let covariance = Covariance::new(&Points::from_rows(&[[1.0, 0.0], [0.0, 9.0]])?)?;
+/// let options = HrpOptions::default().max_weight(Limit::All(0.75));
+/// assert_eq!(hrp_with(&covariance, &options, &Control::default())?.weights, [0.75, 0.25]);
+/// # Ok::<(), cairnstat_hcluster::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[setters(strip_option)]
 #[non_exhaustive]
 pub struct HrpOptions {
     /// The implementation to reproduce. By default the less volatile of a pair of assets comes
@@ -61,6 +72,38 @@ pub struct HrpOptions {
     pub min_weight: Limit,
     /// The greatest weight of an asset; by default 1.
     pub max_weight: Limit,
+}
+
+impl HrpOptions {
+    /// Sets [`like`](field@Self::like).
+    #[must_use]
+    pub fn like(self, like: Like) -> Self {
+        Self { like: Some(like), ..self }
+    }
+
+    /// Sets [`method`](field@Self::method).
+    #[must_use]
+    pub fn method(self, method: Method) -> Self {
+        Self { method, ..self }
+    }
+
+    /// Sets [`split`](field@Self::split).
+    #[must_use]
+    pub fn split(self, split: Split) -> Self {
+        Self { split, ..self }
+    }
+
+    /// Sets [`min_weight`](field@Self::min_weight).
+    #[must_use]
+    pub fn min_weight(self, min_weight: Limit) -> Self {
+        Self { min_weight, ..self }
+    }
+
+    /// Sets [`max_weight`](field@Self::max_weight).
+    #[must_use]
+    pub fn max_weight(self, max_weight: Limit) -> Self {
+        Self { max_weight, ..self }
+    }
 }
 
 impl Default for HrpOptions {
@@ -78,14 +121,27 @@ impl Default for HrpOptions {
 /// Something about the weights that the user should know.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum HrpWarning {
-    /// One asset takes nearly everything, as one with very little variance does.
+    /// One asset takes over 90%, as one with very little variance does.
     Concentrated {
         /// The asset.
         asset: usize,
         /// Its weight.
         weight: f64,
     },
+}
+
+impl fmt::Display for HrpWarning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Concentrated { asset, weight } => write!(
+                f,
+                "column {asset} takes {:.1}% of the portfolio; if it is cash or the like, leave it out or set `max_weight`",
+                100.0 * weight
+            ),
+        }
+    }
 }
 
 checked_serde! {
@@ -143,6 +199,9 @@ impl Hrp {
 /// again, and each half gets weight in inverse proportion to its variance. An asset that the
 /// covariance [leaves out](Covariance::left_out) gets 0.
 ///
+/// Takes `O(n^2)` time and about `4 n^2` bytes for `n` assets. From López de Prado (2016), *Building
+/// diversified portfolios that outperform out of sample*. [`Like`] names the departures from it.
+///
 /// ```
 /// use cairnstat_hcluster::{Returns, hrp};
 ///
@@ -151,14 +210,24 @@ impl Hrp {
 /// assert!(portfolio.weights[0] > portfolio.weights[1]);
 /// # Ok::<(), cairnstat_hcluster::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// [`ErrorKind::OutOfRange`](crate::ErrorKind::OutOfRange), with the columns, if their correlations give a
+/// negative variance, and [`ErrorKind::TooLarge`](crate::ErrorKind::TooLarge) if the machine cannot spare the memory.
 pub fn hrp(covariance: &Covariance) -> Result<Hrp> {
     hrp_with(covariance, &HrpOptions::default(), &Control::default())
 }
 
 /// [`hrp`] with settings, progress and cancellation.
+///
+/// # Errors
+///
+/// [`ErrorKind::Setting`](crate::ErrorKind::Setting) if no portfolio keeps to the limits, and those of [`hrp`].
 pub fn hrp_with(covariance: &Covariance, options: &HrpOptions, control: &Control) -> Result<Hrp> {
     let limits = limits::resolve(options, covariance)?;
-    let (held, left_out) = (covariance.columns(), covariance.left_out());
+    let held = covariance.columns();
+    let left_out = covariance.left_out();
     let tree = cluster(covariance, options, control)?;
     let weights = bisection::weights(covariance, &tree, options.split, &limits)
         .map_err(|error| error.among_columns(&held))?;
@@ -171,11 +240,12 @@ pub fn hrp_with(covariance: &Covariance, options: &HrpOptions, control: &Control
         all
     });
     let order = tree.order().into_iter().map(|leaf| held[leaf]).chain(left_out.to_vec()).collect();
-    let concentrated =
-        weights.iter().position(|&weight| weight > 0.9).filter(|_| weights.len() > 1);
-    let warnings =
-        concentrated.map(|asset| HrpWarning::Concentrated { asset, weight: weights[asset] });
-    let warnings = warnings.into_iter().collect();
+    let mut warnings = Vec::new();
+    if weights.len() > 1
+        && let Some(asset) = weights.iter().position(|&weight| weight > 0.9)
+    {
+        warnings.push(HrpWarning::Concentrated { asset, weight: weights[asset] });
+    }
     Ok(Hrp {
         format_version: FormatVersion,
         weights,
@@ -189,21 +259,25 @@ pub fn hrp_with(covariance: &Covariance, options: &HrpOptions, control: &Control
 }
 
 fn cluster(covariance: &Covariance, options: &HrpOptions, control: &Control) -> Result<Tree> {
-    let (n, correlations) = (covariance.deviations().len(), covariance.correlations());
+    let n = covariance.deviations().len();
+    let correlations = covariance.correlations();
     let assets = if options.like.is_none() { calmest_first(covariance) } else { (0..n).collect() };
     let distance = |i: usize, j: usize| match options.like {
-        // Correlations that differ only by rounding must tie, in any units. This keeps 12 decimals.
         None => {
-            ((((1.0 - correlations.column(assets[i])[assets[j]]) + 4096.0) - 4096.0) / 2.0).sqrt()
+            let rho = correlations.column(assets[i])[assets[j]];
+            // Correlations that differ only by rounding must tie, in any units. This keeps 12 decimals.
+            let rounded = ((1.0 - rho) + 4096.0) - 4096.0;
+            (rounded / 2.0).sqrt()
         }
-        Some(_) => correlations.distance(i, j),
+        Some(Like::Pypfopt | Like::LopezDePrado) => correlations.distance(i, j),
     };
-    let distances = if options.like == Some(Like::LopezDePrado) {
-        ensure_values(n * n, 1, "the correlation distances")?;
-        let square: Vec<f64> = (0..n * n).map(|at| distance(at / n, at % n)).collect();
-        Distances::from_points_with(&Points::new(square, n)?, Metric::Euclidean, control)?
-    } else {
-        Distances::from_fn_with(n, distance, control)?
+    let distances = match options.like {
+        Some(Like::LopezDePrado) => {
+            ensure_values(n * n, 1, "the correlation distances")?;
+            let square: Vec<f64> = (0..n * n).map(|at| distance(at / n, at % n)).collect();
+            Distances::from_points_with(&Points::new(square, n)?, Metric::Euclidean, control)?
+        }
+        None | Some(Like::Pypfopt) => Distances::from_fn_with(n, distance, control)?,
     };
     Ok(linkage_with(distances, options.method, control)?.renamed(&assets))
 }
@@ -211,6 +285,7 @@ fn cluster(covariance: &Covariance, options: &HrpOptions, control: &Control) -> 
 /// The assets by volatility and, where that differs only by rounding, by their sums of correlations.
 /// In this order, pairs and ties depend neither on the columns' order nor on the units.
 fn calmest_first(covariance: &Covariance) -> Vec<usize> {
+    // It covers a matrix that was once held in `f32`.
     const ROUNDING: f64 = 5e-7;
     let deviations = covariance.deviations();
     let mut assets: Vec<usize> = (0..deviations.len()).collect();
@@ -242,10 +317,11 @@ fn risk(covariance: &Covariance, weights: &[f64]) -> (Vec<f64>, f64) {
         exposure * stats::dot(covariance.correlations().column(j), &exposures)
     };
     let parts: Vec<f64> = exposures.iter().enumerate().map(part).collect();
-    match parts.iter().sum::<f64>() {
-        variance if variance > 1e-14 => {
-            (parts.iter().map(|part| part / variance).collect(), unit * variance.sqrt())
-        }
-        _ => (vec![0.0; weights.len()], 0.0),
+    let variance: f64 = parts.iter().sum();
+    // The exposures have length 1, so less than this is the rounding of a perfect hedge.
+    if variance > 1e-14 {
+        (parts.iter().map(|part| part / variance).collect(), unit * variance.sqrt())
+    } else {
+        (vec![0.0; weights.len()], 0.0)
     }
 }

@@ -38,7 +38,8 @@ pub(super) fn covariance(
         histories.extend(prices.map(|prices| History::new(prices, assets, j, mean, length)));
         for (i, value) in known.into_iter().zip(column) {
             if prices.is_none_or(|prices| !prices[i * assets + j].is_nan()) {
-                (values[(i, j)], present[(i, j)]) = (value, 1.0);
+                values[(i, j)] = value;
+                present[(i, j)] = 1.0;
             }
         }
     }
@@ -144,6 +145,7 @@ impl Shared {
     fn correlation(&self) -> Result<f64> {
         let Self { count, sums, squares, products } = *self;
         let variations = [0, 1].map(|side| squares[side] - sums[side].powi(2) / count);
+        // A variation is a difference of sums, so a far smaller one is what rounding left of 0.
         if count >= 2.0 && (0..2).all(|side| variations[side] > 1e-10 * squares[side]) {
             let covariation = products - sums[0] * sums[1] / count;
             return Ok((covariation / (variations[0] * variations[1]).sqrt()).clamp(-1.0, 1.0));

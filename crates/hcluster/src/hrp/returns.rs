@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use cairnstat_linalg_core::{
     Control, Covariance, Error, ErrorKind, Place, Points, Result, list, stats,
 };
-use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
 use super::pairwise::LONGEST_GAP;
@@ -14,6 +13,7 @@ use super::{Jump, LeftOut, jumps, pairwise, shrinkage};
 
 cairnstat_linalg_core::choice! {
     /// What to do about missing returns.
+    #[non_exhaustive]
     pub enum Missing {
         /// Use only the rows in which every asset has a value. Prices are dropped before returns are
         /// taken, so that no move is lost.
@@ -26,6 +26,7 @@ cairnstat_linalg_core::choice! {
 
 cairnstat_linalg_core::choice! {
     /// How to steady a covariance that has few rows for its assets.
+    #[non_exhaustive]
     pub enum Shrinkage {
         /// Ledoit and Wolf's (2004), towards equal variances and no correlation, as in scikit-learn.
         LedoitWolf,
@@ -33,9 +34,8 @@ cairnstat_linalg_core::choice! {
 }
 
 /// Settings of [`Returns::covariance_with`].
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Setters)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[setters(strip_option)]
 #[non_exhaustive]
 pub struct CovarianceOptions {
     /// What to do about missing returns. By default they are an error.
@@ -48,6 +48,32 @@ pub struct CovarianceOptions {
     /// An asset is left out if it has fewer returns. By default 60, or half the most that any has if
     /// that is less, or with complete rows 2.
     pub least_returns: Option<usize>,
+}
+
+impl CovarianceOptions {
+    /// Sets [`missing`](field@Self::missing).
+    #[must_use]
+    pub fn missing(self, missing: Missing) -> Self {
+        Self { missing: Some(missing), ..self }
+    }
+
+    /// Sets [`shrinkage`](field@Self::shrinkage).
+    #[must_use]
+    pub fn shrinkage(self, shrinkage: Shrinkage) -> Self {
+        Self { shrinkage: Some(shrinkage), ..self }
+    }
+
+    /// Sets [`stale_rows`](field@Self::stale_rows).
+    #[must_use]
+    pub fn stale_rows(self, stale_rows: usize) -> Self {
+        Self { stale_rows: Some(stale_rows), ..self }
+    }
+
+    /// Sets [`least_returns`](field@Self::least_returns).
+    #[must_use]
+    pub fn least_returns(self, least_returns: usize) -> Self {
+        Self { least_returns: Some(least_returns), ..self }
+    }
 }
 
 /// A covariance, and what it rests on.
@@ -72,6 +98,22 @@ pub struct Estimated {
     pub is_cut_short: bool,
 }
 
+impl Estimated {
+    /// An estimate with nothing to remark on.
+    fn plain(covariance: Covariance, rows: usize) -> Self {
+        Self {
+            covariance,
+            rows,
+            fewest_rows: rows,
+            shrinkage: None,
+            left_out: Vec::new(),
+            jumps: Vec::new(),
+            standstills: Vec::new(),
+            is_cut_short: false,
+        }
+    }
+}
+
 /// Simple returns, with a row for each period and a column for each asset. NaN is a missing return.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Returns<'a> {
@@ -85,16 +127,20 @@ pub struct Returns<'a> {
 }
 
 impl<'a> Returns<'a> {
-    /// Takes rows of `assets` returns, as fractions or percentages. Rows that look like prices are
-    /// refused; [`from_percent`](Self::from_percent) takes them.
+    /// Takes rows of `assets` returns, as fractions or percentages.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Shape`] unless the values make whole rows, [`ErrorKind::NotFinite`] for an infinity,
+    /// and [`ErrorKind::Setting`] if they look like prices. [`from_percent`](Self::from_percent) does not
+    /// make that last test.
     pub fn new(values: impl Into<Cow<'a, [f64]>>, assets: usize) -> Result<Self> {
         let values = values.into();
         let range = check(&values, assets)?;
         if looks_like_prices(&values, assets) {
             let problem = "these look like prices, not returns: all are positive, and they are large or follow each other";
-            let remedy =
-                "pass them as prices, or as percent-returns if they are returns in percent";
-            return Err(Error::setting("input", problem, remedy));
+            let remedy = "call Returns::from_prices, or Returns::from_percent if they are returns in percent";
+            return Err(Error::setting("values", problem, remedy));
         }
         Ok(Self { values, assets, range, is_from_prices: false, gapped_prices: None })
     }
@@ -114,17 +160,18 @@ impl<'a> Returns<'a> {
 
     /// The returns between consecutive rows of `assets` positive prices, oldest first. The return
     /// after up to 30 missing prices is from the last known one.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Shape`] unless the prices make 3 or more whole rows. [`ErrorKind::OutOfRange`] or
+    /// [`ErrorKind::NotFinite`], with the cell, for a price that is not positive or is infinite.
     pub fn from_prices(prices: &[f64], assets: usize) -> Result<Self> {
         check(prices, assets)?;
         if let Some(at) = prices.iter().position(|&price| price <= 0.0) {
             let problem = format!("the price is {}, and must be positive", prices[at]);
             let remedy = "correct it, or leave it empty if it is not known, or pass the table as returns if it holds those";
-            return Err(Error::new(
-                ErrorKind::OutOfRange,
-                Place::Cell(at / assets, at % assets),
-                problem,
-                remedy,
-            ));
+            let place = Place::Cell(at / assets, at % assets);
+            return Err(Error::new(ErrorKind::OutOfRange, place, problem, remedy));
         }
         if prices.len() < 3 * assets {
             return Err(Error::shape("two returns take three prices", "supply at least 3 rows"));
@@ -149,19 +196,41 @@ impl<'a> Returns<'a> {
         Ok(Self { values: values.into(), assets, range, is_from_prices: true, gapped_prices })
     }
 
-    /// The sample covariance. A missing return is an error, and so is an asset whose return never
-    /// varies. One that has stopped moving is [left out](Covariance::left_out).
+    /// The sample covariance, in `O(rows assets^2)` time and `O(rows assets + assets^2)` memory. An asset
+    /// that has stopped moving is [left out](Covariance::left_out).
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::NotFinite`], with the columns, if returns are missing. [`ErrorKind::Degenerate`] for an
+    /// asset whose return never varies, or that long stood still and then moved.
     pub fn covariance(&self) -> Result<Covariance> {
-        Ok(self.covariance_with(&CovarianceOptions::default())?.covariance)
+        Ok(self.covariance_with(&CovarianceOptions::default(), &Control::default())?.covariance)
     }
 
-    /// [`covariance`](Self::covariance) with a choice for missing returns, and shrinkage.
-    pub fn covariance_with(&self, options: &CovarianceOptions) -> Result<Estimated> {
-        self.estimate(options, &Control::default())
-    }
-
-    /// [`covariance_with`](Self::covariance_with) with progress and cancellation.
-    pub fn estimate(&self, options: &CovarianceOptions, control: &Control) -> Result<Estimated> {
+    /// [`covariance`](Self::covariance) with a choice for missing returns, shrinkage, progress and
+    /// cancellation. It also tells what the estimate rests on.
+    ///
+    /// ```
+    /// use cairnstat_hcluster::{Control, CovarianceOptions, Missing, Returns};
+    ///
+    /// let returns = Returns::new(&[0.01, f64::NAN, -0.02, 0.01, 0.03, -0.01, 0.0, 0.02], 2)?;
+    /// assert!(returns.covariance().is_err());
+    ///
+    /// let options = CovarianceOptions::default().missing(Missing::Pairwise);
+    /// let estimated = returns.covariance_with(&options, &Control::default())?;
+    /// assert_eq!((estimated.rows, estimated.fewest_rows), (4, 3));
+    /// # Ok::<(), cairnstat_hcluster::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of [`covariance`](Self::covariance) that the options do not settle. Also if too few rows are
+    /// complete or shared by a pair, or if gaps are to be taken pairwise and with shrinkage.
+    pub fn covariance_with(
+        &self,
+        options: &CovarianceOptions,
+        control: &Control,
+    ) -> Result<Estimated> {
         if self.range.is_none() && options.missing.is_none() {
             return Err(self.gaps("", "set `missing` to complete or pairwise"));
         }
@@ -175,7 +244,8 @@ impl<'a> Returns<'a> {
             let remedy = "supply more history, or lower `stale_rows` and `least_returns` to 0";
             return Err(Error::new(ErrorKind::Degenerate, Place::Column(0), problem, remedy));
         }
-        if let (Some(Standstill { asset, rows, .. }), None) = (standstills.first(), options.missing)
+        if options.missing.is_none()
+            && let Some(Standstill { asset, rows, .. }) = standstills.first()
         {
             let problem = format!(
                 "it stands still for {} rows from here, as if filled in before a listing or during a halt, which hides its risk",
@@ -238,29 +308,19 @@ impl<'a> Returns<'a> {
     }
 
     fn estimate_all(&self, options: &CovarianceOptions, control: &Control) -> Result<Estimated> {
+        if self.range.is_some() {
+            return self.estimate_without_gaps(options.shrinkage, control);
+        }
         let all_rows = self.values.chunks_exact(self.assets);
-        let (covariance, rows, fewest_rows, shrinkage) = match options.missing {
-            _ if self.range.is_some() => {
-                let points = Points::new(&*self.values, self.assets)?;
-                let sample = Covariance::of_columns_with(&points, control)?;
-                self.require_variance(&sample)?;
-                let (covariance, shrinkage) = match options.shrinkage {
-                    Some(Shrinkage::LedoitWolf) => {
-                        let (shrunk, intensity) = shrinkage::ledoit_wolf(&points, sample, control);
-                        (shrunk, Some(intensity))
-                    }
-                    None => (sample, None),
-                };
-                (covariance, points.n(), points.n(), shrinkage)
-            }
+        match options.missing {
             Some(Missing::Complete) | None => {
                 let estimated = self.complete_rows()?.estimate_all(options, control)?;
                 let is_cut_short = estimated.rows < screen::enough_returns(all_rows.len());
-                return Ok(Estimated { is_cut_short, ..estimated });
+                Ok(Estimated { is_cut_short, ..estimated })
             }
             Some(Missing::Pairwise) if options.shrinkage.is_some() => {
                 let problem = "it needs every asset in every row";
-                return Err(Error::setting("shrinkage", problem, "set `missing` to complete"));
+                Err(Error::setting("shrinkage", problem, "set `missing` to complete"))
             }
             Some(Missing::Pairwise) => {
                 let prices = self.gapped_prices.as_deref();
@@ -268,18 +328,25 @@ impl<'a> Returns<'a> {
                     pairwise::covariance(&self.values, prices, self.assets, control)?;
                 self.require_variance(&covariance)?;
                 let rows = all_rows.filter(|row| row.iter().any(|value| !value.is_nan())).count();
-                (covariance, rows, fewest_rows, None)
+                Ok(Estimated { fewest_rows, ..Estimated::plain(covariance, rows) })
             }
-        };
-        Ok(Estimated {
-            covariance,
-            rows,
-            fewest_rows,
-            shrinkage,
-            left_out: Vec::new(),
-            jumps: Vec::new(),
-            standstills: Vec::new(),
-            is_cut_short: false,
+        }
+    }
+
+    fn estimate_without_gaps(
+        &self,
+        shrinkage: Option<Shrinkage>,
+        control: &Control,
+    ) -> Result<Estimated> {
+        let points = Points::new(&*self.values, self.assets)?;
+        let sample = Covariance::of_columns_with(&points, control)?;
+        self.require_variance(&sample)?;
+        Ok(match shrinkage {
+            None => Estimated::plain(sample, points.n()),
+            Some(Shrinkage::LedoitWolf) => {
+                let (shrunk, intensity) = shrinkage::ledoit_wolf(&points, sample, control);
+                Estimated { shrinkage: Some(intensity), ..Estimated::plain(shrunk, points.n()) }
+            }
         })
     }
 
@@ -351,12 +418,8 @@ impl<'a> Returns<'a> {
             return Ok(());
         };
         let problem = "its return is constant up to rounding, so it has zero variance";
-        Err(Error::new(
-            ErrorKind::Degenerate,
-            Place::Column(asset),
-            problem,
-            "leave this column out",
-        ))
+        let remedy = "leave this column out";
+        Err(Error::new(ErrorKind::Degenerate, Place::Column(asset), problem, remedy))
     }
 }
 
@@ -386,8 +449,12 @@ fn looks_like_prices(values: &[f64], assets: usize) -> bool {
         .zip(&values[assets..])
         .map(|(a, b)| (b - a).abs() / a)
         .filter(|change| !change.is_nan());
-    let (all, small) =
-        moves.fold((0, 0), |(all, small), change| (all + 1, small + usize::from(change < 0.2)));
+    let mut all = 0;
+    let mut small = 0;
+    for change in moves {
+        all += 1;
+        small += usize::from(change < 0.2);
+    }
     // Interest rates are positive and steady too, but small.
     let is_steady = 4 * small > 3 * all && stats::magnitude(values) > 0.2;
     // Prices a year apart need not be steady, but no returns mostly double and never fall.

@@ -6,9 +6,11 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::CovarianceOptions;
+use super::{CovarianceOptions, Missing};
 
+/// About a month of trading days: longer than any holiday.
 const STALE_ROWS: usize = 20;
+/// About a quarter of trading days. A standard deviation from so many normal returns is good to 9%.
 const LEAST_RETURNS: usize = 60;
 
 /// An asset that gets weight 0.
@@ -119,8 +121,8 @@ pub(super) fn screen(returns: &[f64], assets: usize, options: &CovarianceOptions
     }
     let needed = options.least_returns.unwrap_or(match options.missing {
         // Complete rows give every asset the same history, so none seems calmer for a short one.
-        Some(super::Missing::Complete) => 2.min(rows().len()),
-        _ => enough_returns(counts.iter().copied().max().unwrap_or(0)),
+        Some(Missing::Complete) => 2.min(rows().len()),
+        Some(Missing::Pairwise) | None => enough_returns(counts.iter().copied().max().unwrap_or(0)),
     });
 
     // A holiday on which nothing has a price is no sign of a dead asset.

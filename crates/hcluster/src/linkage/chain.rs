@@ -1,5 +1,6 @@
 //! The nearest-neighbour chain, for reducible methods: follow nearest neighbours until two clusters
-//! are each other's, and merge them. The rest of the chain stays valid.
+//! are each other's, and merge them. The rest of the chain stays valid. See Murtagh (1983) and
+//! Müllner (2011).
 
 use cairnstat_linalg_core::{Control, Result};
 

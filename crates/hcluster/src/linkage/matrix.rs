@@ -12,7 +12,7 @@ use cairnstat_linalg_core::{
     Buffer, Control, Distances, Result, Storage, parallel, stats, triangle,
 };
 
-use super::closest_pair::Watched;
+use super::closest_pair::ActiveClusters;
 use super::column::ColumnReader;
 use super::scan::{self, CLOSED, OPEN};
 use super::update::{self, Pair};
@@ -298,8 +298,8 @@ impl<'a> ClusterMatrix<'a> {
     }
 }
 
-impl Watched for ClusterMatrix<'_> {
-    fn first_sightings(&mut self, control: &Control) -> Result<Vec<(usize, f64)>> {
+impl ActiveClusters for ClusterMatrix<'_> {
+    fn all_nearest_neighbours(&mut self, control: &Control) -> Result<Vec<(usize, f64)>> {
         let search = |objects: std::ops::Range<usize>| {
             objects.map(|i| self.nearest_later_object(i)).collect::<Vec<_>>()
         };
@@ -313,11 +313,11 @@ impl Watched for ClusterMatrix<'_> {
         .concat())
     }
 
-    fn look(&mut self, watcher: usize) -> (usize, f64) {
-        if self.unmerged[watcher] == OPEN {
-            self.nearest_later_object(watcher)
+    fn nearest_neighbour(&mut self, cluster: usize) -> (usize, f64) {
+        if self.unmerged[cluster] == OPEN {
+            self.nearest_later_object(cluster)
         } else {
-            self.nearest(watcher)
+            self.nearest(cluster)
         }
     }
 

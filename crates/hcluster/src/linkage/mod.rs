@@ -25,6 +25,7 @@ cairnstat_linalg_core::choice! {
     /// Heights are in the units of the distances for every method. Ward, centroid and median take the
     /// distances to be Euclidean.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum Method {
         /// The closest pair of objects.
         Single,
@@ -45,7 +46,7 @@ cairnstat_linalg_core::choice! {
 }
 
 impl Method {
-    /// Every method.
+    /// Every method. The array grows when one is added.
     pub const ALL: [Self; 7] = [
         Self::Single,
         Self::Complete,
@@ -58,12 +59,18 @@ impl Method {
 
     /// Whether the method is defined by Euclidean geometry, and works on squared distances.
     fn is_geometric(self) -> bool {
-        matches!(self, Self::Ward | Self::Centroid | Self::Median)
+        match self {
+            Self::Single | Self::Complete | Self::Average | Self::Weighted => false,
+            Self::Ward | Self::Centroid | Self::Median => true,
+        }
     }
 
     /// Whether a merged cluster is never closer to a third than both its parts were.
     fn is_reducible(self) -> bool {
-        !matches!(self, Self::Centroid | Self::Median)
+        match self {
+            Self::Single | Self::Complete | Self::Average | Self::Weighted | Self::Ward => true,
+            Self::Centroid | Self::Median => false,
+        }
     }
 }
 
@@ -77,13 +84,17 @@ pub(crate) struct Link {
 
 const STAGE: &str = "the tree";
 
-/// Clusters objects by their distances, in `O(n^2)` time.
+/// Clusters objects by their distances, in `O(n^2)` time. Centroid and median linkage usually take
+/// that too, but `O(n^3)` at worst.
 ///
 /// The extra memory is at most one copy of the distances, and usually far less. They may be lent or
 /// handed over, and the tree is the same. [`linkage_in_place`] needs less memory.
 ///
 /// Every merge joins a closest pair. Among tied pairs the choice depends on the objects' order, and is
 /// the same on every run and thread count.
+///
+/// The methods and the output are as defined in Müllner (2011), *Modern hierarchical, agglomerative
+/// clustering algorithms*, [arXiv:1109.2378](https://arxiv.org/abs/1109.2378), and as in SciPy.
 ///
 /// ```
 /// use cairnstat_hcluster::{Distances, Method, linkage};
@@ -93,6 +104,11 @@ const STAGE: &str = "the tree";
 /// assert_eq!(tree.to_matrix(), [[0.0, 1.0, 1.0, 2.0], [2.0, 3.0, 4.5, 3.0]]);
 /// # Ok::<(), cairnstat_hcluster::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// [`ErrorKind::TooLarge`] if the machine cannot spare the memory, and [`ErrorKind::OutOfRange`] if a
+/// height is beyond the range of `f64`.
 pub fn linkage<'a>(distances: impl Into<Distances<'a>>, method: Method) -> Result<Tree> {
     linkage_with(distances, method, &Control::default())
 }
@@ -106,9 +122,30 @@ pub fn linkage_with<'a>(
     link_distances(distances.into(), true, method, control)
 }
 
-/// [`linkage_with`] in `O(n)` extra memory, by overwriting distances that own their values. It takes
+/// [`linkage`] in `O(n)` extra memory, by overwriting distances that own their values. It takes
 /// up to thrice the time, and may choose otherwise among tied pairs.
-pub fn linkage_in_place(distances: Distances, method: Method, control: &Control) -> Result<Tree> {
+///
+/// ```
+/// use cairnstat_hcluster::{Distances, Method, linkage_in_place};
+///
+/// let distances = Distances::condensed(vec![1.0, 5.0, 4.0])?;
+/// assert_eq!(linkage_in_place(distances, Method::Complete)?.merges()[1].height, 5.0);
+/// # Ok::<(), cairnstat_hcluster::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`ErrorKind::Shape`] if the distances only borrow their values, and those of [`linkage`].
+pub fn linkage_in_place(distances: Distances, method: Method) -> Result<Tree> {
+    linkage_in_place_with(distances, method, &Control::default())
+}
+
+/// [`linkage_in_place`] with progress and cancellation.
+pub fn linkage_in_place_with(
+    distances: Distances,
+    method: Method,
+    control: &Control,
+) -> Result<Tree> {
     if distances.is_borrowed() {
         let problem = "the distances only borrow their values, which cannot be overwritten";
         return Err(Error::shape(problem, "make them from a Vec, or call linkage"));
@@ -127,7 +164,7 @@ fn link_distances(
     let links = parallel::inside_pool(n >= contraction::FEWEST, || match method {
         _ if n <= square::MOST => square::links(&distances, method, control),
         Method::Single => single::links(n, single::Source::Matrix(&distances), control),
-        _ if method.is_reducible() => {
+        Method::Complete | Method::Average | Method::Weighted | Method::Ward => {
             if may_copy
                 && n >= contraction::FEWEST
                 && let Some(links) = contraction::links(&distances, method, control)?
@@ -136,7 +173,9 @@ fn link_distances(
             }
             chain::links(ClusterMatrix::new(distances, method, control)?, control)
         }
-        _ => closest_pair::links(ClusterMatrix::new(distances, method, control)?, control),
+        Method::Centroid | Method::Median => {
+            closest_pair::links(ClusterMatrix::new(distances, method, control)?, control)
+        }
     })?;
     assemble(links, method)
 }
@@ -144,7 +183,23 @@ fn link_distances(
 /// Clusters the rows of `points`. Ward, centroid and median need [`Metric::Euclidean`].
 ///
 /// Those three and single linkage take memory in proportion to the points. The other methods take
-/// `4 n^2` bytes for the distances, and are refused at once if the machine has less.
+/// `4 n^2` bytes for the distances, and are refused at once if the machine has less. The time is about
+/// `O(n^2 dims)`, and far less in few dimensions, where a k-d tree finds the neighbours. The methods
+/// are those of [`linkage`].
+///
+/// ```
+/// use cairnstat_hcluster::{Method, Metric, Points, linkage_from_points};
+///
+/// let points = Points::from_rows(&[[0.0, 0.0], [9.0, 9.0], [0.0, 1.0], [9.0, 7.0]])?;
+/// let tree = linkage_from_points(&points, Metric::Euclidean, Method::Ward)?;
+/// assert_eq!(tree.cut(2)?, [0, 1, 0, 1]);
+/// # Ok::<(), cairnstat_hcluster::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`ErrorKind::Setting`] if the method does not go with the metric, and those of
+/// [`Distances::from_points`] and [`linkage`].
 pub fn linkage_from_points(points: &Points, metric: Metric, method: Method) -> Result<Tree> {
     linkage_from_points_with(points, metric, method, &Control::default())
 }
@@ -164,18 +219,23 @@ pub fn linkage_from_points_with(
     if u32::try_from(2 * points.n()).is_err() {
         return Err(Error::shape("there are over 2 billion rows", "cluster a sample of them"));
     }
+    let is_few = points.n() <= square::MOST;
+    let is_euclidean = metric == Metric::Euclidean;
     let needs_matrix = match method {
-        Method::Single => metric != Metric::Euclidean && points.n() <= square::MOST,
-        _ => points.n() <= square::MOST || !method.is_geometric(),
-    } || !points.categories().is_empty() && metric == Metric::Euclidean;
-    if !needs_matrix {
+        Method::Single => is_few && !is_euclidean,
+        Method::Complete | Method::Average | Method::Weighted => true,
+        Method::Ward | Method::Centroid | Method::Median => is_few,
+    };
+    // Measuring the distances is what refuses these, and names the column.
+    let has_bad_categories = is_euclidean && !points.categories().is_empty();
+    if !needs_matrix && !has_bad_categories {
         return assemble(points::links(points, metric, method, control)?, method);
     }
-    let distances = Distances::from_points_with(points, metric, control).map_err(|error| match error.kind() {
-        ErrorKind::TooLarge => error.with_remedy("use single linkage, or ward, centroid or median with the euclidean metric, which need no matrix"),
-        _ => error,
-    });
-    link_distances(distances?, true, method, control)
+    let distances = Distances::from_points_with(points, metric, control).map_err(|error| {
+        let remedy = "use single linkage, or ward, centroid or median with the euclidean metric, which need no matrix";
+        if error.kind() == ErrorKind::TooLarge { error.with_remedy(remedy) } else { error }
+    })?;
+    link_distances(distances, true, method, control)
 }
 
 fn assemble(mut links: Vec<Link>, method: Method) -> Result<Tree> {
@@ -185,6 +245,7 @@ fn assemble(mut links: Vec<Link>, method: Method) -> Result<Tree> {
     if method.is_reducible() {
         // Stable, so that a cluster is still made before it is used at the same height.
         let by_height = |link: &Link| link.height.abs().to_bits();
+        // A short sort does not repay waking threads.
         if links.len() < 1 << 14 {
             links.sort_by_key(by_height)
         } else {

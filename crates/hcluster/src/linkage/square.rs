@@ -1,7 +1,8 @@
 //! Few objects, in a full matrix that stays in cache. There a column is as cheap to write as a row.
 //!
-//! Each cluster keeps the distance to its nearest when it last looked. A new cluster looks at all
-//! the others, so the least of those is a lower bound for every pair, and is exact if it still holds.
+//! This is the generic algorithm of Müllner (2011), with a scan in place of its priority queue. Each
+//! cluster keeps the distance to its nearest when it last searched. A new cluster searches all the
+//! others, so the least of those is a lower bound for every pair, and is exact if it still holds.
 
 use std::cell::Cell;
 
@@ -12,13 +13,17 @@ use super::scan::{self, CLOSED, OPEN};
 use super::update::{self, Pair};
 use super::{Link, Method, STAGE, single};
 
-/// The most objects for which this is the quickest way.
+/// The most objects for which this is the quickest way. Their matrix takes about 260 kB, and
+/// writing its columns slows once it outgrows the cache.
 pub(super) const MOST: usize = 180;
 
 pub(super) fn links(distances: &Distances, method: Method, control: &Control) -> Result<Vec<Link>> {
-    let (n, scale) = (distances.n(), stats::square_scale(distances.greatest()));
+    let n = distances.n();
+    let scale = stats::square_scale(distances.greatest());
     control.step(STAGE, 0, n - 1)?;
-    let (stride, mut links) = ((n.div_ceil(8) | 1) * 8, Vec::with_capacity(n - 1));
+    // An odd number of cache lines in a row spreads a column over the cache's sets.
+    let stride = (n.div_ceil(8) | 1) * 8;
+    let mut links = Vec::with_capacity(n - 1);
     let mut values = Vec::new();
     let matrix = scan::aligned(&mut values, n * stride, CLOSED);
     dispatch!(control.level(), _simd => match method.is_geometric() {
@@ -31,7 +36,9 @@ pub(super) fn links(distances: &Distances, method: Method, control: &Control) ->
     }
     dispatch!(control.level(), simd => merge_all(simd, matrix, stride, method, &mut links));
     if method.is_geometric() {
-        links.iter_mut().for_each(|link| link.height = link.height.sqrt() / scale);
+        for link in &mut links {
+            link.height = link.height.sqrt() / scale;
+        }
     }
     Ok(links)
 }
@@ -50,19 +57,22 @@ fn merge_all<S: Simd>(
     let [open, sizes, gaps] = stores.each_mut().map(|store| scan::aligned(store, stride, CLOSED));
     open[..n].fill(OPEN);
     sizes.fill(1.0);
-    let (mut nearest, mut objects) = (vec![0; n], Vec::from_iter(0..n));
+    let mut nearest = vec![0; n];
+    let mut objects = Vec::from_iter(0..n);
     for (i, row) in matrix.chunks_exact(stride).enumerate() {
-        // An object need only look at those after it.
-        let (at, gap) = scan::least_at(simd, &row[i / 8 * 8..], &open[i / 8 * 8..]);
-        (nearest[i], gaps[i]) = (i / 8 * 8 + at, gap);
+        // An object need only search those after it, from the start of its own vector.
+        let start = i / 8 * 8;
+        let (at, gap) = scan::least_at(simd, &row[start..], &open[start..]);
+        nearest[i] = start + at;
+        gaps[i] = gap;
     }
     let mut live = n;
     while live > 1 {
         let width = live.next_multiple_of(8);
-        let (mut looker, gap) = scan::least_at(simd, &gaps[..width], &open[..width]);
-        let other = nearest[looker];
-        if other < live && matrix[looker * stride + other] == gap {
-            let (kept, absorbed, last) = (looker.min(other), looker.max(other), live - 1);
+        let (mut cluster, gap) = scan::least_at(simd, &gaps[..width], &open[..width]);
+        let other = nearest[cluster];
+        if other < live && matrix[cluster * stride + other] == gap {
+            let (kept, absorbed) = (cluster.min(other), cluster.max(other));
             links.push(Link { a: objects[absorbed], b: objects[kept], height: gap });
             let (before, after) = matrix.split_at_mut(absorbed * stride);
             let pair = Pair { gap, kept_size: sizes[kept], absorbed_size: sizes[absorbed] };
@@ -74,12 +84,18 @@ fn merge_all<S: Simd>(
                 &after[..width],
                 &sizes[..width],
             );
+            sizes[kept] += sizes[absorbed];
 
-            (sizes[kept], open[last]) = (sizes[kept] + sizes[absorbed], CLOSED);
-
+            // The last cluster moves into the absorbed one's row.
+            let last = live - 1;
+            open[last] = CLOSED;
             matrix.copy_within(last * stride..last * stride + width, absorbed * stride);
-            (sizes[absorbed], objects[absorbed]) = (sizes[last], objects[last]);
-            (nearest[absorbed], gaps[absorbed]) = (nearest[last], gaps[last]);
+            sizes[absorbed] = sizes[last];
+            objects[absorbed] = objects[last];
+            nearest[absorbed] = nearest[last];
+            gaps[absorbed] = gaps[last];
+
+            // One pass down the rows moves its column too, and writes the merged cluster's.
             let cells = Cell::from_mut(&mut *matrix).as_slice_of_cells();
             let merged = &cells[kept * stride..][..width];
             merged[absorbed].set(merged[last].get());
@@ -92,9 +108,10 @@ fn merge_all<S: Simd>(
                 *other = if *other == last { absorbed } else { *other };
             }
 
-            (looker, live) = (kept, last);
+            cluster = kept;
+            live = last;
         }
-        (nearest[looker], gaps[looker]) =
-            scan::least_at(simd, &matrix[looker * stride..][..width], &open[..width]);
+        (nearest[cluster], gaps[cluster]) =
+            scan::least_at(simd, &matrix[cluster * stride..][..width], &open[..width]);
     }
 }

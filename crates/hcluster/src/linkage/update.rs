@@ -1,4 +1,4 @@
-//! The Lance-Williams formulas, applied to a whole row.
+//! The formulas of Lance and Williams (1967), applied to a whole row.
 
 use cairnstat_linalg_core::simd::*;
 
@@ -43,7 +43,11 @@ impl Pair {
             Method::Weighted | Method::Median => {
                 Self { kept_size: 1.0, absorbed_size: 1.0, ..self }
             }
-            _ => self,
+            Method::Single
+            | Method::Complete
+            | Method::Average
+            | Method::Ward
+            | Method::Centroid => self,
         }
     }
 }

@@ -40,6 +40,16 @@ impl From<Merge> for (usize, usize, f64, usize) {
 }
 
 /// A binary tree of merges over `n` objects: SciPy's linkage matrix, checked.
+///
+/// ```
+/// use cairnstat_hcluster::Tree;
+///
+/// let tree = Tree::from_matrix(&[[0.0, 2.0, 1.0, 2.0], [1.0, 3.0, 4.0, 3.0]])?;
+/// assert_eq!(tree.order(), [1, 0, 2]);
+/// assert_eq!(tree.cut_at(2.0)?, [0, 1, 0]);
+/// assert_eq!(tree.to_newick(&["a", "b", "c"])?, "(b:4.0,(a:1.0,c:1.0):3.0);");
+/// # Ok::<(), cairnstat_hcluster::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "StoredTree")]
 pub struct Tree {
@@ -64,6 +74,11 @@ impl TryFrom<StoredTree> for Tree {
 
 impl Tree {
     /// Checks the rows `[a, b, height, size]` of a linkage matrix. No rows make a tree of one leaf.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::OutOfRange`], with the cell, for a node that does not exist yet or is merged twice, a
+    /// height that is negative or not finite, or a wrong size.
     pub fn from_matrix(rows: &[[f64; 4]]) -> Result<Self> {
         let n = rows.len() + 1;
         // The size of each node that exists and has not been merged yet.
@@ -84,16 +99,12 @@ impl Tree {
             };
             let leaves: usize = take(0, a)? + take(1, b)?;
             if !(0.0..f64::INFINITY).contains(&height) {
-                return Err(fault(
-                    2,
-                    format!("the height is {height}, and must be finite and 0 or more"),
-                ));
+                let problem = format!("the height is {height}, and must be finite and 0 or more");
+                return Err(fault(2, problem));
             }
             if size != leaves as f64 {
-                return Err(fault(
-                    3,
-                    format!("the size is {size}, but the two nodes hold {leaves} leaves"),
-                ));
+                let problem = format!("the size is {size}, but the two nodes hold {leaves} leaves");
+                return Err(fault(3, problem));
             }
             waiting.push(Some(leaves));
             linkage.push(Merge { left: a as usize, right: b as usize, height, size: leaves });
@@ -103,13 +114,21 @@ impl Tree {
 
     /// Numbers the clusters that `links` make, in the order given.
     pub(crate) fn from_links(links: &[Link]) -> Self {
+        /// The node that a set of objects makes so far.
+        #[derive(Clone, Copy)]
+        struct Node {
+            number: u32,
+            size: u32,
+        }
         let n = links.len() + 1;
         let mut sets = UnionFind::new(n);
-        let mut nodes: Vec<(u32, u32)> = (0..n as u32).map(|leaf| (leaf, 1)).collect();
+        let mut nodes: Vec<Node> = (0..n as u32).map(|number| Node { number, size: 1 }).collect();
         let merge = |(i, link): (usize, &Link)| {
-            // In order of height, the links are all over memory.
+            // In order of height, the links are all over memory. So parents are fetched well ahead,
+            // and what they point to half as far ahead.
             if let Some(ahead) = links.get(i + 16) {
-                [ahead.a, ahead.b].into_iter().for_each(|object| prefetch(sets.parent(object)));
+                prefetch(sets.parent(ahead.a));
+                prefetch(sets.parent(ahead.b));
             }
             if let Some(ahead) = links.get(i + 8) {
                 for parent in [ahead.a, ahead.b].map(|object| *sets.parent(object) as usize) {
@@ -118,16 +137,17 @@ impl Tree {
                 }
             }
             let (a, b) = (sets.root(link.a), sets.root(link.b));
-            let ((node_a, size_a), (node_b, size_b)) = (nodes[a], nodes[b]);
-            let (kept, absorbed) = if size_a < size_b { (b, a) } else { (a, b) };
+            let (node_a, node_b) = (nodes[a], nodes[b]);
+            let size = node_a.size + node_b.size;
+            let (kept, absorbed) = if node_a.size < node_b.size { (b, a) } else { (a, b) };
             sets.absorb(kept, absorbed);
-            nodes[kept] = ((n + i) as u32, size_a + size_b);
+            nodes[kept] = Node { number: (n + i) as u32, size };
             // `abs` turns an input's -0 into 0.
             Merge {
-                left: node_a.min(node_b) as usize,
-                right: node_a.max(node_b) as usize,
+                left: node_a.number.min(node_b.number) as usize,
+                right: node_a.number.max(node_b.number) as usize,
                 height: link.height.abs(),
-                size: (size_a + size_b) as usize,
+                size: size as usize,
             }
         };
         Self {
@@ -178,7 +198,8 @@ impl Tree {
     pub(crate) fn renamed(mut self, names: &[usize]) -> Self {
         let rename = |node: usize| names.get(node).copied().unwrap_or(node);
         for merge in &mut self.linkage {
-            (merge.left, merge.right) = (rename(merge.left), rename(merge.right));
+            merge.left = rename(merge.left);
+            merge.right = rename(merge.right);
         }
         self
     }

@@ -40,6 +40,20 @@ impl Tree {
 }
 
 /// A square matrix with its rows and columns both taken in `order`, a permutation of its indices.
+/// It is a copy, of `8 n^2` bytes.
+///
+/// ```
+/// use cairnstat_hcluster::{faer::mat, reorder};
+///
+/// let matrix = mat![[1.0, 2.0], [3.0, 4.0]];
+/// assert_eq!(reorder(matrix.as_ref(), &[1, 0])?, mat![[4.0, 3.0], [2.0, 1.0]]);
+/// # Ok::<(), cairnstat_hcluster::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`ErrorKind::Shape`](crate::ErrorKind::Shape) unless the matrix has a row and a column for each index, and
+/// [`ErrorKind::Setting`](crate::ErrorKind::Setting) if `order` is not a permutation.
 pub fn reorder(matrix: MatRef<'_, f64>, order: &[usize]) -> Result<Mat<f64>> {
     let n = order.len();
     if matrix.shape() != (n, n) {

@@ -6,6 +6,23 @@ use crate::union_find::number_by_first_appearance;
 
 /// Each object's silhouette, from -1 to 1, for any numbering of 2 or more `clusters`. An object that
 /// is alone in its cluster has 0.
+///
+/// Takes `O(n^2)` time and linear memory. From Rousseeuw (1987), *Silhouettes: a graphical aid to the
+/// interpretation and validation of cluster analysis*.
+///
+/// ```
+/// use cairnstat_hcluster::{Distances, silhouettes};
+///
+/// let line = [0.0, 1.0, 10.0, 12.0];
+/// let distances = Distances::from_fn(4, |i, j| line[j] - line[i])?;
+/// // The first is 1 from its own cluster, and on average 11 from the other.
+/// assert_eq!(silhouettes(&distances, &[0, 0, 1, 1])?[0], 10.0 / 11.0);
+/// # Ok::<(), cairnstat_hcluster::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`ErrorKind::Setting`](crate::ErrorKind::Setting) unless `clusters` puts each object in one of 2 or more.
 pub fn silhouettes(distances: &Distances, clusters: &[usize]) -> Result<Vec<f64>> {
     silhouettes_with(distances, clusters, &Control::default())
 }
@@ -26,11 +43,8 @@ pub fn silhouettes_with(
             clusters.len(),
             distances.n()
         );
-        return Err(Error::setting(
-            "silhouettes",
-            problem,
-            "put every object in one of 2 or more clusters",
-        ));
+        let remedy = "put every object in one of 2 or more clusters";
+        return Err(Error::setting("clusters", problem, remedy));
     }
     let clusters = number_by_first_appearance(
         clusters.iter().map(|name| names.partition_point(|other| other < name)),
@@ -44,13 +58,16 @@ pub fn silhouettes_with(
     Ok(fold_sums(distances, &clusters, sizes.len(), control, of_object)?.concat())
 }
 
+/// The sum of the objects' `amounts` in each of `count` clusters.
 pub(super) fn totals(
     clusters: &[usize],
     count: usize,
     amounts: impl Iterator<Item = f64>,
 ) -> Vec<f64> {
     let mut totals = vec![0.0; count];
-    clusters.iter().zip(amounts).for_each(|(&cluster, amount)| totals[cluster] += amount);
+    for (&cluster, amount) in clusters.iter().zip(amounts) {
+        totals[cluster] += amount;
+    }
     totals
 }
 
@@ -94,27 +111,25 @@ pub(super) fn fold_sums(
 ) -> Result<Vec<Vec<f64>>> {
     // A band of objects reads the triangle's columns a stretch at a time.
     const BAND: usize = 64;
-    let (n, scale) = (distances.n(), stats::unit_scale(distances.greatest()));
+    let n = distances.n();
+    let scale = stats::unit_scale(distances.greatest());
     parallel::map_stage(control, "silhouettes", n * n, parallel::ranges(n, BAND), |band| {
         let mut from_earlier = vec![[0.0; BAND]; count];
         for j in 0..band.end - 1 {
             let first = band.start.max(j + 1);
             let stretch = &distances.row(j)[first - j - 1..band.end - j - 1];
-            from_earlier[clusters[j]][first - band.start..]
-                .iter_mut()
-                .zip(stretch)
-                .for_each(|(sum, distance)| *sum += distance * scale);
+            let sums = &mut from_earlier[clusters[j]][first - band.start..];
+            for (sum, distance) in sums.iter_mut().zip(stretch) {
+                *sum += distance * scale;
+            }
         }
         let mut list = Vec::new();
         for i in band.clone() {
-            let mut sums = totals(
-                &clusters[i + 1..],
-                count,
-                distances.row(i).iter().map(|distance| distance * scale),
-            );
-            sums.iter_mut()
-                .zip(&from_earlier)
-                .for_each(|(sum, earlier)| *sum += earlier[i - band.start]);
+            let to_later = distances.row(i).iter().map(|distance| distance * scale);
+            let mut sums = totals(&clusters[i + 1..], count, to_later);
+            for (sum, earlier) in sums.iter_mut().zip(&from_earlier) {
+                *sum += earlier[i - band.start];
+            }
             add(&mut list, i, sums);
         }
         list

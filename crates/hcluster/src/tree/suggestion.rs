@@ -31,7 +31,30 @@ impl Tree {
     ///
     /// Cuts into crumbs score fairly well on any data. So above 20 clusters, a number counts only if
     /// its mean silhouette is over 0.5, or it is at most twice the best number below it.
-    pub fn suggest(&self, distances: &Distances, control: &Control) -> Result<Suggestion> {
+    ///
+    /// All the cuts together take one pass over the distances, in `O(n^2)` time. The score is that of
+    /// [`silhouettes`](crate::silhouettes).
+    ///
+    /// ```
+    /// use cairnstat_hcluster::{Distances, Method, linkage};
+    ///
+    /// let line = [0.0, 1.0, 10.0, 12.0];
+    /// let distances = Distances::from_fn(4, |i, j| line[j] - line[i])?;
+    /// let tree = linkage(&distances, Method::Average)?;
+    /// assert_eq!(tree.suggest(&distances)?.k, 2);
+    /// # Ok::<(), cairnstat_hcluster::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Shape`](crate::ErrorKind::Shape) if the distances are not between the tree's leaves,
+    /// or there are fewer than 3.
+    pub fn suggest(&self, distances: &Distances) -> Result<Suggestion> {
+        self.suggest_with(distances, &Control::default())
+    }
+
+    /// [`suggest`](Self::suggest) with progress and cancellation.
+    pub fn suggest_with(&self, distances: &Distances, control: &Control) -> Result<Suggestion> {
         let most = (self.n() / 2).clamp(FEW, Suggestion::MOST);
         let mut means = self.mean_silhouettes(distances, most, control)?;
         let k = best(&means, |k, best| k <= FEW.max(2 * best) || means[k - 2] > STRUCTURED);
@@ -40,7 +63,18 @@ impl Tree {
     }
 
     /// The cut into 2 to `most` clusters with the highest mean silhouette, the fewest among equals.
-    pub fn suggest_k(
+    /// No cut into `n` or more is tried.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Setting`](crate::ErrorKind::Setting) if that leaves `most` outside 2 to 1,000, and those of
+    /// [`suggest`](Self::suggest).
+    pub fn suggest_k(&self, distances: &Distances, most: usize) -> Result<Suggestion> {
+        self.suggest_k_with(distances, most, &Control::default())
+    }
+
+    /// [`suggest_k`](Self::suggest_k) with progress and cancellation.
+    pub fn suggest_k_with(
         &self,
         distances: &Distances,
         most: usize,
@@ -58,11 +92,14 @@ impl Tree {
         control: &Control,
     ) -> Result<Vec<f64>> {
         self.require_same_objects(distances)?;
+        if self.n() < 3 {
+            let problem = "the number of clusters cannot be chosen for fewer than 3 objects";
+            return Err(Error::shape(problem, "give the number"));
+        }
         let most = most.min(self.n() - 1);
         if !(2..=Suggestion::MOST).contains(&most) {
-            let problem =
-                "it can be chosen only from 2 to 1000 clusters, and fewer than the objects";
-            return Err(Error::setting("cut", problem, "give the number"));
+            let problem = format!("a cut cannot be chosen from up to {most} clusters");
+            return Err(Error::setting("most", problem, "give a number from 2 to 1000"));
         }
         let cuts = Cuts::new(self, most);
         let add = |scores: &mut Vec<f64>, object: usize, sums: Vec<f64>| {
@@ -96,7 +133,8 @@ impl Cuts {
         let mut cluster_of = vec![0; 2 * n - 1];
         let mut parents = vec![0];
         for turn in tree.merges_in_turn().into_iter().rev() {
-            let (merge, cluster) = (tree.merges()[turn], cluster_of[n + turn]);
+            let merge = tree.merges()[turn];
+            let cluster = cluster_of[n + turn];
             cluster_of[merge.left] = cluster;
             cluster_of[merge.right] = cluster;
             if parents.len() < most {

@@ -10,6 +10,7 @@ use super::sheather_jones::largest_fixed_point;
 use crate::gauss::pairs::PairSums;
 use crate::gauss::series::PEAK;
 
+/// As in the paper's own program.
 const STAGES: usize = 7;
 
 /// The largest stable root, if it is above `floor`.
@@ -30,9 +31,8 @@ pub(super) fn solve(spread: &Spread, floor: f64, pairs: &mut PairSums) -> Result
         Ok(h)
     };
     // In a short sample the map also crosses upwards at a large bandwidth. Start below that.
-    for ceiling in
-        (0..16).map(|k| 2.0 * spread.deviation * 0.8f64.powi(k)).take_while(|&h| h > floor)
-    {
+    let ceilings = (0..16).map(|k| 2.0 * spread.deviation * 0.8f64.powi(k));
+    for ceiling in ceilings.take_while(|&h| h > floor) {
         if map(ceiling)? < ceiling {
             return largest_fixed_point(ceiling, floor, map);
         }

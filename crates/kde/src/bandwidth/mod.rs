@@ -15,16 +15,17 @@ use self::piles::{Excess, Piles};
 use crate::gauss::cells::Cells;
 use crate::gauss::pairs::PairSums;
 use crate::gauss::require_bandwidth;
+use crate::sample::order::Quantile;
 use crate::sample::ties::Tie;
 use crate::sample::{require_variation, rounding};
-use crate::{Sample, Warning};
+use crate::{DensityWarning, Sample};
 
 /// How the bandwidth is chosen. A bandwidth is always the kernel's standard deviation, in the
 /// data's units. As text a rule is `auto`, `silverman`, `scott`, `sj`, `sj-direct`, `isj`, `lscv`
 /// or a number. One that has no usable solution falls back on Silverman's, with a warning.
 ///
 /// Every rule but the formulas of Silverman and Scott sets aside the values that pile up far beyond
-/// their neighbours, such as zeros and caps, and reports them in a [`Warning::PiledUp`].
+/// their neighbours, such as zeros and caps, and reports them in a [`DensityWarning::PiledUp`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 #[non_exhaustive]
@@ -33,7 +34,7 @@ pub enum Rule {
     /// alone where Sheather-Jones has no usable root.
     #[default]
     Auto,
-    /// `0.9 min(sd, IQR / 1.34) n^(-1/5)`, as R's `bw.nrd0`.
+    /// Silverman's (1986) rule of thumb, `0.9 min(sd, IQR / 1.34) n^(-1/5)`, as R's `bw.nrd0`.
     Silverman,
     /// Sheather and Jones's (1991) solve-the-equation plug-in, with R's constants, within 1e-6 of
     /// its all-pairs value. Of several roots it is the largest.
@@ -42,9 +43,10 @@ pub enum Rule {
     SheatherJonesDirect,
     /// The improved Sheather-Jones of Botev, Grotowski and Kroese (2010), for densities far from normal.
     ImprovedSheatherJones,
-    /// Least-squares cross-validation, which is unbiased but varies much from sample to sample.
+    /// Least-squares cross-validation (Rudemo, 1982; Bowman, 1984), which is unbiased but varies much
+    /// from sample to sample.
     CrossValidation,
-    /// `1.06 min(sd, IQR / 1.34) n^(-1/5)`, as R's `bw.nrd`.
+    /// Scott's (1992) normal reference, `1.06 min(sd, IQR / 1.34) n^(-1/5)`, as R's `bw.nrd`.
     Scott,
     /// This number.
     Fixed(f64),
@@ -70,7 +72,7 @@ impl FromStr for Rule {
             let names = NAMES.map(|(name, _)| name).join(", ");
             Error::setting(
                 "bandwidth",
-                format!("`{text}` is not a rule"),
+                format!("\"{text}\" is not a rule"),
                 format!("use {names} or a number"),
             )
         })
@@ -111,7 +113,7 @@ pub struct Bandwidth {
     /// The rule that gave it. It is never [`Rule::Auto`].
     pub rule: Rule,
     /// What the user should know.
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<DensityWarning>,
 }
 
 /// Values as the rules and the estimate see them: a sample, or a summary of one.
@@ -144,22 +146,10 @@ pub(crate) struct Spread {
 }
 
 impl Spread {
-    /// Each quartile is given as a value and a part to add to it.
-    pub(crate) fn new(
-        size: f64,
-        deviation: f64,
-        [(low, low_part), (high, high_part)]: [(f64, f64); 2],
-    ) -> Self {
-        let range = (high - low) + (high_part - low_part);
-        Self {
-            size,
-            deviation,
-            interquartile_range: if stats::is_rounding_noise(range, high.abs()) {
-                0.0
-            } else {
-                range
-            },
-        }
+    pub(crate) fn new(size: f64, deviation: f64, [low, high]: [Quantile; 2]) -> Self {
+        let range = high.minus(low);
+        let is_noise = stats::is_rounding_noise(range, high.base.abs());
+        Self { size, deviation, interquartile_range: if is_noise { 0.0 } else { range } }
     }
 
     /// `min(sd, IQR / divisor)`, or the standard deviation alone if the quartiles are equal.
@@ -176,7 +166,11 @@ impl Spread {
     }
 }
 
-/// The bandwidth that `rule` gives for `sample`, in linear time.
+/// The bandwidth that `rule` gives for `sample`.
+///
+/// Time and memory are linear in the values, apart from a sort if they have weights or seem to pile up.
+/// The default is from Sheather and Jones (1991), "A reliable data-based bandwidth selection method for
+/// kernel density estimation". [`Rule`] gives the other sources.
 ///
 /// ```
 /// use cairnstat_kde::{Rule, Sample, bandwidth};
@@ -185,6 +179,11 @@ impl Spread {
 /// assert!((chosen.value - 0.292349).abs() < 1e-6);
 /// # Ok::<(), cairnstat_kde::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// If a rule is given constant values or one row with all the weight, or the bandwidth is not from
+/// 1e-300 to 1e300.
 pub fn bandwidth(sample: &Sample, rule: Rule) -> Result<Bandwidth> {
     bandwidth_with(sample, rule, &Control::default())
 }
@@ -214,7 +213,8 @@ pub(crate) fn choose(
     }
     let spread = source.spread(control)?;
     let is_formula = matches!(rule, Rule::Silverman | Rule::Scott);
-    let Some(piles) = (if is_formula { None } else { Piles::of(source, &spread, control)? }) else {
+    let piles = if is_formula { None } else { Piles::of(source, &spread, control)? };
+    let Some(piles) = piles else {
         return apply(rule, source, &spread, None, control);
     };
     let mut bandwidth = match &piles.rest {
@@ -235,9 +235,9 @@ fn chosen(value: f64, rule: Rule) -> Result<Bandwidth> {
 /// Silverman's bandwidth, in place of the one that was `asked` for.
 fn fallback(asked: Rule, spread: &Spread) -> Result<Bandwidth> {
     let mut silverman = chosen(spread.silverman(), Rule::Silverman)?;
-    silverman
-        .warnings
-        .extend((asked != Rule::Auto).then_some(Warning::FellBackToSilverman { asked }));
+    if asked != Rule::Auto {
+        silverman.warnings.push(DensityWarning::FellBackToSilverman { asked });
+    }
     Ok(silverman)
 }
 
@@ -259,9 +259,11 @@ fn apply(
         Rule::CrossValidation => cross_validation::solve,
     };
     let cells = |exponent| source.cells(exponent, control);
+    // A guess a little under Silverman's. Too wide a one costs a second pass, and too narrow more cells.
     let mut pairs = PairSums::new(&cells, source.size(), 0.7 * silverman.value, control);
     let sorted = source.sorted_subsample(control)?;
     let step = rounding::step(&sorted, spread.interquartile_range);
+    // A bandwidth under half the rounding step would draw the rounding.
     let floor = piles.map_or(step, |piles| step.max(piles.step(&sorted))) / 2.0;
     // With half the values or more equal, every rule would chase that spike.
     let solution = if spread.interquartile_range > 0.0 {

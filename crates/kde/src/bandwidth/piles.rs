@@ -1,4 +1,4 @@
-//! Values that pile up far beyond their neighbours, as zeros, caps and unchanged prices do.
+//! Point masses: values that pile up far beyond their neighbours, as zeros, caps and unchanged prices do.
 //!
 //! A pile has no width, so a rule that fits the density's curvature would shrink the bandwidth
 //! without limit to match it. Rounded data tie too, but each value about as often as the next.
@@ -7,11 +7,12 @@ use cairnstat_linalg_core::{Control, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Source, Spread};
-use crate::Warning;
+use crate::DensityWarning;
 use crate::sample::require_variation;
 use crate::sample::ties::{self, Tie};
 
-/// A pile is this many times as heavy as any neighbour.
+/// A pile is this many times as heavy as any neighbour. Less would take the commonest of some rounded
+/// values for a pile, and more would let real ones through.
 const FAR: f64 = 10.0;
 /// This many piles may be each other's neighbours, as 0 and a code such as -999 are.
 const MOST_TOGETHER: usize = 8;
@@ -72,6 +73,7 @@ impl Piles {
         }
         let left = size - found.iter().map(|&i| runs[i].tie.weight).sum::<f64>();
         // With equal quartiles, Silverman's rule takes the standard deviation, which does not collapse.
+        // And a handful of values, or under a twentieth, should not set the bandwidth for all.
         let is_enough = spread.interquartile_range > 0.0 && left >= FAR.max(0.05 * size);
         let rest = is_enough.then(|| source.without(&excess)).transpose()?;
         let pile = |&i: &usize| Pile { value: runs[i].tie.value, share: runs[i].tie.weight / size };
@@ -91,6 +93,7 @@ impl Piles {
         let step = |pile: &Pile| {
             let (below, above) = sorted.split_at(sorted.partition_point(|&x| x < pile.value));
             let count = pile.share / left * sorted.len() as f64;
+            // The ranks below go down to an eighth of the count, and need values on both sides.
             if count < 32.0 || (below.len().min(above.len()) as f64) < count / 2.0 {
                 return 0.0;
             }
@@ -107,8 +110,12 @@ impl Piles {
         self.piles.iter().map(step).fold(0.0, f64::max)
     }
 
-    pub(crate) fn warning(&self, column: Option<usize>) -> Warning {
-        Warning::PiledUp { piles: self.piles.clone(), set_aside: self.rest.is_some(), column }
+    pub(crate) fn warning(&self, column: Option<usize>) -> DensityWarning {
+        DensityWarning::PiledUp {
+            piles: self.piles.clone(),
+            set_aside: self.rest.is_some(),
+            column,
+        }
     }
 }
 
@@ -120,15 +127,21 @@ fn least_share(size: f64) -> f64 {
 /// Ties that differ only by rounding, as one. Its value is that of the heaviest.
 struct Run {
     tie: Tie,
-    ends: (f64, f64),
+    least: f64,
+    greatest: f64,
 }
 
 fn runs(ties: &[Tie], blur: f64) -> Vec<Run> {
     let run = |ties: &[Tie]| {
-        let (first, last) = (ties[0], ties[ties.len() - 1]);
+        let first = ties[0];
+        let last = ties[ties.len() - 1];
         let heaviest = ties.iter().fold(first, |a, &b| if b.weight > a.weight { b } else { a });
         let weight = ties.iter().map(|tie| tie.weight).sum();
-        Run { tie: Tie { weight, below: first.below, ..heaviest }, ends: (first.value, last.value) }
+        Run {
+            tie: Tie { weight, below: first.below, ..heaviest },
+            least: first.value,
+            greatest: last.value,
+        }
     };
     ties.chunk_by(|a, b| b.value - a.value <= blur).map(run).collect()
 }
@@ -171,5 +184,5 @@ fn excess(runs: &[Run], i: usize, piles: &[usize]) -> Excess {
         .map(|side| side.tie.weight)
         .collect();
     let kept = (adjacent.iter().sum::<f64>() / adjacent.len().max(1) as f64).floor();
-    Excess { least: runs[i].ends.0, greatest: runs[i].ends.1, kept }
+    Excess { least: runs[i].least, greatest: runs[i].greatest, kept }
 }

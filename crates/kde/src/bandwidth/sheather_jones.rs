@@ -1,4 +1,4 @@
-//! The Sheather-Jones equation, `h = (2 sqrt(pi) n psi_4(g(h)))^(-1/5)`.
+//! The equation of Sheather and Jones (1991), `h = (2 sqrt(pi) n psi_4(g(h)))^(-1/5)`.
 //!
 //! `psi_r(g)` is a pair sum over `n (n - 1) g^(r + 1)`. The powers of `g` are cancelled by hand,
 //! since they overflow for data in very large or small units.
@@ -9,13 +9,15 @@ use cairnstat_linalg_core::Result;
 
 use super::Spread;
 use crate::gauss::pairs::PairSums;
-use crate::root;
+use crate::root::{self, Probe};
 
 /// The largest root, if it is above `floor`.
 pub(super) fn solve(spread: &Spread, floor: f64, pairs: &mut PairSums) -> Result<Option<f64>> {
     let n = spread.size;
     let s = spread.robust(1.349);
-    let (a, b) = (1.24 * s * n.powf(-1.0 / 7.0), 1.23 * s * n.powf(-1.0 / 9.0));
+    // The pilot bandwidths of psi_4 and psi_6, with the constants of R's `bw.SJ`.
+    let a = 1.24 * s * n.powf(-1.0 / 7.0);
+    let b = 1.23 * s * n.powf(-1.0 / 9.0);
     let ratio = pairs.sum(4, a)? / -pairs.sum(6, b)?;
     let pilot = |h: f64| 1.357 * b * ratio.powf(1.0 / 7.0) * (h / a).powf(5.0 / 7.0);
 
@@ -51,13 +53,14 @@ pub(super) fn largest_fixed_point(
     floor: f64,
     mut map: impl FnMut(f64) -> Result<f64>,
 ) -> Result<Option<f64>> {
+    /// Only two roots within 1% of each other can be stepped over.
     const LEAST_STEP: f64 = 0.99;
     let mut excess = |h: f64| Ok(h - map(h)?);
-    let mut above = (ceiling, excess(ceiling)?);
-    while above.0 > floor {
-        let h = (above.0 - above.1).min(LEAST_STEP * above.0).max(floor);
-        let below = (h, excess(h)?);
-        if below.1 <= 0.0 {
+    let mut above = Probe::at(ceiling, &mut excess)?;
+    while above.x > floor {
+        let h = (above.x - above.y).min(LEAST_STEP * above.x).max(floor);
+        let below = Probe::at(h, &mut excess)?;
+        if below.y <= 0.0 {
             return root::between(below, above, 1e-11 * h, excess).map(Some);
         }
         above = below;

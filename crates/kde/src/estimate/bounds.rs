@@ -10,11 +10,14 @@ use crate::sample::require_variation;
 cairnstat_linalg_core::choice! {
     /// How a density is kept within its bounds.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum Boundary {
-        /// Mirror the mass back. The density is then flat at the bound, which biases one that slopes there.
+        /// Mirror the mass back (Schuster, 1985). The density is then flat at the bound, which biases one
+        /// that slopes there.
         #[default]
         Reflect,
-        /// A linear boundary kernel, which follows a slope. It is never negative, and is renormalised.
+        /// A linear boundary kernel (Jones, 1993), which follows a slope. It is never negative (Jones and
+        /// Foster, 1996), and is renormalised.
         Linear,
         /// Estimate on the logarithm of the distance from one bound, or on the logit between two.
         #[strum(to_string = "transform", serialize = "log", serialize = "logit")]
@@ -25,6 +28,7 @@ cairnstat_linalg_core::choice! {
 /// Where the density must be 0. As text it is `none`, `data`, or `LO,HI`, where an end may be infinite.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Bounds {
     /// Nowhere.
     #[default]
@@ -83,7 +87,7 @@ impl FromStr for Bounds {
             _ => text.split_once(',').and_then(ends).ok_or_else(|| {
                 Error::setting(
                     "bounds",
-                    format!("`{text}` is not a pair of bounds"),
+                    format!("\"{text}\" is not a pair of bounds"),
                     "use the word data, or two numbers such as 0,inf",
                 )
             }),

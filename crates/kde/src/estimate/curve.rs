@@ -6,10 +6,11 @@ use cairnstat_linalg_core::{
 };
 
 use super::{Estimate, ensure_points};
-use crate::Warning;
+use crate::DensityWarning;
 
 /// Bandwidths that a curve runs past the data, which leaves out under 1e-4 of the mass.
 const MARGIN: f64 = 4.0;
+/// As in R's `density`.
 const FEWEST_POINTS: usize = 512;
 /// A default curve that needs more even points than this skips the empty stretches.
 const MOST_EVEN_POINTS: usize = 4096;
@@ -26,7 +27,7 @@ checked_serde! {
         /// The density at each.
         pub density: Vec<f64>,
         /// What the user should know.
-        pub warnings: Vec<Warning>,
+        pub warnings: Vec<DensityWarning>,
     }
 }
 
@@ -52,8 +53,11 @@ impl Curve {
 impl Estimate<'_> {
     /// The density at as many points as it takes to resolve the data wherever they lie, so that the
     /// area is within 1e-3 of 1. For a Gaussian kernel they are evenly spaced, unless the data have
-    /// long gaps or were transformed. It is an error if 64-bit numbers lie too far apart to draw the
-    /// kernel around some value, and that shows in the area.
+    /// long gaps or were transformed.
+    ///
+    /// # Errors
+    ///
+    /// If 64-bit numbers lie too far apart to draw the kernel around some value, and that shows in the area.
     pub fn curve(&self) -> Result<Curve> {
         self.curve_with(&Control::default())
     }
@@ -87,25 +91,24 @@ impl Estimate<'_> {
         // Where floats are too coarse for the bandwidth, no number of points would do.
         let most = 8 * curve.x.len() + 100_000;
         for _ in 0..40 {
+            // Half the error that `curve` promises.
             if (curve.area() - 1.0).abs() < 5e-4 || curve.x.len() > most {
                 break;
             }
-            let (Curve { x, density, .. }, below) = (&curve, self.cdf_with(&curve.x, control)?);
-            let error = |k: usize| {
-                ((x[k + 1] - x[k]) * density[k].midpoint(density[k + 1])
-                    - (below[k + 1] - below[k]))
-                    .abs()
-            };
-            let middle = |k: usize| {
-                Some(x[k].midpoint(x[k + 1])).filter(|&middle| {
-                    error(k) > 3e-4 / x.len() as f64 && middle > x[k] && middle < x[k + 1]
-                })
-            };
-            let finer: Vec<f64> = (0..x.len() - 1)
-                .flat_map(|k| [Some(x[k]), middle(k)])
-                .flatten()
-                .chain(x.last().copied())
-                .collect();
+            let Curve { x, density, .. } = &curve;
+            let below = self.cdf_with(x, control)?;
+            // The steps that are left whole then cannot miss that goal between them.
+            let allowed = 3e-4 / x.len() as f64;
+            let mut finer = vec![x[0]];
+            for k in 1..x.len() {
+                let trapezoid = (x[k] - x[k - 1]) * density[k - 1].midpoint(density[k]);
+                let error = (trapezoid - (below[k] - below[k - 1])).abs();
+                let middle = x[k - 1].midpoint(x[k]);
+                if error > allowed && middle > x[k - 1] && middle < x[k] {
+                    finer.push(middle);
+                }
+                finer.push(x[k]);
+            }
             if finer.len() == x.len() {
                 break;
             }
@@ -116,6 +119,10 @@ impl Estimate<'_> {
 
     /// The density at `points` evenly spaced points: between the bounds where there are some, and
     /// otherwise to four bandwidths past the data.
+    ///
+    /// # Errors
+    ///
+    /// Unless `points` is from 2 to 100 million, and they fit in memory.
     pub fn even_curve(&self, points: usize) -> Result<Curve> {
         self.even_curve_with(points, &Control::default())
     }
@@ -142,7 +149,8 @@ impl Estimate<'_> {
 
     /// Ascending points on the kernels' scale, at most half a bandwidth apart wherever there is mass.
     pub(super) fn resolving_points(&self) -> Result<Vec<f64>> {
-        let ((from, to), h) = (self.span(), self.bandwidth.value);
+        let (from, to) = self.span();
+        let h = self.bandwidth.value;
         let needed = 4.0 * (to - from) / h + 2.0;
         if needed <= MOST_EVEN_POINTS as f64 {
             return Ok(evenly(from, to, (needed as usize).max(FEWEST_POINTS)).collect());
@@ -184,7 +192,7 @@ impl Estimate<'_> {
         };
         let area = curve.area();
         if (area - 1.0).abs() > 1e-3 {
-            curve.warnings.push(Warning::CoarseCurve { area: area.min(f64::MAX) });
+            curve.warnings.push(DensityWarning::CoarseCurve { area: area.min(f64::MAX) });
         }
         Ok(curve)
     }

@@ -11,7 +11,6 @@ mod transformation;
 use std::sync::OnceLock;
 
 use cairnstat_linalg_core::{Control, Error, Result, ensure_values};
-use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
 use self::bounds::Interval;
@@ -24,13 +23,13 @@ pub use self::modes::Mode;
 use self::transformation::Transformation;
 use crate::bandwidth::{self, Source};
 use crate::gauss::cells::Cells;
-use crate::gauss::{require_bandwidth, require_targets};
+use crate::gauss::{require_bandwidth, require_finite};
 use crate::kernel::{CompactSums, Sums, Term};
 use crate::sample::Sorted;
 use crate::{Bandwidth, GaussOptions, GaussTransform, Kernel, Rule, Sample};
 
 /// Settings of [`density_with`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Setters)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct DensityOptions {
@@ -44,6 +43,38 @@ pub struct DensityOptions {
     pub bounds: Bounds,
     /// How it is kept within them.
     pub boundary: Boundary,
+}
+
+impl DensityOptions {
+    /// Sets [`bandwidth`](field@Self::bandwidth).
+    #[must_use]
+    pub fn bandwidth(self, bandwidth: Rule) -> Self {
+        Self { bandwidth, ..self }
+    }
+
+    /// Sets [`adjust`](field@Self::adjust).
+    #[must_use]
+    pub fn adjust(self, adjust: f64) -> Self {
+        Self { adjust, ..self }
+    }
+
+    /// Sets [`kernel`](field@Self::kernel).
+    #[must_use]
+    pub fn kernel(self, kernel: Kernel) -> Self {
+        Self { kernel, ..self }
+    }
+
+    /// Sets [`bounds`](field@Self::bounds).
+    #[must_use]
+    pub fn bounds(self, bounds: Bounds) -> Self {
+        Self { bounds, ..self }
+    }
+
+    /// Sets [`boundary`](field@Self::boundary).
+    #[must_use]
+    pub fn boundary(self, boundary: Boundary) -> Self {
+        Self { boundary, ..self }
+    }
 }
 
 impl Default for DensityOptions {
@@ -60,6 +91,18 @@ impl Default for DensityOptions {
 
 /// A kernel density estimate. Its values are within `1e-11 / bandwidth` of the direct sum, for each
 /// mirror image if it has bounds, and are never negative.
+///
+/// ```
+/// use cairnstat_kde::{Sample, density};
+///
+/// let estimate = density(Sample::new(&[1.0, 2.0, 2.5, 3.0, 4.0])?)?;
+/// assert!((estimate.cdf(&[2.5])?[0] - 0.5).abs() < 1e-9);
+/// assert!((estimate.quantiles(&[0.5])?[0] - 2.5).abs() < 1e-9);
+/// assert!((estimate.modes()?[0].x - 2.5).abs() < 1e-3);
+/// assert!(estimate.log_pdf(&[1000.0])?[0].is_finite());
+/// assert_eq!(estimate.draw(10, 42)?, estimate.draw(10, 42)?);
+/// # Ok::<(), cairnstat_kde::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Estimate<'a> {
     bandwidth: Bandwidth,
@@ -81,11 +124,46 @@ pub struct Estimate<'a> {
 }
 
 /// The Gaussian density of `sample`, borrowed or owned, with the [`Rule::Auto`] bandwidth and no bounds.
+///
+/// This is the estimator of Rosenblatt (1956) and Parzen (1962), summed by a [`GaussTransform`]. It costs
+/// what [`bandwidth`](crate::bandwidth()) does, and at most one more pass over the values.
+///
+/// ```
+/// use cairnstat_kde::{Sample, density};
+///
+/// let estimate = density(Sample::new(&[1.2, 1.9, 2.1, 2.4, 3.3])?)?;
+/// let heights = estimate.pdf(&[2.0, 5.0])?;
+/// assert!(heights[0] > heights[1]);
+/// # Ok::<(), cairnstat_kde::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If no bandwidth can be chosen, as for constant values.
 pub fn density<'a>(sample: impl Into<Sample<'a>>) -> Result<Estimate<'a>> {
     density_with(sample, &DensityOptions::default(), &Control::default())
 }
 
 /// [`density`] with settings, progress and cancellation.
+///
+/// A kernel other than the Gaussian sorts the values, and keeps seven numbers for each.
+///
+/// ```
+/// use cairnstat_kde::{Boundary, Bounds, Control, DensityOptions, Sample, density_with};
+///
+/// let waits = Sample::new(&[0.1, 0.2, 0.4, 0.9, 1.7, 3.0])?;
+/// let options = DensityOptions::default()
+///     .bounds(Bounds::new(0.0, f64::INFINITY))
+///     .boundary(Boundary::Linear);
+/// let estimate = density_with(&waits, &options, &Control::default())?;
+/// assert_eq!(estimate.pdf(&[-0.1])?, [0.0]);
+/// # Ok::<(), cairnstat_kde::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// As [`density`], and if an option is out of range, a value is outside the bounds, the boundary needs
+/// bounds and has none, or the job is cancelled or would not fit in memory.
 pub fn density_with<'a>(
     sample: impl Into<Sample<'a>>,
     options: &DensityOptions,
@@ -123,7 +201,8 @@ impl Estimate<'static> {
     ) -> Result<Self> {
         let (mut bandwidth, at_hand) = bandwidth::choose(source, options.bandwidth, control)?;
         bandwidth.value *= options.adjust;
-        let (h, range) = (bandwidth.value, source.range());
+        let h = bandwidth.value;
+        let range = source.range();
         require_bandwidth(h).map_err(|_| {
             Error::setting(
                 "adjust",
@@ -139,22 +218,14 @@ impl Estimate<'static> {
                 0.0
             }
         });
-        ensure_values(
-            sample
-                .filter(|_| options.kernel != Kernel::Gaussian)
-                .map_or(0, |sample| sample.values().len()),
-            9,
-            "a compact kernel's sums",
-        )?;
         let sums = match (options.kernel.compact(), sample) {
             (None, _) => Sums::gaussian(gaussian_cells(source, at_hand, h, halves, control)?, h),
-            (Some(shape), Some(sample)) => Sums::Compact(CompactSums::new(
-                Sorted::new(sample, control)?,
-                |sorted, i| tails::weight(sorted, i, halves),
-                h,
-                shape,
-                control,
-            )?),
+            (Some(kernel), Some(sample)) => {
+                ensure_values(sample.values().len(), 9, "a compact kernel's sums")?;
+                let sorted = Sorted::new(sample, control)?;
+                let weight = |sorted: &Sorted, i| tails::weight(sorted, i, halves);
+                Sums::Compact(CompactSums::new(sorted, weight, h, kernel, control)?)
+            }
             (Some(_), None) => {
                 return Err(Error::setting(
                     "kernel",
@@ -234,14 +305,18 @@ impl Estimate<'_> {
         Estimate { sample: None, sorted: OnceLock::new(), ..self }
     }
 
-    /// The density at each of `points`, which may be in any order.
+    /// The density at each of `points`, which may be in any order. The time is linear in their number.
+    ///
+    /// # Errors
+    ///
+    /// If a point is not finite.
     pub fn pdf(&self, points: &[f64]) -> Result<Vec<f64>> {
         self.pdf_with(points, &Control::default())
     }
 
     /// [`pdf`](Self::pdf) with progress and cancellation.
     pub fn pdf_with(&self, points: &[f64], control: &Control) -> Result<Vec<f64>> {
-        require_targets(points)?;
+        require_finite("points", points)?;
         ensure_points(points.len(), 4, "the densities")?;
         let mut density = self.inner_pdf(&self.transformation.forward_all(points), control)?;
         for (density, &x) in density.iter_mut().zip(points) {
@@ -254,14 +329,18 @@ impl Estimate<'_> {
         Ok(density)
     }
 
-    /// The share of the mass at or below each of `points`.
+    /// The share of the mass at or below each of `points`, in time linear in their number.
+    ///
+    /// # Errors
+    ///
+    /// If a point is not finite.
     pub fn cdf(&self, points: &[f64]) -> Result<Vec<f64>> {
         self.cdf_with(points, &Control::default())
     }
 
     /// [`cdf`](Self::cdf) with progress and cancellation.
     pub fn cdf_with(&self, points: &[f64], control: &Control) -> Result<Vec<f64>> {
-        require_targets(points)?;
+        require_finite("points", points)?;
         ensure_points(points.len(), 6, "the shares")?;
         self.inner_cdf(&self.transformation.forward_all(points), control)
     }
@@ -276,7 +355,9 @@ impl Estimate<'_> {
             None => (self.reflected(Term::Density, points, control)?, self.total_weight),
         };
         let per_weight = mass.recip();
-        sums.iter_mut().for_each(|sum| *sum = sum.max(0.0) * per_weight / self.bandwidth.value);
+        for sum in &mut sums {
+            *sum = sum.max(0.0) * per_weight / self.bandwidth.value;
+        }
         Ok(sums)
     }
 
@@ -305,9 +386,9 @@ impl Estimate<'_> {
         for mirror in self.interval.mirrors(self.sums.radius()) {
             let sign = if term == Term::Cumulative && mirror.reverses() { -1.0 } else { 1.0 };
             let images: Vec<f64> = points.iter().map(|&x| mirror.image(x)).collect();
-            sums.iter_mut()
-                .zip(self.sums.at(term, &images, control)?)
-                .for_each(|(sum, part)| *sum += sign * part);
+            for (sum, part) in sums.iter_mut().zip(self.sums.at(term, &images, control)?) {
+                *sum += sign * part;
+            }
         }
         Ok(sums)
     }
@@ -315,8 +396,13 @@ impl Estimate<'_> {
     /// Whether the kernel is so much wider than the bounds that reflection leaves no shape: to 1e-19
     /// for the Gaussian, and to 1e-3 or better for the others.
     fn is_flat(&self) -> bool {
-        self.bandwidth.value
-            > self.interval.length() * if self.kernel == Kernel::Gaussian { 3.0 } else { 1000.0 }
+        let ratio = match self.kernel {
+            Kernel::Gaussian => 3.0,
+            Kernel::Epanechnikov | Kernel::Biweight | Kernel::Triangular | Kernel::Uniform => {
+                1000.0
+            }
+        };
+        self.bandwidth.value > self.interval.length() * ratio
     }
 
     /// The stretch of the kernels' scale that holds all the mass.

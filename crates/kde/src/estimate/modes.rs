@@ -3,10 +3,11 @@
 use cairnstat_linalg_core::{Control, Result};
 use serde::{Deserialize, Serialize};
 
-use super::Estimate;
+use super::{Curve, Estimate};
 
 /// A local maximum of a density.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Mode {
     /// Where it is.
     pub x: f64,
@@ -17,6 +18,10 @@ pub struct Mode {
 impl Estimate<'_> {
     /// The local maxima that the default curve shows, highest first, each located to about 1e-6 of
     /// the bandwidth. One may be at a bound. A flat density has none.
+    ///
+    /// # Errors
+    ///
+    /// If the curve would not fit in memory.
     pub fn modes(&self) -> Result<Vec<Mode>> {
         self.modes_with(&Control::default())
     }
@@ -24,10 +29,13 @@ impl Estimate<'_> {
     /// [`modes`](Self::modes) with cancellation.
     pub fn modes_with(&self, control: &Control) -> Result<Vec<Mode>> {
         let curve = self.finest_curve(control)?;
-        let (x, density, last) = (&curve.x, &curve.density, curve.x.len() - 1);
+        let Curve { x, density, .. } = &curve;
+        let last = x.len() - 1;
         // A peak must stand out from the sums' error on both sides, or on the one side it has.
         let noise = |k: usize| self.transformation.density(1e-10 / self.bandwidth.value, x[k]);
-        let (mut brackets, mut extreme, mut rising) = (Vec::new(), 0, None);
+        let mut brackets = Vec::new();
+        let mut extreme = 0;
+        let mut rising = None;
         let mut peak_at = |k: usize| brackets.push((x[k.saturating_sub(1)], x[(k + 1).min(last)]));
         for k in 1..=last {
             let change = density[k] - density[extreme];
@@ -37,13 +45,15 @@ impl Estimate<'_> {
                 if change < 0.0 {
                     peak_at(extreme);
                 }
-                (extreme, rising) = (k, Some(change > 0.0));
+                extreme = k;
+                rising = Some(change > 0.0);
             }
         }
         if rising == Some(true) {
             peak_at(extreme);
         }
-        // Each step keeps the two thirds of every bracket that hold its higher point.
+        // Ternary search: each step keeps the two thirds of every bracket that hold its higher point.
+        // A bracket is at most a bandwidth wide, and 36 steps leave under 1e-6 of it.
         for _ in 0..36 {
             let thirds: Vec<f64> = brackets
                 .iter()

@@ -7,7 +7,7 @@ use rand_pcg::Pcg64;
 
 use super::Estimate;
 use crate::Kernel;
-use crate::fit::require_share;
+use crate::fit::require_shares;
 use crate::sample::Rows;
 
 /// Quantiles sought, or values drawn, between looks at the control.
@@ -22,15 +22,19 @@ struct Search {
 }
 
 impl Estimate<'_> {
-    /// The point below which each of `shares` of the mass lies. A share is between 0 and 1, and the
-    /// CDF at its quantile is within about 1e-11 of it.
+    /// The point below which each of `shares` of the mass lies. The CDF there is within about 1e-11 of
+    /// the share. It costs a curve, and then a few sums for each share.
+    ///
+    /// # Errors
+    ///
+    /// Unless each share is strictly between 0 and 1.
     pub fn quantiles(&self, shares: &[f64]) -> Result<Vec<f64>> {
         self.quantiles_with(shares, &Control::default())
     }
 
     /// [`quantiles`](Self::quantiles) with cancellation.
     pub fn quantiles_with(&self, shares: &[f64], control: &Control) -> Result<Vec<f64>> {
-        shares.iter().try_for_each(|&share| require_share(share))?;
+        require_shares("shares", shares)?;
         let (start, end) = self.extent();
         let grid: Vec<f64> = [start]
             .into_iter()
@@ -69,9 +73,10 @@ impl Estimate<'_> {
                 },
             }
         };
-        let (mut searches, mut found): (Vec<Search>, _) =
-            (shares.iter().enumerate().map(bracket).collect(), vec![0.0; shares.len()]);
-        // Newton's method within a bracket, for all shares at once. After a few steps it only bisects.
+        let mut searches: Vec<Search> = shares.iter().enumerate().map(bracket).collect();
+        let mut found = vec![0.0; shares.len()];
+        // Newton's method within a bracket, for all shares at once. Where it has not converged in 12
+        // steps, as at a kink, bisection takes over, with more steps than a number has bits.
         for step in 0..80 {
             let guesses: Vec<f64> = searches.iter().map(|search| search.guess).collect();
             let mut values = self
@@ -81,7 +86,11 @@ impl Estimate<'_> {
             searches.retain_mut(|Search { at, low, high, guess }| {
                 let (mass, density) = values.next().unwrap_or_default();
                 let excess = mass - shares[*at];
-                *if excess < 0.0 { &mut *low } else { &mut *high } = *guess;
+                if excess < 0.0 {
+                    *low = *guess;
+                } else {
+                    *high = *guess;
+                }
                 let newton = *guess - excess / density;
                 found[*at] = *guess;
                 *guess = if step < 12 && newton > *low && newton < *high {
@@ -99,6 +108,10 @@ impl Estimate<'_> {
     }
 
     /// `count` random draws from the density. The same seed gives the same draws.
+    ///
+    /// # Errors
+    ///
+    /// If they would not fit in memory.
     pub fn draw(&self, count: usize, seed: u64) -> Result<Vec<f64>> {
         self.draw_with(count, seed, &Control::default())
     }
@@ -124,9 +137,7 @@ impl Estimate<'_> {
             }
             return Ok(draws);
         }
-        self.quantiles_with(
-            &(0..count).map(|_| rng.sample(rand::distr::Open01)).collect::<Vec<_>>(),
-            control,
-        )
+        let shares: Vec<f64> = (0..count).map(|_| rng.sample(rand::distr::Open01)).collect();
+        self.quantiles_with(&shares, control)
     }
 }

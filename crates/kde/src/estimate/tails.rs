@@ -1,17 +1,17 @@
 //! The logarithm of the density. The fast sums have an absolute error, so where the density is
 //! small it is summed directly, from the nearest values and in logarithms.
 
-use cairnstat_linalg_core::{Control, Error, Result, parallel};
+use cairnstat_linalg_core::{Control, Error, ErrorKind, Place, Result, parallel};
 
 use super::{Estimate, ensure_points, linear};
 use crate::Kernel;
-use crate::gauss::require_targets;
 use crate::gauss::series::PEAK;
+use crate::gauss::{TARGET_WORK, require_finite};
 use crate::sample::Sorted;
 
 /// Where the density times the bandwidth is above this, the fast sums are right to 1e-7 of themselves.
 const TRUSTED: f64 = 1e-4;
-/// Terms below the nearest value's by more than this, in logarithms, are left out.
+/// Terms below the nearest value's by more than this, in logarithms, are left out: each is under 1e-30 of it.
 const NEGLIGIBLE: f64 = 70.0;
 
 /// The weight of sorted value `i`, less the half taken from it if it is a bound.
@@ -23,7 +23,12 @@ pub(super) fn weight(sorted: &Sorted, i: usize, halves: [f64; 2]) -> f64 {
 
 impl Estimate<'_> {
     /// The logarithm of the density at each of `points`, right however far into the tails they lie.
-    /// It is minus infinity where the density is exactly 0. An estimate from a summary has none.
+    /// It is minus infinity where the density is exactly 0. The first point in a tail costs a sort of
+    /// the values, and each a direct sum over the nearest.
+    ///
+    /// # Errors
+    ///
+    /// If a point is not finite, or the estimate has no values, as one from a summary has not.
     pub fn log_pdf(&self, points: &[f64]) -> Result<Vec<f64>> {
         self.log_pdf_with(points, &Control::default())
     }
@@ -31,13 +36,14 @@ impl Estimate<'_> {
     /// [`log_pdf`](Self::log_pdf) with progress and cancellation.
     pub fn log_pdf_with(&self, points: &[f64], control: &Control) -> Result<Vec<f64>> {
         let Some(sample) = &self.sample else {
-            return Err(Error::setting(
-                "log_density",
+            return Err(Error::new(
+                ErrorKind::Setting,
+                Place::Input,
                 "a summary does not keep the values that the tails need",
                 "use the values themselves",
             ));
         };
-        require_targets(points)?;
+        require_finite("points", points)?;
         ensure_points(points.len(), 5, "the densities")?;
         let inner = self.transformation.forward_all(points);
         let fast = self.inner_pdf(&inner, control)?;
@@ -63,9 +69,13 @@ impl Estimate<'_> {
             Ok(log + self.transformation.density(1.0, points[i]).ln())
         };
         let pieces = parallel::ranges(points.len(), 1024);
-        let logs = parallel::map_stage(control, "the tails", 14 * points.len(), pieces, |piece| {
-            piece.map(log_at).collect::<Result<Vec<_>>>()
-        })?;
+        let logs = parallel::map_stage(
+            control,
+            "the tails",
+            TARGET_WORK * points.len(),
+            pieces,
+            |piece| piece.map(log_at).collect::<Result<Vec<_>>>(),
+        )?;
         Ok(logs.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 
@@ -86,7 +96,8 @@ impl Estimate<'_> {
 
     /// The logarithm of the Gaussian sum at `x`, and the mean of `-u` in it.
     fn log_sum(&self, sorted: &Sorted, x: f64) -> (f64, f64) {
-        let (values, split) = (&sorted.values, sorted.values.partition_point(|&value| value < x));
+        let values = &sorted.values;
+        let split = values.partition_point(|&value| value < x);
         let away = |i: usize| (values[i] - x) / self.bandwidth.value;
         let exponent = |i: usize| -0.5 * away(i).powi(2);
         let nearest = (split.saturating_sub(1)..(split + 1).min(values.len()))
@@ -96,11 +107,13 @@ impl Estimate<'_> {
             return (nearest, 0.0);
         }
         let counts = |&i: &usize| exponent(i) >= nearest - NEGLIGIBLE;
-        let (mut sum, mut tilted) = (0.0, 0.0);
+        let mut sum = 0.0;
+        let mut tilted = 0.0;
         for i in (0..split).rev().take_while(counts).chain((split..values.len()).take_while(counts))
         {
             let term = weight(sorted, i, self.halves) * (exponent(i) - nearest).exp();
-            (sum, tilted) = (sum + term, tilted + term * away(i));
+            sum += term;
+            tilted += term * away(i);
         }
         (nearest + (PEAK * sum).ln(), tilted / sum)
     }

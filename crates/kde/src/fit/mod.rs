@@ -46,25 +46,43 @@ const CONSEQUENCE: &str = "no distribution can be fitted";
 
 impl Fit {
     /// Fits `family` to `sample`.
+    ///
+    /// A normal or Laplace takes two passes over the values. Student's t takes a copy of them and many
+    /// passes, by the expectation-maximisation of Kent, Tyler and Vardi (1994).
+    ///
+    /// ```
+    /// use cairnstat_kde::{Family, Fit, Sample};
+    ///
+    /// let fit = Fit::new(&Sample::new(&[1.0, 3.0, 5.0])?, Family::Normal)?;
+    /// assert_eq!((fit.location, fit.scale), (3.0, 2.0));
+    /// assert!((fit.quantile(0.975)? - 6.92).abs() < 1e-3);
+    /// # Ok::<(), cairnstat_kde::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the values are constant, or so many are equal that Student's t has no best fit.
     pub fn new(sample: &Sample, family: Family) -> Result<Self> {
-        Self::with(sample, family, &Control::default())
+        Self::new_with(sample, family, &Control::default())
     }
 
     /// [`new`](Self::new) with cancellation.
-    pub fn with(sample: &Sample, family: Family, control: &Control) -> Result<Self> {
-        if family != Family::StudentT {
-            let (mean, deviation) = sample.mean_and_deviation();
-            return Self::from_moments(family, sample.range(), mean, deviation);
+    pub fn new_with(sample: &Sample, family: Family, control: &Control) -> Result<Self> {
+        match family {
+            Family::Normal | Family::Laplace => {
+                Self::from_moments(family, sample.range(), sample.mean_and_deviation())
+            }
+            Family::StudentT => {
+                require_variation(sample.range(), CONSEQUENCE)?;
+                student::fit(sample, control)?.checked()
+            }
         }
-        require_variation(sample.range(), CONSEQUENCE)?;
-        student::fit(sample, control)?.checked()
     }
 
     pub(crate) fn from_moments(
         family: Family,
         range: (f64, f64),
-        location: f64,
-        deviation: f64,
+        (location, deviation): (f64, f64),
     ) -> Result<Self> {
         require_variation(range, CONSEQUENCE)?;
         let scale = match family {
@@ -72,7 +90,7 @@ impl Fit {
             Family::Laplace => deviation / SQRT_2,
             Family::StudentT => {
                 return Err(Error::setting(
-                    "compare",
+                    "family",
                     "Student's t cannot be fitted to a summary",
                     "use normal or laplace",
                 ));
@@ -90,19 +108,19 @@ impl Fit {
         let z = (x - self.location) / self.scale;
         let standard = match (self.family, self.degrees_of_freedom) {
             (Family::Laplace, _) => 0.5 * (-z.abs()).exp(),
-            (_, Some(v)) => {
+            (Family::StudentT, Some(v)) => {
                 (libm::lgamma((v + 1.0) / 2.0)
                     - libm::lgamma(v / 2.0)
                     - (v + 1.0) / 2.0 * (z * z / v).ln_1p())
                 .exp()
                     / (v * PI).sqrt()
             }
-            (_, None) => PEAK * (-0.5 * z * z).exp(),
+            (Family::Normal, _) | (Family::StudentT, None) => PEAK * (-0.5 * z * z).exp(),
         };
         standard / self.scale
     }
 
-    /// The density at each of `points`, with progress and cancellation.
+    /// [`pdf`](Self::pdf) at each of `points`, with progress and cancellation.
     pub fn pdf_with(&self, points: &[f64], control: &Control) -> Result<Vec<f64>> {
         ensure_points(points.len(), 1, "the fitted density")?;
         let mut density = Vec::with_capacity(points.len());
@@ -113,28 +131,32 @@ impl Fit {
         Ok(density)
     }
 
-    /// The point below which `share` of the mass lies, for a share between 0 and 1.
+    /// The point below which `share` of the mass lies.
+    ///
+    /// # Errors
+    ///
+    /// Unless the share is strictly between 0 and 1.
     pub fn quantile(&self, share: f64) -> Result<f64> {
-        require_share(share)?;
+        require_shares("share", &[share])?;
         let student =
             self.degrees_of_freedom.and_then(|freedom| StudentsT::new(0.0, 1.0, freedom).ok());
         let standard = match (self.family, student) {
             (Family::Laplace, _) => (0.5 - share).signum() * (2.0 * share.min(1.0 - share)).ln(),
-            (_, Some(student)) => student.inverse_cdf(share),
-            (_, None) => Normal::standard().inverse_cdf(share),
+            (Family::StudentT, Some(student)) => student.inverse_cdf(share),
+            (Family::Normal, _) | (Family::StudentT, None) => Normal::standard().inverse_cdf(share),
         };
         Ok(self.location + self.scale * standard)
     }
 }
 
-pub(crate) fn require_share(share: f64) -> Result<()> {
-    if share > 0.0 && share < 1.0 {
-        Ok(())
-    } else {
-        Err(Error::setting(
-            "quantiles",
-            format!("{share} is not between 0 and 1"),
-            "give shares such as 0.01",
-        ))
-    }
+/// Fails, naming the `argument`, unless each of `shares` is strictly between 0 and 1.
+pub(crate) fn require_shares(argument: &'static str, shares: &[f64]) -> Result<()> {
+    let Some(share) = shares.iter().find(|&&share| !(share > 0.0 && share < 1.0)) else {
+        return Ok(());
+    };
+    Err(Error::setting(
+        argument,
+        format!("{share} is not between 0 and 1"),
+        "give shares such as 0.01",
+    ))
 }

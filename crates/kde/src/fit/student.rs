@@ -7,12 +7,13 @@ use cairnstat_linalg_core::{Control, Error, ErrorKind, Place, Result};
 use statrs::function::gamma::digamma;
 
 use super::{Family, Fit};
+use crate::Sample;
 use crate::bandwidth::Source;
-use crate::{Sample, root};
+use crate::root::{self, Probe};
 
 /// The degrees of freedom considered. At the upper end the fit is as good as normal.
 const FREEDOM: [f64; 2] = [0.5, 1000.0];
-/// The share of the values that is looked for in a tight group.
+/// The share of the values that is looked for in a tight group: a little under the third that makes a maximum.
 const GROUP: f64 = 0.3;
 
 /// The likeliest t.
@@ -29,7 +30,8 @@ pub(super) fn fit(sample: &Sample, control: &Control) -> Result<Fit> {
 
     let mut best = climb(sorted[sorted.len() / 2], unit, FREEDOM[1])?;
     let broad = best.fit.quantile(0.5 + GROUP / 2.0)? - best.fit.quantile(0.5 - GROUP / 2.0)?;
-    for (centre, width) in tightest_groups(&sorted) {
+    for Group { centre, width } in tightest_groups(&sorted) {
+        // A group nearly as wide as the broad fit expects is not worth a climb of its own.
         if width <= least_scale || width > 0.6 * broad {
             continue;
         }
@@ -43,15 +45,24 @@ pub(super) fn fit(sample: &Sample, control: &Control) -> Result<Fit> {
     Ok(best.fit)
 }
 
-/// The centre and width of the tightest group among the low, the middle and the high values.
-fn tightest_groups(sorted: &[f64]) -> Vec<(f64, f64)> {
+/// Consecutive values that are the share [`GROUP`] of all.
+#[derive(Clone, Copy)]
+struct Group {
+    centre: f64,
+    width: f64,
+}
+
+/// The tightest group among the low, the middle and the high values.
+fn tightest_groups(sorted: &[f64]) -> Vec<Group> {
     let count = ((GROUP * sorted.len() as f64) as usize).max(2);
-    let groups: Vec<(f64, f64)> = sorted
+    let groups: Vec<Group> = sorted
         .windows(count)
-        .map(|group| (group[count / 2], group[count - 1] - group[0]))
+        .map(|group| Group { centre: group[count / 2], width: group[count - 1] - group[0] })
         .collect();
     let thirds = groups.chunks(groups.len().div_ceil(3).max(1));
-    thirds.filter_map(|third| third.iter().copied().min_by(|a, b| a.1.total_cmp(&b.1))).collect()
+    thirds
+        .filter_map(|third| third.iter().copied().min_by(|a, b| a.width.total_cmp(&b.width)))
+        .collect()
 }
 
 /// A local maximum.
@@ -87,21 +98,22 @@ impl<'a> Climb<'a> {
     /// The first maximum from one end of the degrees of freedom.
     fn from(mut self, end: f64) -> Result<Peak> {
         let [least, most] = FREEDOM.map(f64::ln);
+        // Each step about doubles or halves the degrees of freedom, until the slope turns.
         let step = if end == FREEDOM[0] { 0.7 } else { -0.7 };
-        let mut here = (end.ln(), self.slope(end.ln())?);
-        while here.1 * step > 0.0 {
-            let at = (here.0 + step).clamp(least, most);
-            if at == here.0 {
+        let mut here = Probe::at(end.ln(), |at| self.slope(at))?;
+        while here.y * step > 0.0 {
+            let at = (here.x + step).clamp(least, most);
+            if at == here.x {
                 break;
             }
-            let next = (at, self.slope(at)?);
-            here = if next.1 * step > 0.0 {
+            let next = Probe::at(at, |at| self.slope(at))?;
+            here = if next.y * step > 0.0 {
                 next
             } else {
-                (root::between(next, here, 1e-8, |at| self.slope(at))?, 0.0)
+                Probe { x: root::between(next, here, 1e-8, |at| self.slope(at))?, y: 0.0 }
             };
         }
-        let freedom = here.0.exp();
+        let freedom = here.x.exp();
         let logs = self.settle(freedom)?;
         let scale = self.unit * self.scale;
         let likelihood = libm::lgamma((freedom + 1.0) / 2.0)

@@ -10,7 +10,7 @@ use cairnstat_linalg_core::{Control, Error, ErrorKind, Place, Result, parallel};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-/// Moments kept for each cell.
+/// Moments kept for each cell: three vectors of four. Fewer would need narrower cells for the same error.
 pub(crate) const TERMS: usize = 12;
 
 /// Adding this, 1.5 * 2^52, leaves a whole number's low bits at the end of the mantissa.
@@ -55,15 +55,15 @@ impl Cells {
     ) -> Result<Self> {
         let per_width = width_of(exponent.saturating_neg());
         let n = values.len();
-        let ranges = parallel::ranges(
-            n,
-            n.div_ceil(parallel::piece_count(n, (n / 8).max(1 << 17))).min(1 << 22),
-        );
-        let pieces = parallel::map_stage(control, "the density", n, ranges, |range| {
-            let (values, weights) =
-                (&values[range.clone()], weights.map(|weights| &weights[range]));
-            dispatch!(control.level(), simd => accumulate(simd, values, weights, per_width))
-        })?;
+        // Each piece has cells of its own to sort and add up, so pieces are few, but short enough to
+        // cancel between.
+        let size = n.div_ceil(parallel::piece_count(n, (n / 8).max(1 << 17))).min(1 << 22);
+        let pieces =
+            parallel::map_stage(control, "the density", n, parallel::ranges(n, size), |range| {
+                let values = &values[range.clone()];
+                let weights = weights.map(|weights| &weights[range]);
+                dispatch!(control.level(), simd => accumulate(simd, values, weights, per_width))
+            })?;
         let cells = Self::gathered(
             exponent,
             pieces.iter().flat_map(|(keys, moments)| keys.iter().copied().zip(moments)),
@@ -89,7 +89,9 @@ impl Cells {
             keys: Vec::with_capacity(parts.len()),
             moments: Vec::with_capacity(parts.len()),
         };
-        parts.into_iter().for_each(|(key, moments)| cells.append(key, moments));
+        for (key, moments) in parts {
+            cells.append(key, moments);
+        }
         cells
     }
 
@@ -97,7 +99,9 @@ impl Cells {
     fn append(&mut self, key: f64, moments: &Moments) {
         match self.moments.last_mut() {
             Some(last) if self.keys.last() == Some(&key) => {
-                last.iter_mut().zip(moments).for_each(|(sum, part)| *sum += part)
+                for (sum, part) in last.iter_mut().zip(moments) {
+                    *sum += part;
+                }
             }
             _ => {
                 self.keys.push(key);
@@ -202,7 +206,8 @@ const fn binomials(shift: f64) -> [Moments; TERMS] {
     table[0][0] = 1.0;
     let mut at = TERMS;
     while at < TERMS * TERMS {
-        let (p, q) = (at / TERMS, at % TERMS);
+        let p = at / TERMS;
+        let q = at % TERMS;
         table[q][p] = shift * table[q][p - 1] + if q > 0 { 0.5 * table[q - 1][p - 1] } else { 0.0 };
         at += 1;
     }
@@ -261,17 +266,21 @@ fn accumulate<S: Simd>(
     struct Aligned(Moments);
 
     // Cells around the bulk of many values are numbered by subtraction, and the rest looked up.
+    // The window must be zeroed and scanned, so it stays small beside the values.
     let window = if values.len() < 4096 { 0 } else { (values.len() / 16).min(4096) };
     let middle =
         if window > 0 { crate::sample::order::sorted_subsample(values, 31)[15] } else { 0.0 };
     let first = (locate(middle * per_width).0 - (window / 2) as f64).clamp(-1e15, 1e15);
     let mut index = CellIndex::new(values.len());
     let mut moments = vec![Aligned([0.0; TERMS]); window];
-    let (mut keys, mut offsets, mut cells) = ([0.0; BLOCK], [0.0; BLOCK], [0; BLOCK]);
-    let [odd, even, high, low] =
-        [[0., 1., 0., 1.], [1., 0., 1., 0.], [0., 0., 1., 1.], [1., 1., 0., 0.]];
-    let (odd, even) = (f64x4::load_array(simd, odd), f64x4::load_array(simd, even));
-    let (high, low) = (f64x4::load_array(simd, high), f64x4::load_array(simd, low));
+    let mut keys = [0.0; BLOCK];
+    let mut offsets = [0.0; BLOCK];
+    let mut cells = [0; BLOCK];
+    // Masks of the lanes.
+    let odd = f64x4::load_array(simd, [0., 1., 0., 1.]);
+    let even = f64x4::load_array(simd, [1., 0., 1., 0.]);
+    let high = f64x4::load_array(simd, [0., 0., 1., 1.]);
+    let low = f64x4::load_array(simd, [1., 1., 0., 0.]);
     // Short loops over a block each run far faster than one long one.
     for (b, block) in values.chunks(BLOCK).enumerate() {
         let mut farthest = 0;
@@ -325,4 +334,29 @@ fn accumulate<S: Simd>(
     all.filter(|(cell, (_, sums))| *cell >= window || sums.0 != [0.0; TERMS])
         .map(|(_, (key, sums))| (key, sums.0))
         .unzip()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_window_is_used_from_its_threshold() {
+        // Cells of the window come out first and ascending; those looked up, as they were met.
+        let keys = |n: usize| {
+            let mut values = vec![0.5; n];
+            values[..3].copy_from_slice(&[1e6, 2.5, 1.5]);
+            dispatch!(Control::default().level(), simd => accumulate(simd, &values, None, 1.0)).0
+        };
+        assert_eq!(keys(4095), [1e6, 2.0, 1.0, 0.0]);
+        assert_eq!(keys(4096), [0.0, 1.0, 2.0, 1e6]);
+    }
+
+    #[test]
+    fn keys_that_collide_in_the_cache_keep_their_numbers() {
+        let mut index = CellIndex::new(4);
+        let numbers = [1.0, 5.0, 1.0, 9.0, 5.0].map(|key| index.number(key));
+        assert_eq!(numbers, [0, 1, 0, 2, 1]);
+        assert_eq!(index.all.len(), 3, "each key was displaced");
+    }
 }

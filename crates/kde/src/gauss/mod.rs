@@ -9,16 +9,17 @@ pub(crate) mod series;
 
 use cairnstat_linalg_core::simd::*;
 use cairnstat_linalg_core::{Control, Error, Place, Result, ensure_values, parallel, stats};
-use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
 use self::cells::{CellIndex, Cells, Moments, TERMS};
 use crate::Sample;
 
 const HIGHEST_DERIVATIVE: usize = 16;
+/// About what a sum at one target costs, in the units that decide whether threads are used.
+pub(crate) const TARGET_WORK: usize = 14;
 
 /// Settings of a [`GaussTransform`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Setters)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct GaussOptions {
@@ -29,6 +30,20 @@ pub struct GaussOptions {
     pub tolerance: f64,
 }
 
+impl GaussOptions {
+    /// Sets [`derivative`](field@Self::derivative).
+    #[must_use]
+    pub fn derivative(self, derivative: usize) -> Self {
+        Self { derivative, ..self }
+    }
+
+    /// Sets [`tolerance`](field@Self::tolerance).
+    #[must_use]
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+}
+
 impl Default for GaussOptions {
     fn default() -> Self {
         Self { derivative: 0, tolerance: series::DENSITY_TOLERANCE }
@@ -36,7 +51,11 @@ impl Default for GaussOptions {
 }
 
 /// The sums `G(t) = sum_i w_i phi^(r)((t - x_i) / h)`, where `phi` is the standard normal density,
-/// in time proportional to the sources plus the targets.
+/// in time proportional to the sources plus the targets. It keeps about 100 bytes for each cell that
+/// holds a source, and a cell is about a bandwidth wide.
+///
+/// This is the fast Gauss transform of Greengard and Strain (1991), with the derivatives of Raykar and
+/// Duraiswami (2006), "Fast optimal bandwidth selection for kernel density estimation".
 ///
 /// ```
 /// use cairnstat_kde::{GaussTransform, Sample};
@@ -60,13 +79,22 @@ pub struct GaussTransform {
 }
 
 impl GaussTransform {
-    /// The sum of the normal density itself, with each source at weight 1.
+    /// The sum of the normal density itself, with each source at weight 1, whatever weights the
+    /// sample has.
+    ///
+    /// # Errors
+    ///
+    /// Unless the bandwidth is from 1e-300 to 1e300, and over 1e-300 of the largest value.
     pub fn new(sources: &Sample, bandwidth: f64) -> Result<Self> {
-        Self::with(sources, None, bandwidth, &GaussOptions::default(), &Control::default())
+        Self::new_with(sources, None, bandwidth, &GaussOptions::default(), &Control::default())
     }
 
     /// The transform with `weights` of any sign, one for each source, and other settings.
-    pub fn with(
+    ///
+    /// # Errors
+    ///
+    /// As [`new`](Self::new), and if an option is out of range or a source lacks a finite weight.
+    pub fn new_with(
         sources: &Sample,
         weights: Option<&[f64]>,
         bandwidth: f64,
@@ -127,7 +155,8 @@ impl GaussTransform {
         derivative: Option<usize>,
         tolerance: f64,
     ) -> Self {
-        let (order, step) = (derivative.unwrap_or(0), cells.width() / bandwidth);
+        let order = derivative.unwrap_or(0);
+        let step = cells.width() / bandwidth;
         let reach = series::reach(order, step, tolerance);
         let at_lag = |u: f64| {
             derivative.map_or_else(
@@ -139,15 +168,16 @@ impl GaussTransform {
         let mut passed = Vec::new();
         if derivative.is_none() {
             passed.push(0.0);
-            cells
-                .moments
-                .iter()
-                .for_each(|moments| passed.push(passed[passed.len() - 1] + moments[0]));
+            for moments in &cells.moments {
+                passed.push(passed[passed.len() - 1] + moments[0]);
+            }
         }
         // A source is either within reach and truncated, or beyond it and left out.
         let error = series::truncation_bound(order, step)
             .max(series::tail_bound(order, reach as f64 * step));
-        cells.moments.iter_mut().for_each(|moments| *moments = series::as_source(moments));
+        for moments in &mut cells.moments {
+            *moments = series::as_source(moments);
+        }
         Self { sources: cells, reach, kernel, passed, error_bound: total * error }
     }
 
@@ -158,22 +188,27 @@ impl GaussTransform {
     }
 
     /// The sum at each target. Targets may be in any order.
+    ///
+    /// # Errors
+    ///
+    /// If a target is not finite.
     pub fn at(&self, targets: &[f64]) -> Result<Vec<f64>> {
         self.at_with(targets, &Control::default())
     }
 
     /// [`at`](Self::at) with progress and cancellation.
     pub fn at_with(&self, targets: &[f64], control: &Control) -> Result<Vec<f64>> {
-        require_targets(targets)?;
+        require_finite("targets", targets)?;
         ensure_values(targets.len(), 1, "the sums")?;
         let mut sums = vec![0.0; targets.len()];
+        // Each piece makes its own polynomials, so pieces are few, but short enough to cancel between.
         let size =
             targets.len().div_ceil(parallel::piece_count(targets.len(), 1 << 12)).clamp(1, 1 << 18);
         let pieces = targets.chunks(size).zip(sums.chunks_mut(size));
         parallel::map_stage(
             control,
             "the density",
-            14 * targets.len(),
+            TARGET_WORK * targets.len(),
             pieces,
             |(targets, sums)| {
                 dispatch!(control.level(), simd => self.evaluate(simd, targets, sums));
@@ -205,7 +240,8 @@ impl GaussTransform {
     /// The sum within cell `key`, as a polynomial in the position from its centre.
     #[inline(always)]
     fn polynomial<S: Simd>(&self, simd: S, key: f64) -> Moments {
-        let (Cells { keys, moments, .. }, reach) = (&self.sources, self.reach as f64);
+        let Cells { keys, moments, .. } = &self.sources;
+        let reach = self.reach as f64;
         // Even and odd terms are summed apart, to keep more multiplications in flight.
         let mut sums = [[f64x4::splat(simd, 0.0); TERMS / 4]; 2];
         let first = keys.partition_point(|source| key - source > reach);
@@ -243,9 +279,10 @@ pub(crate) fn require_bandwidth(bandwidth: f64) -> Result<()> {
     ))
 }
 
-pub(crate) fn require_targets(targets: &[f64]) -> Result<()> {
+/// Fails, naming the `argument`, unless all `targets` are finite.
+pub(crate) fn require_finite(argument: &'static str, targets: &[f64]) -> Result<()> {
     let fault = |at: usize| {
-        Error::setting("at", format!("point {at} is {}", targets[at]), "give finite numbers")
+        Error::setting(argument, format!("point {at} is {}", targets[at]), "give finite numbers")
     };
     stats::finite_range(targets).map(drop).map_err(fault)
 }

@@ -4,6 +4,7 @@
 //! for each distance between cells, a bandwidth costs microseconds whatever the sample's size.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use cairnstat_linalg_core::simd::*;
 use cairnstat_linalg_core::{Control, Result, parallel, stats};
@@ -62,7 +63,7 @@ impl<'a> PairSums<'a> {
         super::require_bandwidth(bandwidth)?;
         let exponent = cells::exponent_for(WIDEST_STEP * bandwidth);
         if !self.lag_moments.contains_key(&exponent) {
-            let (control, is_small) = (self.control, self.is_small);
+            let Self { control, is_small, .. } = *self;
             let cells = self.lattice(exponent)?;
             cells.require_resolution(WIDEST_STEP * bandwidth)?;
             let moments = lag_moments(cells, is_small, control)?;
@@ -81,6 +82,7 @@ impl<'a> PairSums<'a> {
     /// The sample's cells on a lattice, from a finer one if there is one.
     fn lattice(&mut self, exponent: i32) -> Result<&Cells> {
         if self.lattices.first().is_none_or(|finest| finest.exponent > exponent) {
+            // After one wrong guess go two lattices further, so that a descent seldom reads the sample again.
             let spare = if self.lattices.is_empty() { 0 } else { 2 };
             let finest = (exponent - spare).min(cells::exponent_for(WIDEST_STEP * self.expected));
             self.lattices = vec![(self.source)(finest)?];
@@ -97,13 +99,18 @@ impl<'a> PairSums<'a> {
 /// The Taylor series of `phi^(order)` about each lag, with Hermite's recurrence run on all at once.
 #[inline(always)]
 fn sum_over_lags(moments: &ByDegree, order: usize, step: f64) -> f64 {
-    let (mut values, mut before, mut sums) = ([series::PEAK; LAGS], [0.0; LAGS], [0.0; LAGS]);
-    let (mut ratio, mut power) = ((-0.5 * step * step).exp(), 1.0);
-    let (shrink, lags): (_, [f64; LAGS]) =
-        (ratio * ratio, std::array::from_fn(|lag| lag as f64 * step));
+    let lags: [f64; LAGS] = std::array::from_fn(|lag| lag as f64 * step);
+    // The density at each lag from one exponential: the ratios of neighbours fall geometrically.
+    let mut values = [series::PEAK; LAGS];
+    let mut ratio = (-0.5 * step * step).exp();
+    let shrink = ratio * ratio;
     for lag in 1..LAGS {
-        (values[lag], ratio) = (values[lag - 1] * ratio, ratio * shrink);
+        values[lag] = values[lag - 1] * ratio;
+        ratio *= shrink;
     }
+    let mut before = [0.0; LAGS];
+    let mut sums = [0.0; LAGS];
+    let mut power = 1.0;
     for k in 0..order + DEGREES {
         if let Some(degree) = k.checked_sub(order) {
             for lag in 0..LAGS {
@@ -125,16 +132,19 @@ fn lag_moments(cells: &Cells, is_small: bool, control: &Control) -> Result<Box<B
     let sources: Vec<Moments> = cells.moments.iter().map(series::as_source).collect();
     let count = cells.keys.len();
     let work = if is_small { 0 } else { count * LAGS * 16 };
+    let sum_piece = |range: Range<usize>| {
+        let mut sums = [[0.0; DEGREES]; LAGS];
+        dispatch!(control.level(), simd => for upper in range {
+            add_pairs(simd, cells, &sources, upper, &mut sums);
+        });
+        sums
+    };
     let pieces = parallel::map_stage(
         control,
         "the bandwidth",
         work,
         parallel::ranges(count, 128),
-        |range| {
-            let mut sums = [[0.0; DEGREES]; LAGS];
-            dispatch!(control.level(), simd => for upper in range { add_pairs(simd, cells, &sources, upper, &mut sums) });
-            sums
-        },
+        sum_piece,
     )?;
     Ok(Box::new(std::array::from_fn(|degree| {
         std::array::from_fn(|lag| pieces.iter().map(|piece| piece[lag][degree]).sum())

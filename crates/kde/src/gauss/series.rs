@@ -10,7 +10,8 @@ pub(crate) const DENSITY_TOLERANCE: f64 = 1e-11;
 
 /// `1 / p!`.
 pub(crate) const INVERSE_FACTORIALS: Moments = {
-    let (mut table, mut p) = ([1.0; TERMS], 1);
+    let mut table = [1.0; TERMS];
+    let mut p = 1;
     while p < TERMS {
         table[p] = table[p - 1] / p as f64;
         p += 1;
@@ -22,11 +23,15 @@ pub(crate) const INVERSE_FACTORIALS: Moments = {
 /// in units of `step`, without their factorials.
 pub(crate) fn derivatives<const N: usize>(order: usize, u: f64, step: f64) -> [f64; N] {
     let mut table = [0.0; N];
-    let (mut before, mut value, mut power) = (0.0, PEAK * (-0.5 * u * u).exp(), 1.0);
+    let mut before = 0.0;
+    let mut value = PEAK * (-0.5 * u * u).exp();
+    let mut power = 1.0;
     for k in 0..order + N {
         if k >= order {
-            (table[k - order], power) = (power * value, power * step);
+            table[k - order] = power * value;
+            power *= step;
         }
+        // Hermite's recurrence.
         (before, value) = (value, -u * value - k as f64 * before);
     }
     table

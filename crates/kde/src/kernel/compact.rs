@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use cairnstat_linalg_core::{Control, Result, parallel};
 
-use super::Term;
-use crate::gauss::require_targets;
+use super::{Compact, Term};
+use crate::gauss::{TARGET_WORK, require_finite};
 use crate::sample::Sorted;
 
 /// Coefficients or moments, from power 0.
@@ -22,8 +22,16 @@ pub(crate) struct CompactSums {
     density: [f64; 5],
     /// For each value, the moments of its group up to and including it.
     running: Vec<Powers>,
-    /// Where each group starts, with the weight before it; then the end.
-    groups: Vec<(usize, f64)>,
+    /// Ends with an empty group, which starts after the last value.
+    groups: Vec<Group>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Group {
+    /// The index of its first value.
+    start: usize,
+    /// The weight of all earlier values.
+    before: f64,
 }
 
 impl CompactSums {
@@ -32,22 +40,24 @@ impl CompactSums {
         sorted: Sorted,
         weight: impl Fn(&Sorted, usize) -> f64,
         bandwidth: f64,
-        (radius, density): (f64, [f64; 5]),
+        kernel: Compact,
         control: &Control,
     ) -> Result<Self> {
-        let (values, radius) = (&sorted.values, radius * bandwidth);
-
-        let (mut running, mut groups) = (Vec::with_capacity(values.len()), vec![(0, 0.0)]);
+        let values = &sorted.values;
+        let radius = kernel.radius * bandwidth;
+        let mut running = Vec::with_capacity(values.len());
+        let mut groups = vec![Group { start: 0, before: 0.0 }];
         let mut moments = [0.0; 6];
         for (i, value) in values.iter().enumerate() {
             if i % (1 << 18) == 0 {
                 control.step("the density", i, values.len())?;
             }
-            let (start, before) = groups[groups.len() - 1];
+            let Group { start, before } = groups[groups.len() - 1];
             let mut offset = (value - values[start]) / radius;
             if offset > 1.0 {
-                groups.push((i, before + moments[0]));
-                (moments, offset) = ([0.0; 6], 0.0);
+                groups.push(Group { start: i, before: before + moments[0] });
+                moments = [0.0; 6];
+                offset = 0.0;
             }
             let mut power = weight(&sorted, i);
             for moment in &mut moments {
@@ -56,14 +66,18 @@ impl CompactSums {
             }
             running.push(moments);
         }
-        groups.push((values.len(), groups[groups.len() - 1].1 + moments[0]));
-        Ok(Self { sorted, radius, bandwidth, density, running, groups })
+        groups.push(Group {
+            start: values.len(),
+            before: groups[groups.len() - 1].before + moments[0],
+        });
+        Ok(Self { sorted, radius, bandwidth, density: kernel.polynomial, running, groups })
     }
 
     pub(super) fn at(&self, term: Term, targets: &[f64], control: &Control) -> Result<Vec<f64>> {
-        require_targets(targets)?;
-        let (below, above, values) =
-            (self.piece(term, 1.0), self.piece(term, -1.0), &self.sorted.values);
+        require_finite("points", targets)?;
+        let values = &self.sorted.values;
+        let below = self.piece(term, 1.0);
+        let above = self.piece(term, -1.0);
         let sum_at = |&target: &f64| {
             let first = values.partition_point(|x| target - x > self.radius);
             let middle = first + values[first..].partition_point(|&x| x < target);
@@ -76,7 +90,7 @@ impl CompactSums {
         let sums = parallel::map_stage(
             control,
             "the density",
-            14 * targets.len(),
+            TARGET_WORK * targets.len(),
             targets.chunks(4096),
             |targets| targets.iter().map(sum_at).collect::<Vec<_>>(),
         )?;
@@ -86,9 +100,8 @@ impl CompactSums {
     /// The term as a polynomial in `v = (t - x) / radius`, where that has this `sign`.
     fn piece(&self, term: Term, sign: f64) -> Powers {
         let mut piece = [if term == Term::Cumulative { 0.5 } else { 0.0 }, 0.0, 0.0, 0.0, 0.0, 0.0];
-        for (p, coefficient) in
-            self.density.iter().enumerate().map(|(p, c)| (p, c * sign.powi(p as i32)))
-        {
+        for (p, coefficient) in self.density.iter().enumerate() {
+            let coefficient = coefficient * sign.powi(p as i32);
             match term {
                 Term::Cumulative => piece[p + 1] = coefficient / (p + 1) as f64,
                 Term::Density => piece[p] = coefficient * self.bandwidth / self.radius,
@@ -99,28 +112,33 @@ impl CompactSums {
     }
 
     fn group_of(&self, i: usize) -> usize {
-        self.groups.partition_point(|&(start, _)| start <= i) - 1
+        self.groups.partition_point(|group| group.start <= i) - 1
     }
 
     fn weight_before(&self, i: usize) -> f64 {
-        let (start, before) = self.groups[self.group_of(i)];
+        let Group { start, before } = self.groups[self.group_of(i)];
         before + if i > start { self.running[i - 1][0] } else { 0.0 }
     }
 
     fn polynomial_sum(&self, polynomial: &Powers, target: f64, mut members: Range<usize>) -> f64 {
-        let (mut sum, mut group) = (0.0, self.group_of(members.start));
+        let mut sum = 0.0;
+        let mut group = self.group_of(members.start);
         while !members.is_empty() {
-            let (start, end) = (self.groups[group].0, self.groups[group + 1].0.min(members.end));
+            let start = self.groups[group].start;
+            let end = self.groups[group + 1].start.min(members.end);
             // Repeated Horner steps move the polynomial's origin to the group's first value.
-            let (mut shifted, origin) =
-                (*polynomial, (target - self.sorted.values[start]) / self.radius);
+            let origin = (target - self.sorted.values[start]) / self.radius;
+            let mut shifted = *polynomial;
             for p in 0..6 {
-                (p..5).rev().for_each(|k| shifted[k] += origin * shifted[k + 1]);
+                for k in (p..5).rev() {
+                    shifted[k] += origin * shifted[k + 1];
+                }
                 let moment = self.running[end - 1][p]
                     - if members.start > start { self.running[members.start - 1][p] } else { 0.0 };
                 sum += if p % 2 == 0 { shifted[p] * moment } else { -shifted[p] * moment };
             }
-            (members.start, group) = (end, group + 1);
+            members.start = end;
+            group += 1;
         }
         sum
     }

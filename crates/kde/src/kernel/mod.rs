@@ -15,6 +15,7 @@ cairnstat_linalg_core::choice! {
     /// The shape put on each value. Each is scaled so that its standard deviation is the bandwidth, so
     /// one bandwidth smooths about equally under all.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum Kernel {
         /// The normal density.
         #[default]
@@ -30,10 +31,16 @@ cairnstat_linalg_core::choice! {
     }
 }
 
+/// A kernel that is 0 beyond a radius.
+pub(crate) struct Compact {
+    /// In bandwidths.
+    radius: f64,
+    /// The density as a polynomial in `|v|`, where `v` runs from -1 to 1.
+    polynomial: [f64; 5],
+}
+
 impl Kernel {
-    /// A compact kernel's radius in bandwidths, and its density as a polynomial in `|v|`, where `v`
-    /// runs from -1 to 1.
-    pub(crate) fn compact(self) -> Option<(f64, [f64; 5])> {
+    pub(crate) fn compact(self) -> Option<Compact> {
         let (variance_inverse, polynomial): (f64, _) = match self {
             Self::Gaussian => return None,
             Self::Epanechnikov => (5.0, [0.75, 0.0, -0.75, 0.0, 0.0]),
@@ -41,15 +48,16 @@ impl Kernel {
             Self::Triangular => (6.0, [1.0, -1.0, 0.0, 0.0, 0.0]),
             Self::Uniform => (3.0, [0.5, 0.0, 0.0, 0.0, 0.0]),
         };
-        Some((variance_inverse.sqrt(), polynomial))
+        Some(Compact { radius: variance_inverse.sqrt(), polynomial })
     }
 
     /// The integrals of `K(u)`, `u K(u)` and `u^2 K(u)` from 0 to `end` bandwidths, which is not negative.
     pub(crate) fn partial_moments(self, end: f64) -> [f64; 3] {
-        let Some((radius, polynomial)) = self.compact() else {
+        let Some(Compact { radius, polynomial }) = self.compact() else {
+            // The density has underflowed by here, and an infinite end would give NaN.
             let end = end.min(40.0);
-            let (mass, square) =
-                (libm::erf(end / std::f64::consts::SQRT_2) / 2.0, -0.5 * end * end);
+            let mass = libm::erf(end / std::f64::consts::SQRT_2) / 2.0;
+            let square = -0.5 * end * end;
             return [mass, -PEAK * square.exp_m1(), mass - end * PEAK * square.exp()];
         };
         let v = (end / radius).min(1.0);
@@ -91,7 +99,11 @@ impl Sums {
         match self {
             Self::Compact(sums) => sums.at(term, targets, control),
             Self::Gaussian { cells, bandwidth, transforms } => {
-                let order = (term as usize).checked_sub(1);
+                let order = match term {
+                    Term::Cumulative => None,
+                    Term::Density => Some(0),
+                    Term::Tilt => Some(1),
+                };
                 let transform = transforms[term as usize].get_or_init(|| {
                     GaussTransform::from_cells(
                         cells.clone(),
@@ -109,6 +121,7 @@ impl Sums {
     /// A distance from a value beyond which it adds exactly 0 to the density.
     pub(crate) fn radius(&self) -> f64 {
         match self {
+            // A little more, so that rounding cannot land on the edge of the kernel.
             Self::Compact(sums) => 1.001 * sums.radius,
             Self::Gaussian { cells, bandwidth, .. } => {
                 (series::reach(0, cells.width() / bandwidth, series::DENSITY_TOLERANCE) + 2) as f64

@@ -5,12 +5,14 @@ use cairnstat_linalg_core::{
     Control, Error, Result, checked_serde, ensure_values, parallel, stats,
 };
 
-use super::Estimate;
-use super::levels::{enclosing, require_shares};
+use super::JointEstimate;
+use super::levels::enclosing;
 use super::plane::Plane;
-use crate::Warning;
+use crate::DensityWarning;
 use crate::estimate::evenly;
+use crate::fit::require_shares;
 
+/// Along a side. The densities of the largest grid take 134 MB.
 const MOST_POINTS: usize = 4096;
 
 checked_serde! {
@@ -27,17 +29,27 @@ checked_serde! {
         /// For each `x`, the density at each `y`.
         pub density: Vec<Vec<f64>>,
         /// What the user should know.
-        pub warnings: Vec<Warning>,
+        pub warnings: Vec<DensityWarning>,
     }
 }
 
-impl Estimate {
+impl JointEstimate {
     /// The density of two columns on a grid of this `size`, to four bandwidths past the data.
+    /// It is a fast Gauss transform (Greengard and Strain, 1991): time and memory go by the rows plus
+    /// the points, not their product.
+    ///
+    /// # Errors
+    ///
+    /// Unless there are two columns, and each side has 2 to 4,096 points.
     pub fn grid(&self, size: [usize; 2]) -> Result<Grid> {
         self.grid_with(size, None, &Control::default())
     }
 
     /// [`grid`](Self::grid) over a `window`, the least and greatest value of each column, if one is given.
+    ///
+    /// # Errors
+    ///
+    /// As [`grid`](Self::grid), and if the window is empty or infinite.
     pub fn grid_with(
         &self,
         size: [usize; 2],
@@ -47,7 +59,7 @@ impl Estimate {
         self.require_two_columns()?;
         if size.iter().any(|count| !(2..=MOST_POINTS).contains(count)) {
             return Err(Error::setting(
-                "points",
+                "size",
                 format!("a grid cannot be {} by {}", size[0], size[1]),
                 format!("ask for 2 to {MOST_POINTS} along a side"),
             ));
@@ -67,7 +79,7 @@ impl Estimate {
         }
         let [x, y] = [0, 1].map(|j| evenly(sides[j].0, sides[j].1, size[j]).collect::<Vec<_>>());
         ensure_values(size[0] * size[1] + 2 * self.whitened.n(), 4, "the grid")
-            .map_err(|error| error.with_remedy("ask for fewer `points`, or use fewer rows"))?;
+            .map_err(|error| error.with_remedy("ask for a smaller `size`, or use fewer rows"))?;
         let plane = Plane::new(&self.whitened, self.weights.as_deref(), control)?;
         let whitened = |mut row: [f64; 2]| {
             self.whitening.whiten(&mut row);
@@ -89,8 +101,9 @@ impl Estimate {
                 .collect::<Result<_>>()?;
         let mut grid = Grid { format_version: FormatVersion, x, y, density, warnings: Vec::new() };
         let area = grid.density.iter().flatten().sum::<f64>() * grid.cell();
+        // A window may leave mass out on purpose.
         if area > 1.01 || (area < 0.99 && window.is_none()) {
-            grid.warnings.push(Warning::CoarseCurve { area });
+            grid.warnings.push(DensityWarning::CoarseCurve { area });
         }
         Ok(grid)
     }
@@ -101,7 +114,7 @@ impl Estimate {
         }
         Err(Error::shape(
             format!("a grid is for 2 columns, not {}", self.ranges.len()),
-            "choose two, or give points with `at`",
+            "choose two, or ask for the density at given `points`",
         ))
     }
 }
@@ -136,14 +149,18 @@ impl Grid {
     }
 
     /// For each of `shares`, the level of density whose contour encloses that share of the mass.
-    /// Fails if the grid does not hold so much, or is too coarse to tell. [`Estimate::levels`] needs no grid.
+    /// It sorts a copy of the densities. [`JointEstimate::levels`] needs no grid.
+    ///
+    /// # Errors
+    ///
+    /// If a share is not strictly between 0 and 1, or the grid does not hold so much or is too coarse to tell.
     pub fn levels(&self, shares: &[f64]) -> Result<Vec<f64>> {
-        require_shares(shares)?;
+        require_shares("shares", shares)?;
         let unresolved = |share: f64| {
             Error::setting(
-                "levels",
+                "shares",
                 format!("the grid does not resolve {share} of the mass"),
-                "use more `points`, or a `window` around the bulk of the data",
+                "use a larger `size`, or a `window` around the bulk of the data",
             )
         };
         if let Some(&share) =

@@ -1,23 +1,34 @@
-//! The levels of density whose contours enclose given shares of the mass.
+//! The levels of density whose contours enclose given shares of the mass: the highest density regions
+//! of Hyndman (1996).
 
-use cairnstat_linalg_core::{Control, Error, Place, Result, ensure_values, parallel};
+use cairnstat_linalg_core::{Control, Error, Result, ensure_values, parallel};
 
-use super::Estimate;
+use super::JointEstimate;
 use super::plane::{Plane, WIDTH};
-use crate::fit::require_share;
+use crate::fit::require_shares;
 
 /// Cells on each side of an occupied one that are summed over. They hold all but 1e-5 of its mass.
 const MARGIN: i32 = 7;
 /// About the fewest points in the sum, so that a contour around a few rows still holds hundreds.
 const FEWEST_POINTS: f64 = 1e5;
 
-impl Estimate {
+impl JointEstimate {
     /// For each of `shares`, the level of density whose contour encloses that share of the mass of two
     /// columns. It is summed on a lattice that follows the kernel and the data, so unlike
     /// [`Grid::levels`](super::Grid::levels) it is right however narrow the kernel or far the outliers.
-    pub fn levels(&self, shares: &[f64], control: &Control) -> Result<Vec<f64>> {
+    /// These are the highest density regions of Hyndman (1996).
+    ///
+    /// # Errors
+    ///
+    /// Unless there are two columns, and each share is above 0 and not too near 1.
+    pub fn levels(&self, shares: &[f64]) -> Result<Vec<f64>> {
+        self.levels_with(shares, &Control::default())
+    }
+
+    /// [`levels`](Self::levels) with progress and cancellation.
+    pub fn levels_with(&self, shares: &[f64], control: &Control) -> Result<Vec<f64>> {
         self.require_two_columns()?;
-        require_shares(shares)?;
+        require_shares("shares", shares)?;
         let plane = Plane::new(&self.whitened, self.weights.as_deref(), control)?;
         let columns = widened(plane.first_keys());
         let rows = |column: f64| widened(plane.second_keys(column, f64::from(MARGIN)));
@@ -45,7 +56,7 @@ impl Estimate {
         let cell = (WIDTH / parts as f64).powi(2) / self.size;
         let levels = enclosing(sums.concat(), cell, shares).map_err(|share| {
             Error::setting(
-                "levels",
+                "shares",
                 format!("{share} is too near all the mass"),
                 "ask for a smaller share",
             )
@@ -65,11 +76,6 @@ fn widened(keys: Vec<f64>) -> Vec<f64> {
         }
     }
     wide
-}
-
-pub(super) fn require_shares(shares: &[f64]) -> Result<()> {
-    let all = shares.iter().try_for_each(|&share| require_share(share));
-    all.map_err(|error| error.at(Place::Setting("levels")))
 }
 
 /// The level that encloses each of `shares`, where a point's mass is its height times `cell`; or the

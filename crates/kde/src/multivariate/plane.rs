@@ -1,7 +1,9 @@
-//! A fast Gauss transform in the plane, for targets that lie in columns.
+//! A fast Gauss transform (Greengard and Strain, 1991) in the plane, for targets that lie in columns.
 //!
 //! The whitened rows are reduced to moments in square cells, which form strips along the second
 //! coordinate. For a column of targets the nearby strips collapse into one, and that is summed at each.
+
+use std::ops::Range;
 
 use cairnstat_linalg_core::simd::*;
 use cairnstat_linalg_core::{Control, Points, Result, parallel};
@@ -18,7 +20,27 @@ const REACH: f64 = 9.5;
 
 type Moments = [[f64; TERMS]; TERMS];
 
-type Reach = (usize, Vec<[f64; TERMS]>);
+/// The consecutive cells along one coordinate that count at a target.
+pub(super) struct Reach {
+    first: usize,
+    /// What the moments of each are multiplied by.
+    factors: Vec<[f64; TERMS]>,
+}
+
+/// A row within its strip, in cell widths.
+#[derive(Clone, Copy)]
+struct Member {
+    /// The first coordinate, from the strip's centre.
+    u: f64,
+    second: f64,
+    weight: f64,
+}
+
+/// The rows of one strip among one piece of the rows.
+struct Part {
+    key: f64,
+    members: Vec<Member>,
+}
 
 /// The occupied cells of one strip, ascending.
 struct Strip {
@@ -40,50 +62,47 @@ impl Plane {
         weights: Option<&[f64]>,
         control: &Control,
     ) -> Result<Self> {
-        let (n, level) = (whitened.n(), control.level());
+        let n = whitened.n();
+        let level = control.level();
         // Sorted into strips first, the rows then add to a few cells at a time, which stay in cache.
-        let sorted = parallel::map_stage(
-            control,
-            "the density",
-            n,
-            parallel::ranges(n, 1 << 17),
-            |rows| {
-                let (mut index, mut members) =
-                    (CellIndex::new(rows.len()), Vec::<Vec<[f64; 3]>>::new());
-                dispatch!(level, _simd => for i in rows {
-                    let (key, u) = locate(whitened.row(i)[0] * WIDTH.recip());
+        let split = |rows: Range<usize>| {
+            let mut index = CellIndex::new(rows.len());
+            let mut members: Vec<Vec<Member>> = Vec::new();
+            dispatch!(level, _simd => for i in rows {
+                let (key, u) = locate(whitened.row(i)[0] * WIDTH.recip());
                 let strip = index.number(key);
-                    if strip == members.len() { members.push(Vec::with_capacity(64)); }
-                    members[strip].push([u, whitened.row(i)[1] * WIDTH.recip(), weights.map_or(1.0, |weights| weights[i])]);
-                });
-                index.keys.into_iter().zip(members)
-            },
-        )?;
-        let mut parts: Vec<(f64, Vec<[f64; 3]>)> = sorted.into_iter().flatten().collect();
-        parts.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let strips = parallel::map_stage(
-            control,
-            "the density",
-            16 * n,
-            parts.chunk_by(|a, b| a.0 == b.0),
-            |parts| {
-                let (mut index, mut moments) = (
-                    CellIndex::new(parts.iter().map(|part| part.1.len()).sum()),
-                    Vec::<Moments>::new(),
-                );
-                dispatch!(level, simd => for (_, members) in parts {
-                for &[u, second, weight] in members {
+                if strip == members.len() {
+                    members.push(Vec::with_capacity(64));
+                }
+                let second = whitened.row(i)[1] * WIDTH.recip();
+                let weight = weights.map_or(1.0, |weights| weights[i]);
+                members[strip].push(Member { u, second, weight });
+            });
+            index.keys.into_iter().zip(members).map(|(key, members)| Part { key, members })
+        };
+        let pieces =
+            parallel::map_stage(control, "the density", n, parallel::ranges(n, 1 << 17), split)?;
+        let mut parts: Vec<Part> = pieces.into_iter().flatten().collect();
+        parts.sort_by(|a, b| a.key.total_cmp(&b.key));
+        let reduce = |parts: &[Part]| {
+            let mut index = CellIndex::new(parts.iter().map(|part| part.members.len()).sum());
+            let mut moments: Vec<Moments> = Vec::new();
+            dispatch!(level, simd => for part in parts {
+                for &Member { u, second, weight } in &part.members {
                     let (key, v) = locate(second);
                     let cell = index.number(key);
-                        if cell == moments.len() { moments.push([[0.0; TERMS]; TERMS]); }
-                        add_powers(simd, &mut moments[cell], u, v, weight);
+                    if cell == moments.len() {
+                        moments.push([[0.0; TERMS]; TERMS]);
                     }
-                });
-                let mut cells: Vec<(f64, Moments)> = index.keys.into_iter().zip(moments).collect();
-                cells.sort_by(|a, b| a.0.total_cmp(&b.0));
-                Strip { key: parts[0].0, cells }
-            },
-        )?;
+                    add_powers(simd, &mut moments[cell], u, v, weight);
+                }
+            });
+            let mut cells: Vec<(f64, Moments)> = index.keys.into_iter().zip(moments).collect();
+            cells.sort_by(|a, b| a.0.total_cmp(&b.0));
+            Strip { key: parts[0].key, cells }
+        };
+        let by_strip = parts.chunk_by(|a, b| a.key == b.key);
+        let strips = parallel::map_stage(control, "the density", 16 * n, by_strip, reduce)?;
         let own_keys = |strip: &Strip| Vec::from_iter(strip.cells.iter().map(|cell| cell.0));
         let mut keys: Vec<f64> = strips.iter().flat_map(own_keys).collect();
         keys.sort_by(f64::total_cmp);
@@ -116,14 +135,13 @@ impl Plane {
 
     /// The weighted sums of the standard normal density at ascending `targets` whose first coordinate is `first`.
     pub(super) fn column(&self, first: f64, targets: &[Reach]) -> Vec<f64> {
-        let (last, start) = (&targets[targets.len() - 1], targets[0].0);
-        let mut collapsed = vec![[0.0; TERMS]; last.0 + last.1.len() - start];
-        let ((first_strip, factors), mut sums) = (
-            within_reach(&self.strips, |strip| strip.key, first),
-            Vec::with_capacity(targets.len()),
-        );
+        let start = targets[0].first;
+        let last = &targets[targets.len() - 1];
+        let mut collapsed = vec![[0.0; TERMS]; last.first + last.factors.len() - start];
+        let near = within_reach(&self.strips, |strip| strip.key, first);
+        let mut sums = Vec::with_capacity(targets.len());
         dispatch!(self.level, simd => {
-            for (strip, factors) in (first_strip..).zip(&factors) {
+            for (strip, factors) in (near.first..).zip(&near.factors) {
                 for ((_, moments), &place) in self.strips[strip].cells.iter().zip(&self.places[strip]) {
                     let Some(total) = collapsed.get_mut((place as usize).wrapping_sub(start)) else { continue };
                     let mut sum = f64x8::load_array_ref(simd, total);
@@ -133,9 +151,9 @@ impl Plane {
                     sum.store_array(total);
                 }
             }
-            for (place, factors) in targets {
+            for Reach { first, factors } in targets {
                 let mut sum = f64x8::splat(simd, 0.0);
-                for (total, factors) in collapsed[place - start..].iter().zip(factors) {
+                for (total, factors) in collapsed[first - start..].iter().zip(factors) {
                     sum = f64x8::load_array_ref(simd, total).mul_add(f64x8::load_array_ref(simd, factors), sum);
                 }
                 sums.push(sum.reduce_sum());
@@ -145,19 +163,19 @@ impl Plane {
     }
 }
 
-/// The first of the items whose cells count at `target`, and what the moments of each are multiplied by.
+/// The ascending `items` whose cells count at `target`.
 fn within_reach<T>(items: &[T], key: impl Fn(&T) -> f64, target: f64) -> Reach {
     let away = move |item: &T| (target * WIDTH.recip() - key(item)) - 0.5;
-    let (first, end) = (
-        items.partition_point(|item| away(item) > REACH),
-        items.partition_point(|item| away(item) >= -REACH),
-    );
+    let first = items.partition_point(|item| away(item) > REACH);
+    let end = items.partition_point(|item| away(item) >= -REACH);
     let factors = |item: &T| {
         let mut factors = derivatives::<TERMS>(0, away(item) * WIDTH, -WIDTH);
-        factors.iter_mut().zip(INVERSE_FACTORIALS).for_each(|(factor, inverse)| *factor *= inverse);
+        for (factor, inverse) in factors.iter_mut().zip(INVERSE_FACTORIALS) {
+            *factor *= inverse;
+        }
         factors
     };
-    (first, items[first..end].iter().map(factors).collect())
+    Reach { first, factors: items[first..end].iter().map(factors).collect() }
 }
 
 #[inline(always)]

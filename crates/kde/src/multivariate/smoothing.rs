@@ -6,14 +6,14 @@ use cairnstat_linalg_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::DensityOptions;
+use super::JointOptions;
 use crate::bandwidth::Source;
 use crate::bandwidth::piles::Piles;
 use crate::gauss::require_bandwidth;
 use crate::sample::require_variation;
-use crate::{Sample, Warning};
+use crate::{DensityWarning, Sample};
 
-/// The covariance of the kernel. Both rules scale by Scott's factor, `n^(-1 / (d + 4))`.
+/// The covariance of the kernel. Both rules scale by Scott's (1992) factor, `n^(-1 / (d + 4))`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -47,7 +47,7 @@ pub(super) struct Whitening {
 /// Each column as a sample, with the weights of `options`.
 pub(super) fn columns(
     points: &Points,
-    options: &DensityOptions,
+    options: &JointOptions,
     control: &Control,
 ) -> Result<Vec<Sample<'static>>> {
     let column = |j: usize| {
@@ -67,9 +67,9 @@ impl Whitening {
     /// The whitening that `options` ask for, and what the user should know about it.
     pub(super) fn new(
         columns: &[Sample],
-        options: &DensityOptions,
+        options: &JointOptions,
         control: &Control,
-    ) -> Result<(Self, Vec<Warning>)> {
+    ) -> Result<(Self, Vec<DensityWarning>)> {
         let dims = columns.len();
         let mut warnings = Vec::new();
         let (deviations, correlations) =
@@ -83,8 +83,11 @@ impl Whitening {
                 "give one for each",
             ));
         }
-        deviations.iter().try_for_each(|&deviation| require_bandwidth(deviation))?;
+        for &deviation in &deviations {
+            require_bandwidth(deviation)?;
+        }
         let factor = correlations.llt(Side::Lower).ok().map(|cholesky| cholesky.L().to_owned());
+        // A pivot is the root of a variance, so under 1e-7 little of it is left but rounding.
         let factor =
             factor.filter(|factor| (0..dims).all(|j| factor[(j, j)] > 1e-7)).ok_or_else(|| {
                 let problem =
@@ -114,7 +117,10 @@ impl Whitening {
     pub(super) fn whiten(&self, row: &mut [f64]) {
         for j in 0..row.len() {
             let mut rest = (row[j] - self.origin[j]) / self.deviations[j];
-            (0..j).for_each(|k| rest -= self.factor[(j, k)] * row[k]);
+            for k in 0..j {
+                rest -= self.factor[(j, k)] * row[k];
+            }
+            // So that squared distances stay finite.
             row[j] = (rest / self.factor[(j, j)]).clamp(-1e150, 1e150);
         }
     }
@@ -128,7 +134,8 @@ impl Whitening {
     }
 
     pub(super) fn apply(&self, points: &Points, control: &Control) -> Result<Points<'static>> {
-        let (mut values, dims) = (vec![0.0; points.values().len()], points.dims());
+        let dims = points.dims();
+        let mut values = vec![0.0; points.values().len()];
         parallel::map_stage(
             control,
             "the density",
@@ -136,7 +143,9 @@ impl Whitening {
             values.chunks_mut(dims << 14).zip(points.values().chunks(dims << 14)),
             |(rows, given)| {
                 rows.copy_from_slice(given);
-                rows.chunks_exact_mut(dims).for_each(|row| self.whiten(row))
+                for row in rows.chunks_exact_mut(dims) {
+                    self.whiten(row);
+                }
             },
         )?;
         Points::new(values, dims).map_err(|_| Error::overflow("a distance in bandwidths"))
@@ -153,7 +162,7 @@ fn middle_value(values: &[f64]) -> f64 {
 fn spread(
     column: &Sample,
     j: usize,
-    warnings: &mut Vec<Warning>,
+    warnings: &mut Vec<DensityWarning>,
     control: &Control,
 ) -> Result<f64> {
     control.step("the bandwidths", 0, 1)?;
@@ -169,17 +178,16 @@ fn spread(
 fn shape(
     columns: &[Sample],
     smoothing: &Smoothing,
-    warnings: &mut Vec<Warning>,
+    warnings: &mut Vec<DensityWarning>,
     control: &Control,
 ) -> Result<(Vec<f64>, Mat<f64>)> {
-    let (dims, size) = (columns.len(), columns[0].size());
-    let factor = size.powf(-1.0 / (dims + 4) as f64);
+    let dims = columns.len();
+    let factor = columns[0].size().powf(-1.0 / (dims + 4) as f64);
     if matches!(smoothing, Smoothing::Diagonal | Smoothing::Full) {
-        let varies = |(j, column): (usize, &Sample)| {
+        for (j, column) in columns.iter().enumerate() {
             require_variation(column.range(), "no rule can choose a bandwidth")
-                .map_err(|error| error.at(Place::Column(j)))
-        };
-        columns.iter().enumerate().try_for_each(varies)?;
+                .map_err(|error| error.at(Place::Column(j)))?;
+        }
     }
     Ok(match smoothing {
         Smoothing::Diagonal => {
@@ -200,7 +208,9 @@ fn shape(
             let mut standard = Mat::from_fn(columns[0].values().len(), dims, |i, j| {
                 (columns[j].values()[i] - moments[j].0) * root_weight(i)
             });
-            (0..dims).for_each(|j| _ = stats::normalise(standard.col_as_slice_mut(j)));
+            for j in 0..dims {
+                _ = stats::normalise(standard.col_as_slice_mut(j));
+            }
             (
                 moments.iter().map(|(_, deviation)| factor * deviation).collect(),
                 dense::gram(standard.as_ref()),

@@ -13,6 +13,7 @@ use cairnstat_linalg_core::{
     Control, Error, ErrorKind, Place, Result, ensure_values, parallel, stats,
 };
 
+use self::order::Quantile;
 pub(crate) use self::sorted::Sorted;
 use self::ties::Tie;
 pub use self::weights::WeightKind;
@@ -22,6 +23,15 @@ use crate::bandwidth::{Source, Spread};
 use crate::gauss::cells::Cells;
 
 /// At least one finite value, with or without weights.
+///
+/// ```
+/// use cairnstat_kde::{Sample, WeightKind};
+///
+/// let repeated = Sample::new(&[1.0, 1.0, 4.0])?;
+/// let counted = Sample::weighted(&[1.0, 4.0], &[2.0, 1.0], WeightKind::Counts)?;
+/// assert_eq!(counted.mean_and_deviation(), repeated.mean_and_deviation());
+/// # Ok::<(), cairnstat_kde::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sample<'a> {
     values: Cow<'a, [f64]>,
@@ -31,7 +41,11 @@ pub struct Sample<'a> {
 }
 
 impl<'a> Sample<'a> {
-    /// Checks `values`, borrowed or owned.
+    /// Checks `values`, borrowed or owned, in one pass and without a copy.
+    ///
+    /// # Errors
+    ///
+    /// If there are none, one is not finite, or their range overflows.
     pub fn new(values: impl Into<Cow<'a, [f64]>>) -> Result<Self> {
         let values = values.into();
         if values.is_empty() {
@@ -46,7 +60,41 @@ impl<'a> Sample<'a> {
         Ok(Self { values, weights: None, least: least + 0.0, greatest: greatest + 0.0 })
     }
 
+    /// Checks an ndarray view, and copies it unless its values lie in order, one after another.
+    ///
+    /// ```
+    /// use cairnstat_kde::{Sample, ndarray::array};
+    ///
+    /// let table = array![[1.0, 10.0], [2.0, 20.0]];
+    /// assert_eq!(Sample::from_ndarray(table.column(1))?.values(), [10.0, 20.0]);
+    /// # Ok::<(), cairnstat_kde::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`new`](Self::new), and if the copy would not fit in memory.
+    #[cfg(feature = "ndarray")]
+    pub fn from_ndarray(array: ndarray::ArrayView1<'a, f64>) -> Result<Self> {
+        if let Some(values) = array.to_slice() {
+            return Self::new(values);
+        }
+        ensure_values(array.len(), 1, "a copy of the values")?;
+        Self::new(array.to_vec())
+    }
+
+    /// [`from_ndarray`](Self::from_ndarray) for `f32` values, which are copied exactly.
+    #[cfg(feature = "ndarray")]
+    pub fn from_ndarray_f32(array: ndarray::ArrayView1<f32>) -> Result<Self> {
+        ensure_values(array.len(), 1, "the values as 64-bit numbers")?;
+        Self::new(array.iter().copied().map(f64::from).collect::<Vec<_>>())
+    }
+
     /// Checks `values` and their `weights`. A row of weight 0 is as if it were not there.
+    ///
+    /// # Errors
+    ///
+    /// As [`new`](Self::new), and unless each value has one finite weight of 0 or more, some weight is
+    /// positive, and counts are whole.
     pub fn weighted(
         values: impl Into<Cow<'a, [f64]>>,
         weights: &[f64],
@@ -87,6 +135,10 @@ impl<'a> Sample<'a> {
     }
 
     /// The logarithms of the ratios of consecutive values, which are prices, oldest first.
+    ///
+    /// # Errors
+    ///
+    /// Unless there are two or more prices, all positive and without weights.
     pub fn log_returns(&self) -> Result<Sample<'static>> {
         if self.weights.is_some() {
             return Err(Error::setting("weights", "prices cannot have them", "weight the returns"));
@@ -101,6 +153,10 @@ impl<'a> Sample<'a> {
     }
 
     /// The values less their mean, over their standard deviation.
+    ///
+    /// # Errors
+    ///
+    /// If the values are constant.
     pub fn standardized(&self) -> Result<Sample<'static>> {
         require_variation(self.range(), "they cannot be standardised")?;
         let (mean, deviation) = self.mean_and_deviation();
@@ -109,7 +165,8 @@ impl<'a> Sample<'a> {
 
     /// The mean, and the standard deviation with `n - 1`, which is 0 for a single value.
     pub fn mean_and_deviation(&self) -> (f64, f64) {
-        let (n, scale) = (self.size(), stats::unit_scale(self.greatest - self.least));
+        let n = self.size();
+        let scale = stats::unit_scale(self.greatest - self.least);
         let first = self.values[0];
         let mean = first + self.sum(|value| (value - first) * scale) / n / scale;
         // The mean is rounded, which shows when the offset is huge. The second sum corrects for it.
@@ -176,8 +233,8 @@ impl<'a> Sample<'a> {
         })
     }
 
-    /// The lower and upper quartile, interpolated as R's default are, each as a value and a part to add.
-    fn quartiles(&self, control: &Control) -> Result<[(f64, f64); 2]> {
+    /// The lower and upper quartile, interpolated as R's default are.
+    fn quartiles(&self, control: &Control) -> Result<[Quantile; 2]> {
         if self.weights.is_none() {
             return Ok(order::quartiles(&self.values));
         }
@@ -225,7 +282,7 @@ impl Source for Sample<'_> {
             return Ok(order::sorted_subsample(&self.values, rounding::SUBSAMPLE));
         }
         let values = Sorted::new(self, control)?.at_ranks(rounding::ranks(self.size()));
-        Ok(values.into_iter().map(|(value, _)| value).collect())
+        Ok(values.into_iter().map(|quantile| quantile.base).collect())
     }
 
     fn ties(
@@ -258,7 +315,8 @@ impl Source for Sample<'_> {
     fn without(&self, excess: &[Excess]) -> Result<Box<dyn Source>> {
         ensure_values(self.values.len(), 2, "the values besides the piles")?;
         let mut kept: Vec<f64> = excess.iter().map(|pile| pile.kept).collect();
-        let (mut values, mut weights) = (Vec::with_capacity(self.values.len()), Vec::new());
+        let mut values = Vec::with_capacity(self.values.len());
+        let mut weights = Vec::new();
         for (i, &value) in self.values.iter().enumerate() {
             let mut weight = self.weights().map_or(1.0, |weights| weights[i]);
             let pile = excess.partition_point(|pile| pile.greatest < value);

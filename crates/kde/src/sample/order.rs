@@ -4,11 +4,29 @@ use std::borrow::Cow;
 
 use cairnstat_linalg_core::parallel;
 
-/// From this size, it pays to bracket the quartiles with a subsample first.
+/// From this size, it pays to bracket the quartiles with a subsample first (Floyd and Rivest, 1975).
 const BRACKETED: usize = 1 << 15;
 const SUBSAMPLE: usize = 4096;
 /// The subsample's ranks on either side of a quartile: 4.6 standard errors.
 const MARGIN: usize = 128;
+
+/// A quantile as the sum of two numbers. Kept apart, they lose nothing to a huge offset.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Quantile {
+    /// A value of the sample, or the edge of a cell.
+    pub(crate) base: f64,
+    pub(crate) part: f64,
+}
+
+impl Quantile {
+    pub(crate) fn value(self) -> f64 {
+        self.base + self.part
+    }
+
+    pub(crate) fn minus(self, other: Self) -> f64 {
+        (self.base - other.base) + (self.part - other.part)
+    }
+}
 
 /// About `size` of the values. Golden-ratio steps keep clear of any period in the data.
 pub(crate) fn subsample(values: &[f64], size: usize) -> Cow<'_, [f64]> {
@@ -34,7 +52,8 @@ pub(super) fn weighted_subsample(
     total: f64,
     size: usize,
 ) -> Vec<f64> {
-    let (mut i, mut through) = (0, weights[0]);
+    let mut i = 0;
+    let mut through = weights[0];
     let pick = |k: usize| {
         let rank = (k as f64 + (k as f64 * 0.618_033_988_749_895).fract()) * total / size as f64;
         while through <= rank && i + 1 < values.len() {
@@ -46,33 +65,33 @@ pub(super) fn weighted_subsample(
     (0..size).map(pick).collect()
 }
 
-/// The lower and upper quartile, each as a value of the sample and a part to add to it. Kept apart,
-/// they lose nothing to a huge offset.
-pub(super) fn quartiles(values: &[f64]) -> [(f64, f64); 2] {
+/// The lower and upper quartile.
+pub(super) fn quartiles(values: &[f64]) -> [Quantile; 2] {
     let ranks = [0.25, 0.75].map(|share| share * (values.len() - 1) as f64);
-    if values.len() >= BRACKETED {
-        let subsample = sorted_subsample(values, SUBSAMPLE);
-        let bracket = |quarter: usize| {
-            (
-                subsample[quarter * SUBSAMPLE / 4 - MARGIN],
-                subsample[quarter * SUBSAMPLE / 4 + MARGIN],
-            )
-        };
-        if let (Some(low), Some(high)) =
-            (within(values, bracket(1), ranks[0]), within(values, bracket(3), ranks[1]))
-        {
-            return [low, high];
-        }
+    bracketed(values, ranks).unwrap_or_else(|| {
+        let mut copy = values.to_vec();
+        ranks.map(|rank| select(&mut copy, rank))
+    })
+}
+
+/// The quartiles, at these `ranks`, unless the values are few or their subsample misleads.
+fn bracketed(values: &[f64], ranks: [f64; 2]) -> Option<[Quantile; 2]> {
+    if values.len() < BRACKETED {
+        return None;
     }
-    let mut copy = values.to_vec();
-    ranks.map(|rank| select(&mut copy, rank))
+    let subsample = sorted_subsample(values, SUBSAMPLE);
+    let around =
+        |k: usize, rank| within(values, subsample[k - MARGIN], subsample[k + MARGIN], rank);
+    Some([around(SUBSAMPLE / 4, ranks[0])?, around(3 * SUBSAMPLE / 4, ranks[1])?])
 }
 
 /// The value at `rank`, if it lies from `low` to `high`.
-fn within(values: &[f64], (low, high): (f64, f64), rank: f64) -> Option<(f64, f64)> {
+fn within(values: &[f64], low: f64, high: f64, rank: f64) -> Option<Quantile> {
     const BLOCK: usize = 256;
     let pieces = parallel::map(values.len(), values.chunks(1 << 16), |piece| {
-        let (mut below, mut inside, mut kept) = (0, Vec::new(), [0.0; BLOCK]);
+        let mut below = 0;
+        let mut inside = Vec::new();
+        let mut kept = [0.0; BLOCK];
         for block in piece.chunks(BLOCK) {
             let mut count = 0;
             for &value in block {
@@ -86,12 +105,46 @@ fn within(values: &[f64], (low, high): (f64, f64), rank: f64) -> Option<(f64, f6
         (below, inside)
     });
     let (below, inside): (Vec<usize>, Vec<Vec<f64>>) = pieces.into_iter().unzip();
-    let (rank, mut inside) = (rank - below.iter().sum::<usize>() as f64, inside.concat());
+    let rank = rank - below.iter().sum::<usize>() as f64;
+    let mut inside = inside.concat();
     (rank >= 0.0 && rank.ceil() < inside.len() as f64).then(|| select(&mut inside, rank))
 }
 
-fn select(values: &mut [f64], rank: f64) -> (f64, f64) {
+fn select(values: &mut [f64], rank: f64) -> Quantile {
     let (_, &mut value, above) = values.select_nth_unstable_by(rank as usize, f64::total_cmp);
     let next = above.iter().copied().reduce(f64::min).unwrap_or(value);
-    (value, rank.fract() * (next - value))
+    Quantile { base: value, part: rank.fract() * (next - value) }
+}
+
+#[cfg(test)]
+mod tests {
+    use cairnstat_testkit::generate::Shape;
+
+    use super::*;
+
+    #[test]
+    fn the_bracket_is_used_from_its_threshold_and_is_exact() {
+        for shape in [Shape::Gaussian, Shape::HeavyTailed, Shape::Sorted] {
+            let mut values = shape.values(BRACKETED, 1);
+            let ranks = [0.25, 0.75].map(|share| share * (BRACKETED - 1) as f64);
+            assert!(bracketed(&values[1..], ranks).is_none());
+            let found = bracketed(&values, ranks).expect("the bracket holds the quartiles");
+            assert_eq!(
+                found.map(Quantile::value),
+                ranks.map(|rank| select(&mut values, rank).value())
+            );
+        }
+    }
+
+    #[test]
+    fn a_misleading_subsample_falls_back_on_selection() {
+        let mut values: Vec<f64> = (0..BRACKETED).map(|i| i as f64).collect();
+        for pick in subsample(&values, SUBSAMPLE).into_owned() {
+            values[pick as usize] = -1.0;
+        }
+        let ranks = [0.25, 0.75].map(|share| share * (BRACKETED - 1) as f64);
+        assert!(bracketed(&values, ranks).is_none());
+        let found = quartiles(&values).map(Quantile::value);
+        assert_eq!(found, ranks.map(|rank| select(&mut values, rank).value()));
+    }
 }

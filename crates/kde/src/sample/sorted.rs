@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use cairnstat_linalg_core::{Control, Result, ensure_values, parallel};
 
 use super::Sample;
+use super::order::Quantile;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Sorted {
@@ -33,17 +34,18 @@ impl Sorted {
         self.weights.as_ref().map_or(1.0, |weights| weights[i])
     }
 
-    /// For each of the ascending `ranks`, the mean value over the unit of weight that starts there:
-    /// a value of the sample, and a part to add to it. With counts that is the interpolated order
-    /// statistic of the repeated rows.
-    pub(super) fn at_ranks(&self, ranks: impl Iterator<Item = f64>) -> Vec<(f64, f64)> {
-        let (mut i, mut through) = (0, self.weight(0));
+    /// For each of the ascending `ranks`, the mean value over the unit of weight that starts there.
+    /// With counts that is the interpolated order statistic of the repeated rows.
+    pub(super) fn at_ranks(&self, ranks: impl Iterator<Item = f64>) -> Vec<Quantile> {
+        let mut i = 0;
+        let mut through = self.weight(0);
         let at = |rank: f64| {
             while through <= rank && i + 1 < self.values.len() {
                 i += 1;
                 through += self.weight(i);
             }
-            let (mut part, mut covered) = (0.0, through - rank);
+            let mut part = 0.0;
+            let mut covered = through - rank;
             for next in i + 1..self.values.len() {
                 if covered >= 1.0 {
                     break;
@@ -51,7 +53,7 @@ impl Sorted {
                 part += self.weight(next).min(1.0 - covered) * (self.values[next] - self.values[i]);
                 covered += self.weight(next);
             }
-            (self.values[i], part)
+            Quantile { base: self.values[i], part }
         };
         ranks.map(at).collect()
     }

@@ -24,7 +24,8 @@ impl Tie {
 /// The ties among ascending `values`. `weight` gives that of each, and `least` the lightest tie wanted.
 pub(crate) fn among(values: &[f64], weight: impl Fn(usize) -> f64, least: f64) -> Vec<Tie> {
     let mut ties = Vec::new();
-    let (mut start, mut below) = (0, 0.0);
+    let mut start = 0;
+    let mut below = 0.0;
     for run in values.chunk_by(|a, b| a == b) {
         let total: f64 = (start..start + run.len()).map(&weight).sum();
         if total >= least.max(2.0) {

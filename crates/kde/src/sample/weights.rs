@@ -6,10 +6,11 @@ use rand_pcg::Pcg64;
 
 cairnstat_linalg_core::choice! {
     /// What weights mean. It decides the size of the sample, and so an automatic bandwidth.
+    #[non_exhaustive]
     pub enum WeightKind {
         /// Each row was observed this many times. The size is their sum.
         Counts,
-        /// Only their ratios matter. The size is Kish's, `(sum w)^2 / sum w^2`.
+        /// Only their ratios matter. The size is Kish's (1965) effective one, `(sum w)^2 / sum w^2`.
         Relative,
     }
 }
@@ -44,7 +45,7 @@ impl Weights {
             })
         {
             let remedy = if given[at] > 0.0 && given[at].is_finite() {
-                "counts are whole numbers, so set `weight_kind` to relative"
+                "counts are whole numbers, so set `kind` to relative"
             } else {
                 "give a finite weight of 0 or more"
             };
@@ -70,7 +71,9 @@ impl Weights {
             let scale = stats::unit_scale(stats::magnitude(&values));
             let factor = stats::sum_of(&values, |weight| weight * scale)
                 / stats::sum_of(&values, |weight| (weight * scale).powi(2));
-            values.iter_mut().for_each(|weight| *weight = *weight * scale * factor);
+            for weight in &mut values {
+                *weight = *weight * scale * factor;
+            }
         }
         Ok(Self { kind, size: stats::sum_of(&values, |weight| weight), values, rows })
     }

@@ -34,7 +34,8 @@ const CELLS_PER_WIDTH: f64 = 512.0;
 /// ```
 /// use cairnstat_kde::{DensityOptions, Summary};
 ///
-/// let (mut first, mut second) = (Summary::default(), Summary::default());
+/// let mut first = Summary::default();
+/// let mut second = Summary::default();
 /// first.add(&[1.0, 2.5, 3.0])?;
 /// second.add(&[4.0, 7.0])?;
 /// first.merge(&second)?;
@@ -54,7 +55,11 @@ impl Summary {
         self.pending.len() as u64 + self.reduced.as_ref().map_or(0, |reduced| reduced.count)
     }
 
-    /// Takes in more values. If one is not finite, none is taken.
+    /// Takes in more values, in time linear in their number.
+    ///
+    /// # Errors
+    ///
+    /// If one is not finite, and then none is taken; or if the range of all the values overflows.
     pub fn add(&mut self, values: &[f64]) -> Result<()> {
         self.add_with(values, &Control::default())
     }
@@ -91,12 +96,15 @@ impl Summary {
         Ok(())
     }
 
-    /// Takes in all that `other` has seen.
+    /// Takes in all that `other` has seen. The time goes by the cells, and not the values.
+    ///
+    /// # Errors
+    ///
+    /// If the range of all the values overflows.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        other
-            .reduced
-            .clone()
-            .map_or(Ok(()), |reduced| self.absorb(reduced, &Control::default()))?;
+        if let Some(reduced) = &other.reduced {
+            self.absorb(reduced.clone(), &Control::default())?;
+        }
         self.add(&other.pending)
     }
 
@@ -111,6 +119,10 @@ impl Summary {
     }
 
     /// The bandwidth that `rule` gives.
+    ///
+    /// # Errors
+    ///
+    /// As [`bandwidth`](crate::bandwidth()), and if there are no values or the cells are too coarse for the rule.
     pub fn bandwidth(&self, rule: Rule) -> Result<Bandwidth> {
         self.bandwidth_with(rule, &Control::default())
     }
@@ -120,7 +132,12 @@ impl Summary {
         self.with_source(control, |source| Ok(bandwidth::choose(source, rule, control)?.0))
     }
 
-    /// The density. The kernel must be Gaussian, and the boundary not a transformation.
+    /// The density of all the values.
+    ///
+    /// # Errors
+    ///
+    /// As [`density`](crate::density), and if there are no values, the kernel is not Gaussian, the
+    /// boundary is a transformation, or the cells are too coarse for the bandwidth.
     pub fn density(&self, options: &DensityOptions) -> Result<Estimate<'static>> {
         self.density_with(options, &Control::default())
     }
@@ -139,8 +156,8 @@ impl Summary {
             ));
         }
         self.with_source(control, |source| {
-            let (bounds, (least, greatest)) =
-                (options.bounds.resolve(source.range(), options.boundary)?, source.range());
+            let bounds = options.bounds.resolve(source.range(), options.boundary)?;
+            let (least, greatest) = source.range();
             if let Some(outside) = [least, greatest].into_iter().find(|&end| !bounds.contains(end))
             {
                 return Err(Error::setting(
@@ -154,15 +171,16 @@ impl Summary {
     }
 
     /// A normal or Laplace distribution with the values' mean and variance.
+    ///
+    /// # Errors
+    ///
+    /// For Student's t, or if there are no values or they are constant.
     pub fn fit(&self, family: Family) -> Result<Fit> {
-        let (range, (mean, deviation)) = match self.cells(&Control::default())? {
-            Some(reduced) => (reduced.range(), reduced.mean_and_deviation()),
-            None => {
-                let sample = Sample::new(&self.pending)?;
-                (sample.range(), sample.mean_and_deviation())
-            }
-        };
-        Fit::from_moments(family, range, mean, deviation)
+        if let Some(reduced) = self.cells(&Control::default())? {
+            return Fit::from_moments(family, reduced.range(), reduced.mean_and_deviation());
+        }
+        let sample = Sample::new(&self.pending)?;
+        Fit::from_moments(family, sample.range(), sample.mean_and_deviation())
     }
 
     /// Whether all the values still wait as they are.
@@ -206,6 +224,7 @@ impl Summary {
             // Values far more spread out than the earlier ones would each take a cell.
             Some(reduced) => reduced.cells.exponent.max(suggested - 20),
         };
+        // No key may overflow.
         let exponent = exponent.max(libm::ilogb(greatest.max(-least)).saturating_sub(900));
         self.absorb(Reduced::new(values, (least, greatest), exponent, control)?, control)
     }
@@ -234,6 +253,7 @@ fn suggested_exponent(values: &[f64], magnitude: f64) -> i32 {
     // Tied values need few cells however fine those are, and draw the rules towards narrow pilots.
     let fineness =
         if 4 * sorted.len() < count { 1024.0 * CELLS_PER_WIDTH } else { CELLS_PER_WIDTH };
+    // Eight typical spans of a sixteenth of the values stand in for the interquartile range.
     let run = (sorted.len() / 16).max(1);
     let mut spans: Vec<f64> =
         sorted.windows(run + 1).map(|window| window[run] - window[0]).collect();

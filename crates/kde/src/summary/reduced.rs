@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::bandwidth::piles::Excess;
 use crate::bandwidth::{Source, Spread};
 use crate::gauss::cells::{self, Cells};
+use crate::sample::order::Quantile;
 use crate::sample::rounding;
 use crate::sample::ties::{self, Tie};
 
@@ -121,23 +122,23 @@ impl Reduced {
     }
 
     pub(super) fn mean_and_deviation(&self) -> (f64, f64) {
-        let (n, width) = (self.count as f64, self.cells.width());
-        let origin = (self.at_rank(n / 2.0).0 / width).floor();
+        let n = self.count as f64;
+        let width = self.cells.width();
+        let origin = (self.at_rank(n / 2.0).base / width).floor();
         let scale = stats::unit_scale(((self.greatest - self.least) / width).max(1.0));
         let away = |cell: &Content| (cell.key - origin) + cell.mean;
         let shift = self.contents().map(|cell| cell.count / n * away(&cell)).sum::<f64>();
         let squares = self.contents().map(|cell| {
             cell.count * (((away(&cell) - shift) * scale).powi(2) + cell.variance * scale * scale)
         });
-        (
-            (origin + shift) * width,
-            (squares.sum::<f64>() / (n - 1.0).max(1.0)).sqrt() / scale * width,
-        )
+        let deviation = (squares.sum::<f64>() / (n - 1.0).max(1.0)).sqrt() / scale * width;
+        ((origin + shift) * width, deviation)
     }
 
     /// The ties with their ranks. A cell's other values are taken as evenly spread around its ties.
     fn ranked_ties(&self) -> Vec<Tie> {
-        let (mut found, mut left) = (Vec::new(), &self.ties[..]);
+        let mut found = Vec::new();
+        let mut left = &self.ties[..];
         let mut before = 0.0;
         for cell in self.contents() {
             let count = left.iter().take_while(|tie| self.key(tie.0) <= cell.key).count();
@@ -155,20 +156,22 @@ impl Reduced {
         found
     }
 
-    fn at_rank(&self, rank: f64) -> (f64, f64) {
+    fn at_rank(&self, rank: f64) -> Quantile {
         self.at_ranks([rank.floor()].into_iter())[0]
     }
 
     /// The value at each ascending whole rank, as a cell's edge and a part to add. A cell's values are
     /// taken as evenly spread, with their true mean and variance, which is exact where they are equal.
-    fn at_ranks(&self, ranks: impl Iterator<Item = f64>) -> Vec<(f64, f64)> {
-        let (mut ranks, width) = (ranks.peekable(), self.cells.width());
-        let (mut found, mut before) = (Vec::new(), 0.0);
+    fn at_ranks(&self, ranks: impl Iterator<Item = f64>) -> Vec<Quantile> {
+        let width = self.cells.width();
+        let mut ranks = ranks.peekable();
+        let mut found = Vec::new();
+        let mut before = 0.0;
         for Content { key, count, mean, variance } in self.contents() {
             while let Some(rank) = ranks.next_if(|&rank| rank < before + count) {
                 let position =
                     mean + (12.0 * variance).sqrt() * ((rank - before + 0.5) / count - 0.5);
-                found.push((key * width, position.clamp(0.0, 1.0) * width));
+                found.push(Quantile { base: key * width, part: position.clamp(0.0, 1.0) * width });
             }
             before += count;
         }
@@ -199,20 +202,20 @@ impl Source for Reduced {
         let ties = self.ranked_ties();
         let at_rank = |rank: f64| {
             let tie = ties.iter().find(|tie| (tie.below..tie.below + tie.weight).contains(&rank));
-            tie.map_or_else(|| self.at_rank(rank), |tie| (tie.value, 0.0))
+            tie.map_or_else(|| self.at_rank(rank), |tie| Quantile { base: tie.value, part: 0.0 })
         };
         let quartile = |share: f64| {
             let rank = share * (self.size() - 1.0);
-            let ((edge, part), (next_edge, next_part)) =
-                (at_rank(rank.floor()), at_rank(rank.ceil()));
-            (edge, part + rank.fract() * ((next_edge - edge) + (next_part - part)))
+            let below = at_rank(rank.floor());
+            let above = at_rank(rank.ceil());
+            Quantile { part: below.part + rank.fract() * above.minus(below), ..below }
         };
         Ok(Spread::new(self.size(), self.mean_and_deviation().1, [0.25, 0.75].map(quartile)))
     }
 
     fn sorted_subsample(&self, _: &Control) -> Result<Vec<f64>> {
         let values = self.at_ranks(rounding::ranks(self.size()));
-        Ok(values.into_iter().map(|(edge, part)| edge + part).collect())
+        Ok(values.into_iter().map(Quantile::value).collect())
     }
 
     fn ties(&self, _: f64, _: &dyn Fn(&[f64]) -> bool, _: &Control) -> Result<Vec<Tie>> {
@@ -220,7 +223,8 @@ impl Source for Reduced {
     }
 
     fn without(&self, excess: &[Excess]) -> Result<Box<dyn Source>> {
-        let (mut values, mut changes) = (Vec::new(), Vec::new());
+        let mut values = Vec::new();
+        let mut changes = Vec::new();
         for pile in excess {
             let mut kept = pile.kept;
             for &(value, count) in
@@ -236,9 +240,8 @@ impl Source for Reduced {
         let cells = self.cells.plus(&taken).occupied();
         let count = cells.moments.iter().map(|moments| moments[0] as u64).sum();
         let mut rest = Self { count, cells, ties: Vec::new(), ..*self };
-        let value = |(edge, part): (f64, f64)| edge + part;
-        (rest.least, rest.greatest) =
-            (value(rest.at_rank(0.0)), value(rest.at_rank(rest.size() - 1.0)));
+        rest.least = rest.at_rank(0.0).value();
+        rest.greatest = rest.at_rank(rest.size() - 1.0).value();
         Ok(Box::new(rest))
     }
 

@@ -24,7 +24,7 @@ enum Change {
     /// Multiply by a power of two, and add a column of totals.
     Totals(f64),
     /// Subtract an origin from each column and divide it by a unit; then mix the columns, if asked.
-    Columns(Vec<(f64, f64)>, Option<Mat<f64>>),
+    Columns { axes: Vec<Axis>, mixing: Option<Mat<f64>> },
     /// Scale each row to length 1, after ranking and centring it if asked. Half the squared distance
     /// is then one minus the cosine, without the cancellation of computing it so.
     UnitRows { ranked: bool, centred: bool },
@@ -32,22 +32,28 @@ enum Change {
     Bits,
 }
 
+/// What 0 and 1 stand for in a column.
+#[derive(Debug)]
+struct Axis {
+    origin: f64,
+    unit: f64,
+}
+
 impl Embedding {
     pub(super) fn fit(points: &Points, metric: Metric, control: &Control) -> Result<Self> {
-        if let (Some(&column), false) =
-            (points.categories().first(), matches!(metric, Metric::Gower | Metric::Hamming))
+        if let Some(&column) = points.categories().first()
+            && !matches!(metric, Metric::Gower | Metric::Hamming)
         {
             let problem =
                 format!("it holds categories, which the {metric} distance cannot measure");
-            return Err(Error::new(
-                ErrorKind::Setting,
-                Place::Column(column),
-                problem,
-                "use gower or hamming",
-            ));
+            let remedy = "use gower or hamming";
+            return Err(Error::new(ErrorKind::Setting, Place::Column(column), problem, remedy));
         }
-        let (dims, scale) = (points.dims(), stats::square_scale(points.magnitude()));
-        let (unchanged, columns) = (Change::Scale(1.0), dims as f64);
+        let dims = points.dims();
+        let columns = dims as f64;
+        let scale = stats::square_scale(points.magnitude());
+        let unchanged = Change::Scale(1.0);
+        let unmixed = |axes| Change::Columns { axes, mixing: None };
         let (change, kernel) = match metric {
             Metric::Euclidean | Metric::Minkowski(2.0) => {
                 (Change::Scale(scale), Kernel::Euclidean { unit: 1.0 / scale })
@@ -57,12 +63,13 @@ impl Embedding {
             }
             Metric::SqEuclidean => (unchanged, Kernel::Squared { factor: 1.0 }),
             Metric::SEuclidean => {
-                (Change::Columns(standardising(points)?, None), Kernel::Euclidean { unit: 1.0 })
+                (unmixed(standardising(points)?), Kernel::Euclidean { unit: 1.0 })
             }
-            Metric::Mahalanobis => (
-                Change::Columns(standardising(points)?, Some(whitening(points, control)?)),
-                Kernel::Euclidean { unit: 1.0 },
-            ),
+            Metric::Mahalanobis => {
+                let axes = standardising(points)?;
+                let mixing = Some(whitening(points, control)?);
+                (Change::Columns { axes, mixing }, Kernel::Euclidean { unit: 1.0 })
+            }
             Metric::Manhattan | Metric::Minkowski(1.0) => (unchanged, Kernel::Manhattan),
             Metric::Chebyshev | Metric::Minkowski(f64::INFINITY) => (unchanged, Kernel::Chebyshev),
             Metric::Minkowski(power) if power > 0.0 => (unchanged, Kernel::Minkowski { power }),
@@ -88,12 +95,12 @@ impl Embedding {
             Metric::Hamming => (unchanged, Kernel::Hamming { columns }),
             Metric::Jaccard => (Change::Bits, Kernel::Bits { shared_weight: 1.0 }),
             Metric::Dice => (Change::Bits, Kernel::Bits { shared_weight: 2.0 }),
-            Metric::Gower => (Change::Columns(ranging(points)?, None), Kernel::Capped { columns }),
+            Metric::Gower => (unmixed(ranging(points)?), Kernel::Capped { columns }),
         };
         let width = match change {
             Change::Totals(_) => dims + 1,
             Change::Bits => dims.div_ceil(64),
-            _ => dims,
+            Change::Scale(_) | Change::Columns { .. } | Change::UnitRows { .. } => dims,
         };
         Ok(Self { kernel, dims, width, change })
     }
@@ -108,15 +115,11 @@ impl Embedding {
         let mut rows = Vec::with_capacity(points.n() * self.width);
         for (i, row) in points.rows().enumerate() {
             self.push(row, &mut rows).map_err(|problem| {
-                Error::new(
-                    ErrorKind::Degenerate,
-                    Place::Row(i),
-                    problem,
-                    "remove it, or use another metric",
-                )
+                let remedy = "remove it, or use another metric";
+                Error::new(ErrorKind::Degenerate, Place::Row(i), problem, remedy)
             })?;
         }
-        if let Change::Columns(_, Some(mixing)) = &self.change {
+        if let Change::Columns { mixing: Some(mixing), .. } = &self.change {
             let mixed = dense::product(
                 mixing.transpose(),
                 MatRef::from_column_major_slice(&rows, self.dims, points.n()),
@@ -133,14 +136,14 @@ impl Embedding {
             Change::Totals(_) if row.iter().any(|&value| value < 0.0) => {
                 return Err("it has a negative value, and the table has none");
             }
-            Change::Totals(scale) => rows.extend(
-                row.iter()
-                    .map(|value| value * scale)
-                    .chain([stats::sum_of(row, |value| value * scale)]),
-            ),
-            Change::Columns(ref columns, _) => rows.extend(
-                row.iter().zip(columns).map(|(value, (origin, unit))| (value - origin) / unit),
-            ),
+            Change::Totals(scale) => {
+                rows.extend(row.iter().map(|value| value * scale));
+                rows.push(stats::sum_of(row, |value| value * scale));
+            }
+            Change::Columns { ref axes, .. } => {
+                let columns = row.iter().zip(axes);
+                rows.extend(columns.map(|(value, axis)| (value - axis.origin) / axis.unit));
+            }
             Change::UnitRows { ranked, centred } => {
                 if ranked {
                     rows.extend(stats::ranks(row))
@@ -161,10 +164,13 @@ impl Embedding {
 }
 
 /// Each column's mean and standard deviation.
-fn standardising(points: &Points) -> Result<Vec<(f64, f64)>> {
-    (0..points.dims())
-        .map(|j| crate::square::standardise(&mut points.column(j).collect::<Vec<_>>(), j))
-        .collect()
+fn standardising(points: &Points) -> Result<Vec<Axis>> {
+    let axis = |j: usize| {
+        let mut column: Vec<f64> = points.column(j).collect();
+        let (mean, deviation) = crate::square::standardise(&mut column, j)?;
+        Ok(Axis { origin: mean, unit: deviation })
+    };
+    (0..points.dims()).map(axis).collect()
 }
 
 /// The matrix that makes standardised columns uncorrelated.
@@ -174,39 +180,41 @@ fn whitening(points: &Points, control: &Control) -> Result<Mat<f64>> {
     let (values, vectors) =
         dense::eigenpairs_with(covariance.correlations().as_mat().to_owned(), control)?;
     let last = points.dims() - 1;
+    // Rounding moves an eigenvalue by about 1e-16 of the greatest, so this one has at most 4 digits.
     if values[last] <= 1e-12 * values[0] {
         let column = (0..=last)
             .max_by(|&a, &b| vectors[(a, last)].abs().total_cmp(&vectors[(b, last)].abs()))
             .unwrap_or(0);
         let problem = "it is a combination of other columns, so the covariance has no inverse";
-        return Err(Error::new(
-            ErrorKind::Degenerate,
-            Place::Column(column),
-            problem,
-            "leave it out, or supply more rows than columns",
-        ));
+        let remedy = "leave it out, or supply more rows than columns";
+        return Err(Error::new(ErrorKind::Degenerate, Place::Column(column), problem, remedy));
     }
     Ok(Mat::from_fn(last + 1, last + 1, |i, k| vectors[(i, k)] / values[k].sqrt()))
 }
 
 /// Each column's least value and range. Categories are whole numbers, so they differ by 1 or more as they are.
-fn ranging(points: &Points) -> Result<Vec<(f64, f64)>> {
+fn ranging(points: &Points) -> Result<Vec<Axis>> {
     let column = |j: usize| {
         let (low, high) = points
             .column(j)
             .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| (low.min(x), high.max(x)));
-        match high - low {
-            f64::INFINITY => Err(Error::overflow("its range").at(Place::Column(j))),
-            range if stats::is_rounding_noise(range, high.abs()) => Ok((low, f64::INFINITY)),
-            range => Ok((low, if points.categories().contains(&j) { 1.0 } else { range })),
-        }
+        let unit = match high - low {
+            f64::INFINITY => return Err(Error::overflow("its range").at(Place::Column(j))),
+            // A constant column becomes 0 in every row.
+            range if stats::is_rounding_noise(range, high.abs()) => f64::INFINITY,
+            _ if points.categories().contains(&j) => 1.0,
+            range => range,
+        };
+        Ok(Axis { origin: low, unit })
     };
     (0..points.dims()).map(column).collect()
 }
 
 fn unit_row(row: &mut [f64], centred: bool) -> Result<(), &'static str> {
     let scale = stats::unit_scale(stats::magnitude(row));
-    row.iter_mut().for_each(|value| *value *= scale);
+    for value in row.iter_mut() {
+        *value *= scale;
+    }
     if centred {
         let mean = stats::centre(row);
         if stats::is_rounding_noise(stats::magnitude(row), mean.abs()) {

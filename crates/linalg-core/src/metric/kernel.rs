@@ -80,7 +80,8 @@ impl Panels {
 macro_rules! sweep {
     ($inputs:ident, $($totals:ident,)? |$sums:ident, $a:ident, $b:ident| $step:expr, $finish:expr) => {{
         let (simd, from, panels, tile) = $inputs;
-        let (width, stride) = (from[0].len(), tile.len() / ROWS);
+        let width = from[0].len();
+        let stride = tile.len() / ROWS;
         let has_totals = !stringify!($($totals)?).is_empty();
         let from = [&from[0][..width], &from[1][..width], &from[2][..width], &from[3][..width]];
         for (p, panel) in panels.chunks_exact(width).enumerate() {
@@ -88,7 +89,8 @@ macro_rules! sweep {
             for k in 0..width - usize::from(has_totals) {
                 let $b = f64x8::load_array_ref(simd, &panel[k]);
                 for r in 0..ROWS {
-                    let ($sums, $a) = (&mut all_sums[r], f64x8::splat(simd, from[r][k]));
+                    let $sums = &mut all_sums[r];
+                    let $a = f64x8::splat(simd, from[r][k]);
                     $step;
                 }
             }
@@ -178,18 +180,19 @@ fn minkowski<S: Simd>(
     panels: &[[f64; LANES]],
     tile: &mut [f64],
 ) {
+    // A small whole power takes fewer multiplications than a logarithm and an exponential do.
     let whole_power = (power.fract() == 0.0 && power <= 16.0).then_some(power as u32);
     let one = f64x8::splat(simd, 1.0);
     for (row, distances) in from.into_iter().zip(tile.chunks_exact_mut(tile.len() / ROWS)) {
         for (panel, distances) in
             panels.chunks_exact(row.len()).zip(distances.as_chunks_mut::<LANES>().0)
         {
-            let (mut greatest, mut sums) =
-                (f64x8::splat(simd, f64::MIN_POSITIVE), f64x8::splat(simd, 0.0));
+            let mut greatest = f64x8::splat(simd, f64::MIN_POSITIVE);
             for (&a, b) in row.iter().zip(panel) {
                 greatest = greatest.max((f64x8::load_array_ref(simd, b) - a).abs());
             }
             let inverse = greatest.recip();
+            let mut sums = f64x8::splat(simd, 0.0);
             for (&a, b) in row.iter().zip(panel) {
                 // A difference that overflows makes a NaN here, and an infinite distance.
                 let ratios = at_most((f64x8::load_array_ref(simd, b) - a).abs() * inverse, one);

@@ -12,7 +12,8 @@ use self::embedding::Embedding;
 use self::kernel::{LANES, Panels, ROWS};
 use crate::{Control, Distances, Points, Result, ensure_values, parallel, triangle};
 
-/// How the distance between two rows `u` and `v` is measured. The definitions are SciPy's.
+/// How the distance between two rows `u` and `v` is measured. The definitions are SciPy's,
+/// and Gower's is from Gower (1971). A metric parses from its name, in any letter case.
 #[derive(
     Clone,
     Copy,
@@ -44,7 +45,7 @@ pub enum Metric {
     Manhattan,
     /// `max |u - v|`.
     Chebyshev,
-    /// `(sum |u - v|^p)^(1 / p)` for this power `p`. Parsed from its name, the power is 2.
+    /// `(sum |u - v|^p)^(1 / p)` for this `p`, which errors call `power`. Parsed from its name, it is 2.
     #[strum(default_with = "two")]
     Minkowski(f64),
     /// One minus the cosine of the angle between the rows.
@@ -134,10 +135,8 @@ impl Measure {
     #[must_use]
     pub fn reordered(&self, order: &[usize]) -> Self {
         let width = self.embedding.width;
-        Self::of_embedded(
-            order.iter().flat_map(|&i| &self.rows[i * width..][..width]).copied().collect(),
-            Arc::clone(&self.embedding),
-        )
+        let rows = order.iter().flat_map(|&i| &self.rows[i * width..][..width]);
+        Self::of_embedded(rows.copied().collect(), Arc::clone(&self.embedding))
     }
 
     /// Calls `visit(i, j, distances)` with the distances from the table's row `i` to its rows from `j`
@@ -202,8 +201,8 @@ impl Measure {
 
     /// Writes the condensed distances among the table's rows, and returns the greatest.
     pub(crate) fn fill_condensed(&self, values: &mut [f64], control: &Control) -> Result<f64> {
-        let (n, width) = (self.n, self.embedding.width);
-        let work = values.len() * width.div_ceil(4);
+        let n = self.n;
+        let work = values.len() * self.embedding.width.div_ceil(4);
         let bands = triangle::split_mut(n, values, parallel::ranges(n, BAND));
         let greatest = parallel::map_stage(control, "distances", work, bands, |(rows, band)| {
             let mut greatest = 0;

@@ -5,11 +5,12 @@ use cairnstat_linalg_core::{
     parallel,
 };
 
-use crate::paths;
+use crate::paths::{self, Link};
 
 cairnstat_linalg_core::choice! {
     /// How the two directions of a pair make one distance.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum Mean {
         /// Nearer the shorter, as in Huh and Lee's paper.
         #[default]
@@ -27,15 +28,23 @@ pub struct Directed<'a> {
 }
 
 impl<'a> Directed<'a> {
-    /// Checks a square table of distances with a zero diagonal.
+    /// Checks a table of distances.
+    ///
+    /// # Errors
+    ///
+    /// Unless it is square, with a zero diagonal and no negative value.
     pub fn from_distances(matrix: Points<'a>) -> Result<Self> {
         require_square_and_not_negative(&matrix, "distance")?;
         matrix.require_zero_diagonal()?;
         Ok(Self { matrix, transposed: false })
     }
 
-    /// The distances `1 / (1 + count)` of a square table of counts, such as messages from the row's
-    /// object to the column's. The diagonal is not used.
+    /// The distances `1 / (1 + count)` of a table of counts, such as messages from the row's object to
+    /// the column's. The diagonal is not used.
+    ///
+    /// # Errors
+    ///
+    /// Unless it is square, with no negative value.
     pub fn from_counts(counts: &Points) -> Result<Self> {
         require_square_and_not_negative(counts, "count")?;
         let n = counts.n();
@@ -49,7 +58,20 @@ impl<'a> Directed<'a> {
     }
 
     /// The lengths of the shortest paths among `n` objects, along one-way `edges` `(from, to, length)`.
-    /// Fails, naming a pair, unless every object can reach every other.
+    /// Dijkstra's algorithm runs from each object, and memory is `O(n^2)`.
+    ///
+    /// ```
+    /// use cairnstat_mds::{Directed};
+    ///
+    /// let ring = Directed::from_edges(3, &[(0, 1, 1.0), (1, 2, 1.0), (2, 0, 1.0)])?;
+    /// assert_eq!([ring.get(0, 1), ring.get(1, 0)], [1.0, 2.0]);
+    /// # Ok::<(), cairnstat_mds::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If an edge has no such object, or a length that is negative or not finite. Also, naming a pair,
+    /// unless every object can reach every other.
     pub fn from_edges(n: usize, edges: &[(usize, usize, f64)]) -> Result<Self> {
         Self::from_edges_with(n, edges, &Control::default())
     }
@@ -76,7 +98,7 @@ impl<'a> Directed<'a> {
                     "give two of the objects, and a length of 0 or more",
                 ));
             }
-            network[from].push((to as u32, length.abs()));
+            network[from].push(Link { to: to as u32, length: length.abs() });
         }
         let mut lengths = vec![0.0; n * n];
         let rows = lengths.chunks_mut(n.max(1)).enumerate();
@@ -138,9 +160,7 @@ impl<'a> Directed<'a> {
 fn require_square_and_not_negative(matrix: &Points, what: &str) -> Result<()> {
     matrix.require_square(what)?;
     let Some(at) = matrix.values().iter().position(|&value| value < 0.0) else { return Ok(()) };
-    let (place, problem) = (
-        Place::Cell(at / matrix.n(), at % matrix.n()),
-        format!("the {what} is negative ({})", matrix.values()[at]),
-    );
+    let place = Place::Cell(at / matrix.n(), at % matrix.n());
+    let problem = format!("the {what} is negative ({})", matrix.values()[at]);
     Err(Error::new(ErrorKind::OutOfRange, place, problem, "make it 0 or more"))
 }

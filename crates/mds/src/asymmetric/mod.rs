@@ -7,10 +7,10 @@ mod skew;
 use cairnstat_linalg_core::stored::require;
 use cairnstat_linalg_core::{Control, Result, checked_serde, stats};
 
-pub use self::asymscal::{Asymscal, asymscal};
+pub use self::asymscal::{Asymscal, asymscal, asymscal_with};
 pub use self::directed::{Directed, Mean};
-pub use self::skew::{SkewAnalysis, SkewPlane, constantine_gower};
-use crate::{Map, MapOptions, Warning, map_with};
+pub use self::skew::{SkewAnalysis, SkewPlane, constantine_gower, constantine_gower_with};
+use crate::{Map, MapOptions, MapWarning, map_with};
 
 checked_serde! {
     /// A map of the symmetric part of some distances, and altitudes for the rest.
@@ -36,7 +36,9 @@ impl AltitudeMap {
     }
 }
 
-/// Altitudes, with a classical map of the harmonic means in two dimensions.
+/// Altitudes, with a classical map of the harmonic means in two dimensions (Huh and Lee, 2012).
+///
+/// Beyond that [map](crate::classical()), it takes `O(n^2)` time and 8 bytes a pair.
 ///
 /// ```
 /// use cairnstat_mds::{Directed, Points, asymmetric};
@@ -47,11 +49,16 @@ impl AltitudeMap {
 /// assert!(found.altitudes.is_sorted());
 /// # Ok::<(), cairnstat_mds::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// If the memory is not free. Distances with no net direction give [`MapWarning::NoAltitudes`].
 pub fn asymmetric(distances: &Directed) -> Result<AltitudeMap> {
     asymmetric_with(distances, Mean::default(), &MapOptions::default(), &Control::default())
 }
 
-/// [`asymmetric`] with either mean, any kind of map, progress and cancellation.
+/// [`asymmetric`] with either mean, any kind of map, progress and cancellation. It fails as
+/// [`map_with`] does.
 pub fn asymmetric_with(
     distances: &Directed,
     mean: Mean,
@@ -60,8 +67,10 @@ pub fn asymmetric_with(
 ) -> Result<AltitudeMap> {
     options.check()?;
     let mut map = map_with(&distances.symmetrised(mean)?, options, control)?;
-    let (n, scale) = (distances.n(), stats::unit_scale(distances.greatest()));
-    let (mut altitudes, mut squares) = (vec![0.0; n], 0.0);
+    let n = distances.n();
+    let scale = stats::unit_scale(distances.greatest());
+    let mut altitudes = vec![0.0; n];
+    let mut squares = 0.0;
     for i in 0..n {
         control.step("the altitudes", i, n)?;
         for j in i + 1..n {
@@ -72,7 +81,7 @@ pub fn asymmetric_with(
         }
     }
     if stats::is_rounding_noise(stats::magnitude(&altitudes), n as f64) {
-        map.warnings.push(Warning::NoAltitudes);
+        map.warnings.push(MapWarning::NoAltitudes);
         return Ok(AltitudeMap { map, altitudes: vec![0.0; n], altitude_fit: 0.0 });
     }
     // Both series have mean 0, which reduces their correlation to this.

@@ -35,35 +35,63 @@ pub struct SkewAnalysis {
     pub scale: f64,
 }
 
-/// Maps the symmetric half, and finds up to `planes` planes of the skew half, in `O(n^3)` time.
-pub fn constantine_gower(
+/// A classical map of the symmetric half in two dimensions, and up to `planes` planes of the skew half
+/// (Constantine and Gower, 1978). It takes `O(n^3)` time and `56 n^2` bytes.
+///
+/// ```
+/// use cairnstat_mds::{Directed, Points, constantine_gower};
+///
+/// // Minutes from the valley, the hut and the summit.
+/// let minutes = Points::from_rows(&[[0.0, 60.0, 150.0], [40.0, 0.0, 90.0], [95.0, 55.0, 0.0]])?;
+/// let found = constantine_gower(&Directed::from_distances(minutes)?, 1)?;
+/// assert!((found.planes[0].share - 1.0).abs() < 1e-12);
+/// # Ok::<(), cairnstat_mds::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the memory is not free.
+pub fn constantine_gower(distances: &Directed, planes: usize) -> Result<SkewAnalysis> {
+    constantine_gower_with(distances, planes, &MapOptions::default(), &Control::default())
+}
+
+/// [`constantine_gower`] with any kind of map, progress and cancellation.
+pub fn constantine_gower_with(
     distances: &Directed,
     planes: usize,
     options: &MapOptions,
     control: &Control,
 ) -> Result<SkewAnalysis> {
     options.check()?;
-    let (n, scale) = (distances.n(), stats::unit_scale(distances.greatest()));
+    let n = distances.n();
+    let scale = stats::unit_scale(distances.greatest());
     ensure_memory(56 * (n as u128).pow(2), &format!("the skew half of {n} objects"))?;
     let symmetric = distances.symmetrised(Mean::Arithmetic)?;
     let skew = Mat::from_fn(n, n, |i, j| (distances.get(i, j) - distances.get(j, i)) / 2.0 * scale);
     let total = skew.squared_norm_l2();
     let products = dense::gram_with(skew.as_ref(), control)?;
     let (squares, vectors) = dense::eigenpairs_with(products, control)?;
-    let (mut used, mut found): (Vec<Vec<f64>>, _) = (Vec::new(), Vec::new());
-    for k in (0..n).take_while(|&k| {
+    let mut used: Vec<Vec<f64>> = Vec::new();
+    let mut found = Vec::new();
+    // These are squared singular values, so one under a millionth of the first has few digits left.
+    let is_real = |&k: &usize| {
         squares[k] > 1e-12 * squares[0] && !stats::is_rounding_noise(squares[k].sqrt(), n as f64)
-    }) {
+    };
+    for k in (0..n).take_while(is_real) {
         control.quiet().step("the planes", k, n)?;
         // Singular values come in pairs, and any vector of a plane gives its partner.
         let mut first = vectors.col_as_slice(k).to_vec();
         for earlier in &used {
             let overlap = stats::dot(earlier, &first);
-            first.iter_mut().zip(earlier).for_each(|(x, e)| *x -= overlap * e);
+            for (x, e) in first.iter_mut().zip(earlier) {
+                *x -= overlap * e;
+            }
         }
         if found.len() == planes {
             break;
-        } else if stats::normalise(&mut first) < 0.1 {
+        }
+        // Little is left of a vector that lies in the planes already found.
+        if stats::normalise(&mut first) < 0.1 {
             continue;
         }
         let mut second: Vec<f64> =

@@ -1,4 +1,5 @@
-//! The greatest eigenvalues by value, from a restarted block Krylov iteration.
+//! The greatest eigenvalues by value, from a block Krylov iteration with thick restarts (Wu and
+//! Simon, 2000).
 //!
 //! A block finds repeated eigenvalues, and Rayleigh-Ritz sorts by value, so large negative
 //! eigenvalues cannot pass for axes.
@@ -13,10 +14,12 @@ use rand_pcg::Pcg64;
 use super::torgerson::{BLOCK, Torgerson};
 use super::{NOTABLY_NEGATIVE, Solution, noise};
 
-/// Blocks in the basis before it is cut back to a third.
+/// Blocks in the basis before it is cut back to a third. A larger basis saves passes over the
+/// distances, and costs memory and orthogonalisation.
 const MOST_BLOCKS: usize = 12;
+/// A guard against eigenvalues too close to separate, which end in a warning.
 const MOST_ITERATIONS: usize = 500;
-/// The lowest eigenvalue is found to about this share of itself.
+/// The lowest eigenvalue is found to about this share of itself. Only a warning quotes it.
 const LOWEST_ERROR: f64 = 0.03;
 
 /// What an iteration is to find.
@@ -46,37 +49,46 @@ impl Wanted {
 
 pub(super) fn leading(matrix: &Torgerson, wanted: Wanted, control: &Control) -> Result<Solution> {
     let dims = wanted.dims;
-    let (n, size) = (matrix.n(), block_size(dims));
-    let (blocks, mut rng) = (MOST_BLOCKS.min(n / size - 2), Pcg64::seed_from_u64(0));
+    let n = matrix.n();
+    let size = block_size(dims);
+    let blocks = MOST_BLOCKS.min(n / size - 2);
+    let mut rng = Pcg64::seed_from_u64(0);
     ensure_values((n + blocks * size) * size, 3 * blocks, "the axes")?;
     // An orthonormal basis, the matrix times it, and the matrix projected on it.
-    let (mut basis, mut images) = (Mat::zeros(n, blocks * size), Mat::zeros(n, blocks * size));
+    let mut basis = Mat::zeros(n, blocks * size);
+    let mut images = Mat::zeros(n, blocks * size);
     let mut projected = Mat::zeros(blocks * size, blocks * size);
-    let (mut used, mut iterations) = (0, 0);
+    let mut used = 0;
+    let mut iterations = 0;
     let mut block = Mat::zeros(n, size - 1);
     let mut lowest_before = f64::INFINITY;
     loop {
         control.step("the axes", iterations, MOST_ITERATIONS)?;
         orthonormalise(&mut block, basis.get(.., ..used), &mut rng);
-        let (new, image) = (used..used + block.ncols(), matrix.times(block.as_ref(), control)?);
-        (used, iterations) = (new.end, iterations + 1);
+        let new = used..used + block.ncols();
+        let image = matrix.times(block.as_ref(), control)?;
+        used = new.end;
+        iterations += 1;
         basis.get_mut(.., new.clone()).copy_from(&block);
         images.get_mut(.., new.clone()).copy_from(&image);
         projected
             .get_mut(new, ..used)
             .copy_from(dense::product(image.transpose(), basis.get(.., ..used)));
 
-        let (values, mixes) =
+        // The Ritz values, and the Ritz vectors as coefficients of the basis.
+        let (values, coefficients) =
             dense::eigenpairs_with(projected.get(..used, ..used).to_owned(), control)?;
         let combine = |of: &Mat<f64>, pairs: Range<usize>| {
-            dense::product(of.get(.., ..used), mixes.get(.., pairs))
+            dense::product(of.get(.., ..used), coefficients.get(.., pairs))
         };
         let residuals = |pairs: Range<usize>| {
             let vectors = combine(&basis, pairs.clone());
             let mut residuals = combine(&images, pairs.clone());
             for (k, value) in values[pairs].iter().enumerate() {
                 let entries = residuals.col_as_slice_mut(k).iter_mut().zip(vectors.col_as_slice(k));
-                entries.for_each(|(image, x)| *image -= value * x);
+                for (image, x) in entries {
+                    *image -= value * x;
+                }
             }
             residuals
         };
@@ -150,7 +162,9 @@ fn orthonormalise(block: &mut Mat<f64>, basis: MatRef<'_, f64>, rng: &mut Pcg64)
             for earlier in done.as_ref().col_iter() {
                 let earlier = earlier.try_as_col_major().expect("an owned column").as_slice();
                 let overlap = stats::dot(earlier, column);
-                column.iter_mut().zip(earlier).for_each(|(x, e)| *x -= overlap * e);
+                for (x, e) in column.iter_mut().zip(earlier) {
+                    *x -= overlap * e;
+                }
             }
             let length = stats::normalise(column);
             if length < 1e-12 {

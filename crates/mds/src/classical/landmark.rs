@@ -6,7 +6,7 @@ use rand_pcg::Pcg64;
 
 use super::{from_distances, from_points, is_euclidean};
 use crate::placement::Placer;
-use crate::{Fit, Map, MapOptions};
+use crate::{Map, MapFit, MapOptions};
 
 pub(crate) fn fit(
     points: &Points,
@@ -15,7 +15,8 @@ pub(crate) fn fit(
     options: &MapOptions,
     control: &Control,
 ) -> Result<Map> {
-    let (n, mut rng) = (points.n(), Pcg64::seed_from_u64(options.seed));
+    let n = points.n();
+    let mut rng = Pcg64::seed_from_u64(options.seed);
     // One at random from each stretch of rows, so that a sorted table is covered evenly.
     let count = count.min(n);
     let landmarks: Vec<usize> =
@@ -25,13 +26,13 @@ pub(crate) fn fit(
         ensure_values(count, points.dims(), "the landmarks")?;
         let sample = Points::from_rows(&Vec::from_iter(landmarks.iter().map(|&i| points.row(i))))?;
         map = from_points(&sample, options, control)?;
-        map.coordinates = map.place_points(&sample, metric, points, control)?;
+        map.coordinates = map.place_points_with(&sample, metric, points, control)?;
     } else {
         let measure = Measure::new(points, metric)?.reordered(&landmarks);
         map = from_distances(&measure.distances(control)?, options, control)?;
         map.coordinates = Placer::new(&map)?.place_rows(&measure, points, control)?;
     }
-    if let Fit::Spectrum(spectrum) = &mut map.fit {
+    if let MapFit::Spectrum(spectrum) = &mut map.fit {
         spectrum.landmarks = Some(landmarks);
     }
     Ok(map)

@@ -14,13 +14,15 @@ use cairnstat_linalg_core::{
 use self::krylov::Wanted;
 use self::torgerson::Torgerson;
 use crate::map::reported_scale;
-use crate::{Correction, Fit, Map, MapOptions, Spectrum, Warning, axes};
+use crate::{Correction, Map, MapFit, MapOptions, MapWarning, Spectrum, axes};
 
-/// Up to this many objects, every eigenvalue is found unasked.
+/// Up to this many objects, every eigenvalue is found unasked. That takes cubic time, and here 32 MB.
 const FULL_SPECTRUM: usize = 1000;
-/// An eigenpair has converged when its residual is this share of its eigenvalue.
+/// An eigenpair has converged when its residual is this share of its eigenvalue. The eigenvalue's
+/// error goes as the square of that, which is rounding.
 const RESIDUAL: f64 = 1e-8;
-/// A negative eigenvalue of over this share of the first is a warning.
+/// A negative eigenvalue of over this share of the first is a warning. Most metrics give small ones,
+/// which do no harm.
 const NOTABLY_NEGATIVE: f64 = 0.05;
 
 /// The leading eigenpairs of `B`, in working units.
@@ -52,10 +54,9 @@ impl Solution {
     fn into_map(mut self, options: &MapOptions, unit: f64, mean_squares: &[f64]) -> Result<Map> {
         let dims = options.dims;
         let configuration = self.configuration(dims);
-        self.values
-            .iter_mut()
-            .filter(|value| value.abs() <= self.noise)
-            .for_each(|value| *value = 0.0);
+        for value in self.values.iter_mut().filter(|value| value.abs() <= self.noise) {
+            *value = 0.0;
+        }
         let values = &self.values;
         let leading: Vec<f64> =
             values.iter().copied().chain(std::iter::repeat(0.0)).take(dims).collect();
@@ -81,20 +82,23 @@ impl Solution {
             landmarks: None,
             iterations: self.iterations,
         };
-        let (first, lowest, last) = (values[0], values[values.len() - 1], leading[dims - 1]);
+        let first = values[0];
+        let lowest = values[values.len() - 1];
+        let last = leading[dims - 1];
+        // Within ten times `RESIDUAL`, two eigenvalues are not told apart.
         let tied = last > 0.0 && values.get(dims).is_some_and(|next| last - next < 1e-7 * last);
         let warnings = [
-            (!self.converged).then_some(Warning::NotConverged { iterations: self.iterations }),
+            (!self.converged).then_some(MapWarning::NotConverged { iterations: self.iterations }),
             (lowest < -NOTABLY_NEGATIVE * first)
-                .then(|| Warning::NegativeEigenvalues { share_of_first: -lowest / first }),
+                .then(|| MapWarning::NegativeEigenvalues { share_of_first: -lowest / first }),
             (configuration.ncols() < dims)
-                .then_some(Warning::EmptyAxes { filled: configuration.ncols() }),
-            tied.then_some(Warning::ArbitraryLastAxis),
+                .then_some(MapWarning::EmptyAxes { filled: configuration.ncols() }),
+            tied.then_some(MapWarning::ArbitraryLastAxis),
             options.unused_seed(),
         ];
         Map::new(
             axes::coordinates(&configuration, unit, dims)?,
-            Fit::Spectrum(spectrum),
+            MapFit::Spectrum(spectrum),
             warnings.into_iter().flatten().collect(),
         )
     }
@@ -122,9 +126,11 @@ pub(crate) fn from_distances(
     let unit = stats::unit_scale(distances.greatest()).recip();
     let (corrected, constant) = correction::apply(distances, kind, unit, control)?;
     let mut map = uncorrected(&corrected, options, control)?;
-    if let Fit::Spectrum(spectrum) = &mut map.fit {
-        let factor =
-            if kind == Correction::Lingoes { (unit / spectrum.scale).powi(2) } else { unit };
+    if let MapFit::Spectrum(spectrum) = &mut map.fit {
+        let factor = match kind {
+            Correction::Lingoes => (unit / spectrum.scale).powi(2),
+            Correction::Cailliez => unit,
+        };
         spectrum.correction = Some((kind, constant * factor));
     }
     Ok(map)
@@ -168,9 +174,12 @@ pub(crate) fn is_euclidean(points: &Points, metric: Metric) -> bool {
 /// For Euclidean distances `B = X X'` with `X` the centred points, so the map is their principal components.
 pub(crate) fn from_points(points: &Points, options: &MapOptions, control: &Control) -> Result<Map> {
     let dims = options.dims;
-    let (n, width, centred) = (points.n(), points.dims(), Centred::new(points, true, control));
+    let n = points.n();
+    let width = points.dims();
+    let centred = Centred::new(points, true, control);
     ensure_values(n.max(width), 5 * dims + 4, "the map")?;
-    let (wanted, is_tall) = (dims.min(n).min(width), width <= n);
+    let wanted = dims.min(n).min(width);
+    let is_tall = width <= n;
     ensure_values(n.min(width).pow(2), 5, "the products of the columns")?;
     let products = if is_tall {
         centred.gram()?
@@ -194,7 +203,8 @@ pub(crate) fn from_points(points: &Points, options: &MapOptions, control: &Contr
     let rows = MatRef::from_row_major_slice(&rows, n, 1 + axes.ncols());
     let spread = rows.col(0).sum() / n as f64;
     let mean_squares: Vec<f64> = rows.col(0).iter().map(|square| square + spread).collect();
-    // Squaring loses an axis that is far shorter than the first. The slower SVD keeps it.
+    // Squaring costs an axis that is a thousandth as long as the first six digits, and a shorter one
+    // more. The slower SVD keeps them.
     let solution = if values[wanted - 1] <= 1e-6 * values[0] {
         ensure_values(n * width, 6, "the singular vectors")?;
         let table = centred.whole(|table| table.to_owned())?;

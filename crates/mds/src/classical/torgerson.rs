@@ -62,7 +62,8 @@ impl<'a> Torgerson<'a> {
 
     /// The lower triangle of `B`.
     pub(super) fn dense(&self, control: &Control) -> Result<Mat<f64>> {
-        let (n, means) = (self.n(), self.mean_squares());
+        let n = self.n();
+        let means = self.mean_squares();
         ensure_memory(32 * (n as u128).pow(2), &format!("every eigenvalue of {n} objects"))?;
         let grand = means.iter().sum::<f64>() / n as f64;
         let mut lower = Mat::zeros(n, n);
@@ -98,10 +99,9 @@ impl<'a> Torgerson<'a> {
             }
             for (k, column) in columns.enumerate() {
                 let column = result.col_as_slice_mut(column);
-                column
-                    .iter_mut()
-                    .zip(&products)
-                    .for_each(|(value, lanes)| *value = -0.5 * self.sign * lanes[k]);
+                for (value, lanes) in column.iter_mut().zip(&products) {
+                    *value = -0.5 * self.sign * lanes[k];
+                }
                 stats::centre(column);
             }
         }
@@ -110,7 +110,8 @@ impl<'a> Torgerson<'a> {
 
     /// The matrix of squared distances times `vectors`, which has a row for each object.
     fn squares_times(&self, vectors: &[Lanes]) -> Vec<Lanes> {
-        let (n, pairs) = (self.n(), self.distances.values().len());
+        let n = self.n();
+        let pairs = self.distances.values().len();
         // Each band adds into sums of its own, so it must be large enough to repay them.
         let bands = triangle::bands(n, parallel::piece_count(pairs, (400 * n).clamp(1, 1 << 22)));
         let mut parts = parallel::map(pairs, bands, |rows| {
@@ -120,11 +121,11 @@ impl<'a> Torgerson<'a> {
         });
         let mut total = parts.remove(0);
         for part in parts {
-            total[n - part.len()..]
-                .as_flattened_mut()
-                .iter_mut()
-                .zip(part.as_flattened())
-                .for_each(|(sum, term)| *sum += term);
+            for (sum, term) in
+                total[n - part.len()..].as_flattened_mut().iter_mut().zip(part.as_flattened())
+            {
+                *sum += term;
+            }
         }
         total
     }
@@ -160,18 +161,15 @@ impl<'a> Torgerson<'a> {
                 let len = TILE.min(self.n() - start);
                 for r in 0..ROWS {
                     let row = &self.distances.row(first + r)[start - first - r - 1..][..len];
-                    squares[r]
-                        .iter_mut()
-                        .zip(row)
-                        .for_each(|(square, d)| *square = (d * self.scale) * (d * self.scale));
+                    for (square, d) in squares[r].iter_mut().zip(row) {
+                        *square = (d * self.scale) * (d * self.scale);
+                    }
                 }
-                let (others, other_sums) =
-                    (&vectors[start..][..len], &mut sums[start - rows.start..][..len]);
+                let others = &vectors[start..][..len];
+                let other_sums = &mut sums[start - rows.start..][..len];
                 for j in 0..len {
-                    let (other, mut sum) = (
-                        f64x8::load_array_ref(simd, &others[j]),
-                        f64x8::load_array_ref(simd, &other_sums[j]),
-                    );
+                    let other = f64x8::load_array_ref(simd, &others[j]);
+                    let mut sum = f64x8::load_array_ref(simd, &other_sums[j]);
                     for r in 0..ROWS {
                         let square = f64x8::splat(simd, squares[r][j]);
                         own_sums[r] = other.mul_add(square, own_sums[r]);

@@ -4,8 +4,9 @@ use cairnstat_linalg_core::{Control, Result, stats};
 
 use crate::{Model, Stress};
 
-/// Descents start beside this many of the nearest objects.
+/// Descents start beside this many of the nearest objects, since one alone may end on their wrong side.
 const STARTS: usize = 4;
+/// Majorisation converges only linearly, but a step is just one pass over the objects.
 const MOST_ITERATIONS: usize = 2000;
 
 /// One object's weighted raw stress against the mapped ones.
@@ -20,7 +21,7 @@ impl<'a> Misfit<'a> {
     /// `axes` and `distances` are in multiples of `unit`.
     pub(super) fn new(fit: &Stress, axes: &'a [Vec<f64>], distances: Vec<f64>, unit: f64) -> Self {
         let mut weights = vec![1.0; distances.len()];
-        if fit.model == Some(Model::Sammon) {
+        if fit.model.is_some_and(Model::has_inverse_weights) {
             let positive = distances.iter().copied().filter(|&distance| distance > 0.0);
             let least = positive.reduce(f64::min).unwrap_or(1.0);
             weights = distances.iter().map(|distance| least / distance.max(least)).collect();
@@ -46,32 +47,39 @@ impl<'a> Misfit<'a> {
         nearest.select_nth_unstable_by(STARTS.min(n - 1), |&a, &b| {
             self.targets[a].total_cmp(&self.targets[b])
         });
-        let mut best = (f64::INFINITY, vec![f64::NAN; self.axes.len()]);
+        let mut least = f64::INFINITY;
+        let mut best = vec![f64::NAN; self.axes.len()];
         for (turn, &object) in nearest.iter().take(STARTS).enumerate() {
             // A step aside, so that a map on a line or plane can be left.
             let aside = |k: usize| 0.1 * self.targets[object] * ((1 + turn + 2 * k) as f64).cos();
             let mut position =
                 Vec::from_iter(self.axes.iter().enumerate().map(|(k, x)| x[object] + aside(k)));
             let stress = self.descend(&mut position, control)?;
-            if stress < best.0 {
-                best = (stress, position);
+            if stress < least {
+                least = stress;
+                best = position;
             }
         }
-        Ok(best.1)
+        Ok(best)
     }
 
-    /// Moves `position` to a minimum by majorisation, and returns the stress there.
+    /// Moves `position` to a minimum by majorisation (de Leeuw, 1977), and returns the stress there.
     fn descend(&self, position: &mut [f64], control: &Control) -> Result<f64> {
         let n = self.targets.len();
-        let [mut lengths, mut pulls, mut terms] = [(); 3].map(|()| vec![0.0; n]);
+        let mut lengths = vec![0.0; n];
+        let mut pulls = vec![0.0; n];
+        let mut terms = vec![0.0; n];
         let mut stress = f64::INFINITY;
         for iteration in 0..MOST_ITERATIONS {
             control.step("new points", iteration, MOST_ITERATIONS)?;
             lengths.fill(0.0);
             for (axis, x) in self.axes.iter().zip(&*position) {
-                lengths.iter_mut().zip(axis).for_each(|(sum, other)| *sum += (x - other).powi(2));
+                for (sum, other) in lengths.iter_mut().zip(axis) {
+                    *sum += (x - other).powi(2);
+                }
             }
-            let (targets, weights) = (&self.targets[..n], &self.weights[..n]);
+            let targets = &self.targets[..n];
+            let weights = &self.weights[..n];
             for j in 0..n {
                 let length = lengths[j].sqrt();
                 let ratio = if length > 0.0 { targets[j] / length } else { 0.0 };
@@ -83,10 +91,14 @@ impl<'a> Misfit<'a> {
                 break;
             }
             // A negative disparity pulls harder than its weight, and needs a shorter step.
-            (0..n).for_each(|j| terms[j] = weights[j].max(pulls[j]));
+            for j in 0..n {
+                terms[j] = weights[j].max(pulls[j]);
+            }
             let stiffness = stats::sum_of(&terms, |term| term);
             for (axis, x) in self.axes.iter().zip(&mut *position) {
-                terms.iter_mut().zip(axis).for_each(|(term, other)| *term = *x - other);
+                for (term, other) in terms.iter_mut().zip(axis) {
+                    *term = *x - other;
+                }
                 *x -= stats::dot(&pulls, &terms) / stiffness;
             }
         }

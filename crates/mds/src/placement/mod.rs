@@ -18,21 +18,40 @@ use crate::Map;
 const BAND_VALUES: usize = 1 << 16;
 
 impl Map {
-    /// Where a new object falls, from its distance to each mapped object.
+    /// Where a new object falls, from its distance to each mapped object. The map does not move.
     ///
-    /// On a classical map that is Gower's (1968) formula. On the others it is the point of least
-    /// stress, under the map's own model.
+    /// On a classical map that is Gower's (1968) formula, in `O(n dims)` time. On the others it is the
+    /// point of least stress under the map's own model, and each step towards it takes that long.
+    ///
+    /// ```
+    /// use cairnstat_mds::{Distances, classical};
+    ///
+    /// // Objects at -2, -1 and 3, and a new one at 1.
+    /// let map = classical(&Distances::condensed(&[1.0, 5.0, 4.0])?, 1)?;
+    /// assert!((map.place(&[3.0, 2.0, 2.0])?[0] - 1.0).abs() < 1e-12);
+    /// # Ok::<(), cairnstat_mds::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Unless there is a finite distance of 0 or more for each mapped object, or if an axis is too short
+    /// to show in distances. [`place_points`](Self::place_points) keeps such an axis.
     pub fn place(&self, distances: &[f64]) -> Result<Vec<f64>> {
-        let placed = Points::new(distances, distances.len())
-            .and_then(|row| self.place_distances(&row, &Control::default()));
+        let placed =
+            Points::new(distances, distances.len()).and_then(|row| self.place_distances(&row));
         placed.map(Points::into_values).map_err(|error| match *error.place() {
             Place::Cell(_, object) => error.at(Place::Column(object)),
             _ => error,
         })
     }
 
-    /// [`place`](Self::place) for each row of `distances`, with progress and cancellation.
-    pub fn place_distances(
+    /// [`place`](Self::place) for each row of `distances`.
+    pub fn place_distances(&self, distances: &Points) -> Result<Points<'static>> {
+        self.place_distances_with(distances, &Control::default())
+    }
+
+    /// [`place_distances`](Self::place_distances) with progress and cancellation.
+    pub fn place_distances_with(
         &self,
         distances: &Points,
         control: &Control,
@@ -55,7 +74,35 @@ impl Map {
     }
 
     /// Where each of the `new` rows falls, on a map that was made from `points` under `metric`.
+    ///
+    /// On a classical map of Euclidean distances the rows are projected on the axes. Otherwise each is
+    /// measured against the mapped rows, or the landmarks, and goes where [`place`](Self::place) puts it.
+    ///
+    /// ```
+    /// use cairnstat_mds::{Metric, Points, Scaling, map_points};
+    ///
+    /// let points = Points::from_rows(&[[0.0, 0.0], [4.0, 0.0], [2.0, 3.0]])?;
+    /// let map = map_points(&points, Metric::Euclidean, Scaling::Classical, 2)?;
+    /// let centre = map.place_points(&points, Metric::Euclidean, &Points::from_rows(&[[2.0, 1.0]])?)?;
+    /// assert!(centre.magnitude() < 1e-12);
+    /// # Ok::<(), cairnstat_mds::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Unless `points` has a row for each object and `new` has its columns, or if `metric` does not
+    /// suit them.
     pub fn place_points(
+        &self,
+        points: &Points,
+        metric: Metric,
+        new: &Points,
+    ) -> Result<Points<'static>> {
+        self.place_points_with(points, metric, new, &Control::default())
+    }
+
+    /// [`place_points`](Self::place_points) with progress and cancellation.
+    pub fn place_points_with(
         &self,
         points: &Points,
         metric: Metric,

@@ -6,7 +6,7 @@ use cairnstat_linalg_core::{
 
 use super::least_stress::Misfit;
 use super::{in_band, positions};
-use crate::{Correction, Fit, Map, Spectrum};
+use crate::{Correction, Map, MapFit, Spectrum};
 
 /// A map, ready to place many objects. It works in multiples of `unit`.
 pub(crate) struct Placer<'a> {
@@ -24,8 +24,8 @@ impl<'a> Placer<'a> {
         let dims = map.coordinates.dims();
         ensure_values(anchors.len(), dims, "a copy of the map")?;
         let unit = match &map.fit {
-            Fit::Spectrum(spectrum) => require_digits(spectrum).map(|()| spectrum.scale)?,
-            Fit::Stress(_) => stats::unit_scale(map.coordinates.magnitude()).recip(),
+            MapFit::Spectrum(spectrum) => require_digits(spectrum).map(|()| spectrum.scale)?,
+            MapFit::Stress(_) => stats::unit_scale(map.coordinates.magnitude()).recip(),
         };
         let axes = (0..dims)
             .map(|k| anchors.iter().map(|&i| map.coordinates.row(i)[k] / unit).collect())
@@ -54,13 +54,15 @@ impl<'a> Placer<'a> {
     /// The position of an object with these squared distances to the anchors.
     pub(crate) fn place(&self, squares: &[f64], control: &Control) -> Result<Vec<f64>> {
         let mut position = match &self.map.fit {
-            Fit::Spectrum(spectrum) => self.gower(spectrum, squares),
-            Fit::Stress(stress) => {
+            MapFit::Spectrum(spectrum) => self.gower(spectrum, squares),
+            MapFit::Stress(stress) => {
                 let distances = squares.iter().map(|square| square.max(0.0).sqrt()).collect();
                 Misfit::new(stress, &self.axes, distances, self.unit).least(control)?
             }
         };
-        position.iter_mut().for_each(|x| *x *= self.unit);
+        for x in &mut position {
+            *x *= self.unit;
+        }
         if position.iter().all(|x| x.is_finite()) {
             Ok(position)
         } else {
@@ -78,7 +80,9 @@ impl<'a> Placer<'a> {
         // An object is at most one of the mapped ones. Their duplicates were corrected like any pair.
         let is_corrected = self.map.spectrum().is_some_and(|fit| fit.correction.is_some());
         let itself = is_corrected.then(|| distances.iter().position(|&d| d == 0.0)).flatten();
-        distances.iter_mut().for_each(|distance| *distance = self.corrected_square(*distance));
+        for distance in distances.iter_mut() {
+            *distance = self.corrected_square(*distance);
+        }
         if let Some(itself) = itself {
             distances[itself] = 0.0;
         }
@@ -109,7 +113,9 @@ impl<'a> Placer<'a> {
         new: &Points,
         control: &Control,
     ) -> Result<Points<'static>> {
-        let (count, width, dims) = (self.anchors.len(), new.dims(), self.axes.len());
+        let count = self.anchors.len();
+        let width = new.dims();
+        let dims = self.axes.len();
         positions(new.n(), dims, count * width.div_ceil(64), control, |rows, band| {
             let points = Points::new(&new.values()[rows.start * width..rows.end * width], width)?;
             let mut distances = vec![0.0; rows.len() * count];

@@ -34,7 +34,9 @@ impl Centre {
                 *sum += value * scale - first;
             }
         }
-        shift.iter_mut().for_each(|sum| *sum /= anchors.len() as f64);
+        for sum in &mut shift {
+            *sum /= anchors.len() as f64;
+        }
         Self { scale, first, shift }
     }
 
@@ -57,7 +59,8 @@ impl Projection {
         if is_corrected || !is_euclidean(points, metric) {
             return Ok(None);
         }
-        let (anchors, width) = (map.anchors(), points.dims());
+        let anchors = map.anchors();
+        let width = points.dims();
         let filled = spectrum.eigenvalues.iter().take_while(|&&value| value > 0.0).count();
         ensure_values(width + BAND_VALUES, 3 * filled, "the directions of the axes")?;
         let centre = Centre::new(points, &anchors);
@@ -68,7 +71,9 @@ impl Projection {
         for rows in anchors.chunks((BAND_VALUES / width.max(filled)).max(8)) {
             control.quiet().step("new points", 0, 1)?;
             block.clear();
-            rows.iter().for_each(|&i| block.extend(centre.offsets(points.row(i))));
+            for &i in rows {
+                block.extend(centre.offsets(points.row(i)));
+            }
             let columns = MatRef::from_column_major_slice(&block, width, rows.len());
             let places = Mat::from_fn(rows.len(), filled, |i, k| {
                 map.coordinates.row(rows[i])[k] * map_scale
@@ -83,7 +88,9 @@ impl Projection {
             // Rounding leaves a trace of the long axes in a short one, which would swamp it.
             for earlier in loadings.iter().chain(&loadings) {
                 let overlap = stats::dot(earlier, &direction);
-                direction.iter_mut().zip(earlier).for_each(|(x, e)| *x -= overlap * e);
+                for (x, e) in direction.iter_mut().zip(earlier) {
+                    *x -= overlap * e;
+                }
             }
             stats::normalise(&mut direction);
             loadings.push(direction);

@@ -1,7 +1,7 @@
 //! Rough maps by annealing, which passes over the poor minima that a descent would stop in.
 //!
 //! One pivot after another, every object moves part of the way to its right distance from the pivot,
-//! and that part shrinks. It is Agrafiotis's stochastic proximity embedding, in `f32`.
+//! and that part shrinks. It is stochastic proximity embedding (Agrafiotis, 2003), in `f32`.
 
 use cairnstat_linalg_core::simd::*;
 use cairnstat_linalg_core::{Control, Result, parallel, triangle};
@@ -9,14 +9,18 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64;
 
-use super::pass::{Layout, Targets};
+use super::pass::{Layout, Line, Targets};
 
 const LANES: usize = 8;
 type Lanes = [f32; LANES];
 
-/// The part of the way that objects move at first: enough to forget the start, and to keep its outline.
+/// A first learning rate, the part of the way that objects move, that is enough to forget the start.
 pub(super) const HOT: f32 = 0.7;
+/// One that keeps the start's outline.
 pub(super) const WARM: f32 = 0.15;
+/// The pivots that one annealing aims to visit, in 6 to 20 rounds. Slower cooling takes longer, and
+/// passes over more minima.
+const VISITS: usize = 16_000;
 
 pub(super) struct Pivots {
     layout: Layout,
@@ -29,36 +33,34 @@ pub(super) struct Pivots {
 }
 
 impl Pivots {
-    pub(super) fn new(
-        level: Level,
-        layout: Layout,
-        objects: Vec<usize>,
-        targets: Targets,
-        weights: Option<&[f64]>,
-    ) -> Self {
+    pub(super) fn new(level: Level, layout: Layout, objects: Vec<usize>, targets: Targets) -> Self {
         let n = layout.n;
-        let rows = |values: &[f64], intercept: f64, slope: f64| {
+        let rows = |values: &[f64], line: Line| {
             parallel::map(4 * n * objects.len(), &objects, |&pivot| {
                 let mut row = vec![[0.0; LANES]; n.div_ceil(LANES)];
                 let earlier = (0..pivot).map(|i| &values[triangle::position(n, i, pivot)]);
                 let all = earlier.chain([&0.0]).chain(&values[triangle::row(n, pivot)]);
-                all.zip(row.as_flattened_mut())
-                    .for_each(|(value, slot)| *slot = (intercept + slope * value) as f32);
+                for (value, slot) in all.zip(row.as_flattened_mut()) {
+                    *slot = line.at(*value) as f32;
+                }
                 row
             })
         };
         Self {
             layout,
             level,
-            disparities: rows(targets.values, targets.intercept, targets.slope),
-            weights: weights.map_or(Vec::new(), |weights| {
-                rows(weights, 0.0, weights.len() as f64 / weights.iter().sum::<f64>())
+            disparities: rows(targets.values, targets.line),
+            weights: targets.weights.map_or(Vec::new(), |weights| {
+                rows(
+                    weights,
+                    Line::proportional(weights.len() as f64 / weights.iter().sum::<f64>()),
+                )
             }),
             objects,
         }
     }
 
-    /// Anneals the configuration `x`, from a `first` step down.
+    /// Anneals the configuration `x`, from a `first` learning rate down.
     pub(super) fn anneal(
         &self,
         x: &mut [f64],
@@ -71,60 +73,67 @@ impl Pivots {
         let mut blocks = vec![[0.0; LANES]; n.div_ceil(LANES) * dims];
         let place = |i: usize, k: usize| (i / LANES * dims + k) * LANES + i % LANES;
         for (k, axis) in self.layout.axes(x).enumerate() {
-            (0..n).for_each(|i| blocks.as_flattened_mut()[place(i, k)] = axis[i] as f32);
+            for i in 0..n {
+                blocks.as_flattened_mut()[place(i, k)] = axis[i] as f32;
+            }
         }
-        let (mut order, mut rng) =
-            (Vec::from_iter(0..self.objects.len()), Pcg64::seed_from_u64(seed));
-        let (rounds, last) =
-            ((16_000 / order.len()).clamp(6, 20), (1.0 / order.len() as f32).min(0.01));
+        let mut order = Vec::from_iter(0..self.objects.len());
+        let mut rng = Pcg64::seed_from_u64(seed);
+        let rounds = (VISITS / order.len()).clamp(6, 20);
+        let last = (1.0 / order.len() as f32).min(0.01);
         let cooling = (last / first).powf(1.0 / (rounds * order.len()) as f32);
         for round in 0..rounds {
             control.step("the starts", round, rounds)?;
-            let step = (first * cooling.powi((round * order.len()) as i32), cooling);
+            let rate = first * cooling.powi((round * order.len()) as i32);
             order.shuffle(&mut rng);
             dispatch!(self.level, simd => match dims {
-                2 => self.round(simd, &order, step, &mut blocks, &mut [0.0; 2]),
-                3 => self.round(simd, &order, step, &mut blocks, &mut [0.0; 3]),
-                _ => self.round(simd, &order, step, &mut blocks, &mut vec![0.0; dims]),
+                2 => self.round(simd, &order, rate, cooling, &mut blocks, &mut [0.0; 2]),
+                3 => self.round(simd, &order, rate, cooling, &mut blocks, &mut [0.0; 3]),
+                _ => self.round(simd, &order, rate, cooling, &mut blocks, &mut vec![0.0; dims]),
             });
         }
         for (k, axis) in self.layout.axes_mut(x).enumerate() {
-            (0..n).for_each(|i| axis[i] = blocks.as_flattened()[place(i, k)].into());
+            for i in 0..n {
+                axis[i] = blocks.as_flattened()[place(i, k)].into();
+            }
         }
         Ok(())
     }
 
-    /// `centre` is scratch for the pivot's position.
+    /// Visits each pivot once. `centre` is scratch for the pivot's position.
     #[inline(always)]
     fn round<S: Simd>(
         &self,
         simd: S,
         order: &[usize],
-        (mut step, cooling): (f32, f32),
+        mut rate: f32,
+        cooling: f32,
         blocks: &mut [Lanes],
         centre: &mut [f32],
     ) {
         let dims = centre.len();
         for &pivot in order {
-            step *= cooling;
-            let (object, weights) = (self.objects[pivot], self.weights.get(pivot));
+            rate *= cooling;
+            let object = self.objects[pivot];
+            let weights = self.weights.get(pivot);
             for k in 0..dims {
                 centre[k] = blocks[object / LANES * dims + k][object % LANES];
             }
             for (b, (block, disparities)) in
                 blocks.chunks_exact_mut(dims).zip(&self.disparities[pivot]).enumerate()
             {
+                // The pivot itself is 0 away, and must not divide by that.
                 let mut square = f32x8::splat(simd, 1e-24);
                 for k in 0..dims {
                     let away = f32x8::load_array_ref(simd, &block[k]) - centre[k];
                     square = away.mul_add(away, square);
                 }
-                let step = match weights {
-                    Some(weights) => (f32x8::load_array_ref(simd, &weights[b]) * step).min(1.0),
-                    None => f32x8::splat(simd, step),
+                let rate = match weights {
+                    Some(weights) => (f32x8::load_array_ref(simd, &weights[b]) * rate).min(1.0),
+                    None => f32x8::splat(simd, rate),
                 };
                 let stretch =
-                    (f32x8::load_array_ref(simd, disparities) / square.sqrt() - 1.0) * step;
+                    (f32x8::load_array_ref(simd, disparities) / square.sqrt() - 1.0) * rate;
                 for k in 0..dims {
                     let own = f32x8::load_array_ref(simd, &block[k]);
                     (own - centre[k]).mul_add(stretch, own).store_array(&mut block[k]);

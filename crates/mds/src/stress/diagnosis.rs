@@ -5,6 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use super::objective::Objective;
+use super::pass::{BAND_PAIRS, Line};
 
 /// The most pairs in a Shepard diagram. All pairs of 63 objects fit.
 const SHEPARD_PAIRS: usize = 2000;
@@ -17,22 +18,32 @@ pub(super) struct Diagnosis {
     pub(super) shepard: Vec<[f64; 3]>,
 }
 
+/// What a band of rows adds to each object's misfit, and to the Shepard diagram.
+struct Band {
+    misfits: Vec<f64>,
+    sampled: Vec<[f64; 3]>,
+}
+
 impl Diagnosis {
     pub(super) fn new(
         distances: &Distances,
         objective: &Objective,
-        line: (f64, f64),
+        line: Line,
         x: &[f64],
         control: &Control,
     ) -> Result<Self> {
-        let (layout, weights, unit) = (objective.layout, objective.weights, objective.unit());
-        let (n, pairs) = (layout.n, distances.values().len());
+        let layout = objective.layout;
+        let weights = objective.weights();
+        let unit = objective.unit();
+        let n = layout.n;
+        let pairs = distances.values().len();
         let targets = objective.targets(line);
-        let disparity = |value: f64| targets.intercept + targets.slope * value;
         let shown = shown_pairs(pairs, weights);
-        let bands = triangle::bands(n, parallel::piece_count(pairs, 1 << 16));
+        let bands = triangle::bands(n, parallel::piece_count(pairs, BAND_PAIRS));
         let bands = parallel::map_stage(control, "the stress", 2 * pairs, bands, |rows| {
-            let (mut misfits, mut row, mut sampled) = (vec![0.0; n], Vec::new(), Vec::new());
+            let mut misfits = vec![0.0; n];
+            let mut row = Vec::new();
+            let mut sampled = Vec::new();
             for i in rows {
                 let positions = triangle::row(n, i);
                 layout.lengths_after(x, i, &mut row);
@@ -41,26 +52,31 @@ impl Diagnosis {
                     sampled.push([
                         distances.values()[at],
                         row[at - positions.start] * unit,
-                        disparity(targets.values[at]) * unit,
+                        line.at(targets.values[at]) * unit,
                     ]);
                 }
                 for (entry, &value) in row.iter_mut().zip(&targets.values[positions.clone()]) {
-                    *entry = (*entry - disparity(value)).powi(2);
+                    *entry = (*entry - line.at(value)).powi(2);
                 }
                 if let Some(weights) = weights {
-                    row.iter_mut().zip(&weights[positions]).for_each(|(misfit, w)| *misfit *= w);
+                    for (misfit, w) in row.iter_mut().zip(&weights[positions]) {
+                        *misfit *= w;
+                    }
                 }
                 misfits[i] += stats::sum_of(&row, |misfit| misfit);
-                misfits[i + 1..].iter_mut().zip(&row).for_each(|(sum, misfit)| *sum += misfit);
+                for (sum, misfit) in misfits[i + 1..].iter_mut().zip(&row) {
+                    *sum += misfit;
+                }
             }
-            (misfits, sampled)
+            Band { misfits, sampled }
         })?;
         let mut shares: Vec<f64> =
-            (0..n).map(|i| bands.iter().map(|(misfits, _)| misfits[i]).sum()).collect();
+            (0..n).map(|i| bands.iter().map(|band| band.misfits[i]).sum()).collect();
         let twice_raw: f64 = shares.iter().sum();
-        shares.iter_mut().for_each(|share| *share /= twice_raw.max(f64::MIN_POSITIVE));
-        let mut shepard: Vec<[f64; 3]> =
-            bands.into_iter().flat_map(|(_, sampled)| sampled).collect();
+        for share in &mut shares {
+            *share /= twice_raw.max(f64::MIN_POSITIVE);
+        }
+        let mut shepard: Vec<[f64; 3]> = bands.into_iter().flat_map(|band| band.sampled).collect();
         shepard.sort_by(|a, b| a[0].total_cmp(&b[0]).then(a[2].total_cmp(&b[2])));
         Ok(Self { raw_stress: twice_raw / 2.0, shares, shepard })
     }

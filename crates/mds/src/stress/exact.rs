@@ -3,17 +3,18 @@
 use cairnstat_linalg_core::{Control, Distances, Result};
 
 use super::objective::{Given, Objective, ROUNDING_STRESS};
-use super::search::{DEAR_REGRESSION, classical_start};
+use super::search::{COSTLY_REGRESSION, classical_start};
 use crate::descent::{Function, Run};
-use crate::{MapOptions, Method};
+use crate::{MapOptions, Scaling};
 
-/// These first objects are tried alone, so that other distances cost next to nothing.
+/// These first objects are tried alone, so that other distances cost next to nothing. It must not
+/// exceed `COSTLY_REGRESSION`.
 const TRIED: usize = 32;
 
 /// For a large nonmetric map, the classical one if that has no stress.
 pub(super) fn run(given: Given, options: &MapOptions, control: &Control) -> Result<Option<Run>> {
     let distances = given.distances;
-    if options.method != Method::Nonmetric || distances.n() < DEAR_REGRESSION {
+    if options.method != Scaling::Nonmetric || distances.n() < COSTLY_REGRESSION {
         return Ok(None);
     }
     let few = Distances::from_fn(TRIED, |i, j| distances.get(i, j))?;
@@ -25,7 +26,7 @@ pub(super) fn run(given: Given, options: &MapOptions, control: &Control) -> Resu
 }
 
 fn flat_map(distances: &Distances, dims: usize, control: &Control) -> Result<Option<Vec<f64>>> {
-    let options = MapOptions::default().method(Method::Metric).dims(dims);
+    let options = MapOptions::default().method(Scaling::Metric).dims(dims);
     let mut objective = Objective::new(distances, None, &options, control)?;
     let x = classical_start(distances, &objective, control)?;
     let raw = objective.evaluate(&x, &mut x.clone());

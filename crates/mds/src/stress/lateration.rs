@@ -7,13 +7,14 @@ use cairnstat_linalg_core::{Control, Distances, Result, dense, stats, triangle};
 use super::pass::Layout;
 use crate::classical;
 
-/// The most objects that one is placed by, and that are mapped first.
+/// The most objects that one is placed by, and that are mapped first. More average out noise, and
+/// take longer.
 const NEIGHBOURS: usize = 32;
 /// Gauss-Newton steps for each object. Without them errors grow by a factor at every object.
 const REFINEMENTS: usize = 6;
 
 /// A placed object, and the distance to it.
-struct Beacon<'a> {
+struct Anchor<'a> {
     position: &'a [f64],
     distance: f64,
 }
@@ -48,19 +49,20 @@ pub(super) fn start(
         positions[object] = if placed.len() < clique.len() {
             first.row(placed.len()).iter().copied().collect()
         } else {
-            let beacons = |is_used: &dyn Fn(usize) -> bool, most: usize| {
+            let anchors = |is_used: &dyn Fn(usize) -> bool, most: usize| {
                 let others = placed.iter().copied().filter(|&j| is_used(j));
-                let beacon = |j: usize| Beacon {
+                let anchor = |j: usize| Anchor {
                     position: &positions[j],
                     distance: distances.get(object, j) / unit,
                 };
-                Vec::from_iter(nearest(distances, object, others, most).into_iter().map(beacon))
+                Vec::from_iter(nearest(distances, object, others, most).into_iter().map(anchor))
             };
-            let known = beacons(&|j| is_known(object, j), NEIGHBOURS);
+            let known = anchors(&|j| is_known(object, j), NEIGHBOURS);
             // Too few distances leave mirror images, between which the paths decide.
-            let rough = match known.len() > dims {
-                true => intersection(&known, dims)?,
-                false => intersection(&beacons(&|_| true, 6 * dims), dims)?,
+            let rough = if known.len() > dims {
+                intersection(&known, dims)?
+            } else {
+                intersection(&anchors(&|_| true, 6 * dims), dims)?
             };
             refined(rough, &known)?
         };
@@ -70,11 +72,15 @@ pub(super) fn start(
         }
         placed.push(object);
         waiting.retain(|&i| i != object);
-        waiting.iter().for_each(|&i| links[i] += usize::from(is_known(object, i)));
+        for &i in &waiting {
+            links[i] += usize::from(is_known(object, i));
+        }
     }
     let mut x = vec![0.0; layout.len()];
     for (k, axis) in layout.axes_mut(&mut x).enumerate() {
-        axis.iter_mut().zip(&positions).for_each(|(x, position)| *x = position[k]);
+        for (x, position) in axis.iter_mut().zip(&positions) {
+            *x = position[k];
+        }
     }
     Ok(Some(x))
 }
@@ -107,25 +113,27 @@ fn clique(distances: &Distances, is_known: impl Fn(usize, usize) -> bool) -> Vec
     (0..n).step_by(n.div_ceil(8)).map(around).max_by_key(Vec::len).unwrap_or_default()
 }
 
-/// Where the spheres around `beacons` meet. Less their mean, their equations are linear.
-fn intersection(beacons: &[Beacon], dims: usize) -> Result<Vec<f64>> {
-    let mut offsets = Mat::from_fn(beacons.len(), dims, |j, k| beacons[j].position[k]);
+/// Where the spheres around `anchors` meet. Less their mean, their equations are linear.
+fn intersection(anchors: &[Anchor], dims: usize) -> Result<Vec<f64>> {
+    let mut offsets = Mat::from_fn(anchors.len(), dims, |j, k| anchors[j].position[k]);
     let mut position =
         Vec::from_iter((0..dims).map(|k| stats::centre(offsets.col_as_slice_mut(k))));
-    let side = |j: usize| (offsets.row(j).squared_norm_l2() - beacons[j].distance.powi(2)) / 2.0;
-    add_least_squares(&mut position, &offsets, &Vec::from_iter((0..beacons.len()).map(side)))?;
+    let side = |j: usize| (offsets.row(j).squared_norm_l2() - anchors[j].distance.powi(2)) / 2.0;
+    add_least_squares(&mut position, &offsets, &Vec::from_iter((0..anchors.len()).map(side)))?;
     Ok(position)
 }
 
-/// `position`, moved towards the least squared misfit of its distances to `beacons`.
-fn refined(mut position: Vec<f64>, beacons: &[Beacon]) -> Result<Vec<f64>> {
-    let mut directions = Mat::zeros(beacons.len(), position.len());
+/// `position`, moved towards the least squared misfit of its distances to `anchors`.
+fn refined(mut position: Vec<f64>, anchors: &[Anchor]) -> Result<Vec<f64>> {
+    let mut directions = Mat::zeros(anchors.len(), position.len());
     for _ in 0..REFINEMENTS {
         let mut misfits = Vec::new();
-        for (j, beacon) in beacons.iter().enumerate() {
-            let mut away = Vec::from_iter(position.iter().zip(beacon.position).map(|(x, b)| x - b));
-            misfits.push(beacon.distance - stats::normalise(&mut away));
-            directions.row_mut(j).iter_mut().zip(away).for_each(|(slot, part)| *slot = part);
+        for (j, anchor) in anchors.iter().enumerate() {
+            let mut away = Vec::from_iter(position.iter().zip(anchor.position).map(|(x, b)| x - b));
+            misfits.push(anchor.distance - stats::normalise(&mut away));
+            for (slot, part) in directions.row_mut(j).iter_mut().zip(away) {
+                *slot = part;
+            }
         }
         add_least_squares(&mut position, &directions, &misfits)?;
     }
@@ -137,7 +145,9 @@ fn add_least_squares(position: &mut [f64], matrix: &Mat<f64>, sides: &[f64]) -> 
     let (lengths, left, right) = dense::singular_triples(matrix.as_ref())?;
     for k in (0..lengths.len()).filter(|&k| lengths[k] > 1e-6 * lengths[0]) {
         let along = stats::dot(left.col_as_slice(k), sides) / lengths[k];
-        position.iter_mut().zip(right.col_as_slice(k)).for_each(|(x, part)| *x += along * part);
+        for (x, part) in position.iter_mut().zip(right.col_as_slice(k)) {
+            *x += along * part;
+        }
     }
     Ok(())
 }

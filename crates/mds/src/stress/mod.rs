@@ -22,9 +22,10 @@ pub(crate) use self::objective::Given;
 use self::objective::{Disparities, Objective};
 use self::weights::Weights;
 use crate::map::reported_scale;
-use crate::{Fit, Map, MapOptions, Method, Model, Stress, Warning, axes};
+use crate::{Map, MapFit, MapOptions, MapWarning, Model, Scaling, Stress, axes};
 
-/// A map whose stress is under this may owe that to a collapse.
+/// A map whose stress is under this may owe that to a collapse. Only then is one looked for, which
+/// takes two passes over the pairs.
 const SUSPECT_STRESS: f64 = 0.01;
 
 pub(crate) fn fit(given: Given, options: &MapOptions, control: &Control) -> Result<Map> {
@@ -36,20 +37,21 @@ pub(crate) fn fit(given: Given, options: &MapOptions, control: &Control) -> Resu
         Some(run) => run,
         None => search::best(given, &mut objective, options, control)?,
     };
-    let has_own_scale = !matches!(objective.disparities, Disparities::Given);
+    let has_own_scale = objective.disparities.are_fitted();
     if has_own_scale {
         objective.rescale(&mut run.x);
     } else if options.model == Model::Ratio && given.distances.greatest() > 0.0 {
         objective.disparities = Disparities::Linear { intercept: false };
     }
-    let (layout, unit) = (objective.layout, objective.unit());
+    let layout = objective.layout;
+    let unit = objective.unit();
     let line = objective.refit(&run.x);
     let diagnosis = Diagnosis::new(given.distances, &objective, line, &run.x, control)?;
     let raw = diagnosis.raw_stress;
     let stress = if raw > 0.0 { (raw / objective.squared_distances(&run.x)).sqrt() } else { 0.0 };
     let mut warnings = Vec::new();
     if !run.converged {
-        warnings.push(Warning::NotConverged { iterations: run.iterations });
+        warnings.push(MapWarning::NotConverged { iterations: run.iterations });
     }
     if has_own_scale && !is_exact && stress < SUSPECT_STRESS {
         warnings.extend(collapse::warnings(given.distances, &objective, &run.x, &control.quiet())?);
@@ -65,12 +67,12 @@ pub(crate) fn fit(given: Given, options: &MapOptions, control: &Control) -> Resu
         iterations: run.iterations,
         converged: run.converged,
         starts: if is_exact { 1 } else { search::start_count(layout.n, options) },
-        model: (options.method == Method::Metric).then_some(options.model),
-        ties: (options.method == Method::Nonmetric).then_some(options.ties),
+        model: (options.method == Scaling::Metric).then_some(options.model),
+        ties: (options.method == Scaling::Nonmetric).then_some(options.ties),
     };
     let configuration =
         MatRef::from_column_major_slice_with_stride(&run.x, layout.n, layout.dims, layout.stride());
     let coordinates =
         axes::coordinates(&axes::principal(configuration.to_owned())?, unit, options.dims)?;
-    Map::new(coordinates, Fit::Stress(fit), warnings)
+    Map::new(coordinates, MapFit::Stress(fit), warnings)
 }

@@ -1,4 +1,4 @@
-//! Monotone regression of a map's distances on the order of the given ones.
+//! Monotone regression of a map's distances on the order of the given ones (Kruskal, 1964).
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -55,17 +55,18 @@ fn sort(pairs: &mut [Pair]) {
     }
 }
 
-/// [`sort`] in halves, so that it can be cancelled.
-fn sort_with(pairs: &mut [Pair], control: &Control) -> Result<()> {
+/// [`sort`] in parts of at `most` so many pairs, between which it can be cancelled.
+fn sort_in_parts(pairs: &mut [Pair], most: usize, control: &Control) -> Result<()> {
     control.step("the order of the distances", 0, 1)?;
     let count = pairs.len();
-    if count <= QUICK_SORT {
+    if count <= most {
         sort(pairs);
         return Ok(());
     }
     let (low, _, high) = pairs.select_nth_unstable_by_key(count / 2, key);
-    let sorted = parallel::join(count, || sort_with(low, control), || sort_with(high, control));
-    sorted.0.and(sorted.1)
+    let sorted = |half| sort_in_parts(half, most, control);
+    let (low, high) = parallel::join(count, || sorted(low), || sorted(high));
+    low.and(high)
 }
 
 impl Monotone {
@@ -75,7 +76,8 @@ impl Monotone {
         ties: Ties,
         control: &Control,
     ) -> Result<Self> {
-        let (n, values) = (distances.n(), distances.values());
+        let n = distances.n();
+        let values = distances.values();
         // Two regressions, and the runs of ties that they share.
         ensure_memory(64 * values.len() as u128, &format!("a nonmetric map of {n} objects"))?;
         let mut pairs = Vec::with_capacity(values.len());
@@ -87,9 +89,11 @@ impl Monotone {
                 j,
             }));
         }
-        sort_with(&mut pairs, control)?;
-        let (mut tied, mut disparities, mut ranked, mut kept) =
-            (Vec::new(), vec![0.0; values.len()], 0, 0);
+        sort_in_parts(&mut pairs, QUICK_SORT, control)?;
+        let mut tied = Vec::new();
+        let mut disparities = vec![0.0; values.len()];
+        let mut ranked = 0;
+        let mut kept = 0;
         let counts = |pair: &Pair| weights.is_none_or(|weights| weights[pair.position(n)] > 0.0);
         // Distances that are equal on paper often differ in their last bits.
         for run in
@@ -98,13 +102,14 @@ impl Monotone {
             if ranked % PIECE < run.len() {
                 control.quiet().step("the order of the distances", ranked, values.len())?;
             }
-            let (rank, counted) = (
-                ranked as f64 + (run.len() + 1) as f64 / 2.0,
-                run.iter().filter(|pair| counts(pair)).count(),
-            );
-            run.iter().for_each(|pair| disparities[pair.position(n)] = rank);
+            let rank = ranked as f64 + (run.len() + 1) as f64 / 2.0;
+            let counted = run.iter().filter(|pair| counts(pair)).count();
+            for pair in run {
+                disparities[pair.position(n)] = rank;
+            }
             tied.extend((counted > 1).then_some(kept..kept + counted));
-            (ranked, kept) = (ranked + run.len(), kept + counted);
+            ranked += run.len();
+            kept += counted;
         }
         pairs.retain(counts);
         Ok(Self { n, ties, pairs, tied: Arc::new(tied), disparities })
@@ -115,25 +120,30 @@ impl Monotone {
         (SHARED_BYTES / (PAIR_BYTES * self.disparities.len())).max(2)
     }
 
-    /// Whether most pairs are free to move within their ties, so that disparities follow the map closely.
+    /// Whether a tie of over 2% of the pairs leaves them free to reorder. Disparities then follow the
+    /// map too closely to be held for several steps.
     pub(super) fn is_loose(&self) -> bool {
         self.ties == Ties::Weak && self.tied.iter().any(|run| 50 * run.len() > self.pairs.len())
     }
 
     /// Sets the disparities to the monotone values closest to the distances of the map `x`.
     pub(super) fn fit(&mut self, layout: Layout, x: &[f64], weights: Option<&[f64]>) {
-        let (n, work) = (self.n, 8 * self.pairs.len());
+        let n = self.n;
+        let work = 8 * self.pairs.len();
         let weight = |pair: &Pair| weights.map_or(1.0, |weights| weights[pair.position(n)]);
         parallel::map(work, self.pairs.chunks_mut(PIECE), |pairs| measure(layout, x, pairs));
         for run in self.tied.iter() {
             let run = &mut self.pairs[run.clone()];
-            if self.ties == Ties::Weak {
-                sort(run);
-            } else {
-                // Equal values get equal disparities.
-                let mean = run.iter().map(|pair| weight(pair) * pair.distance).sum::<f64>()
-                    / run.iter().map(weight).sum::<f64>();
-                run.iter_mut().for_each(|pair| pair.distance = mean);
+            match self.ties {
+                Ties::Weak => sort(run),
+                Ties::Strong => {
+                    // Equal values get equal disparities.
+                    let mean = run.iter().map(|pair| weight(pair) * pair.distance).sum::<f64>()
+                        / run.iter().map(weight).sum::<f64>();
+                    for pair in run {
+                        pair.distance = mean;
+                    }
+                }
             }
         }
         pooling::regress(&mut self.pairs, weight);
@@ -164,5 +174,27 @@ fn measure(layout: Layout, x: &[f64], pairs: &mut [Pair]) {
                     .sqrt();
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use cairnstat_testkit::generate::Shape;
+
+    use super::*;
+
+    #[test]
+    fn a_sort_in_parts_is_a_sort() {
+        let values = Shape::Tied.values(1001, 1);
+        let mut pairs =
+            Vec::from_iter(values.iter().map(|value| Pair { distance: value.abs(), i: 0, j: 1 }));
+        let parts = AtomicUsize::new(0);
+        let count = |_| _ = parts.fetch_add(1, Ordering::Relaxed);
+        sort_in_parts(&mut pairs, 250, &Control::default().on_progress(&count)).unwrap();
+        assert!(pairs.is_sorted_by_key(key));
+        // The whole, its halves, and their halves.
+        assert_eq!(parts.into_inner(), 7);
     }
 }

@@ -39,18 +39,41 @@ impl Layout {
                 *square += (axis[i] - other).powi(2);
             }
         }
-        lengths.iter_mut().for_each(|length| *length = length.sqrt());
+        for length in lengths {
+            *length = length.sqrt();
+        }
     }
 }
 
 const LANES: usize = 8;
+/// The fewest pairs in a thread's band of rows, which must repay a gradient of its own.
+pub(super) const BAND_PAIRS: usize = 1 << 16;
 
-/// The disparities `intercept + slope * values`, in condensed order.
+/// The function `intercept + slope * value`.
+#[derive(Clone, Copy)]
+pub(super) struct Line {
+    pub(super) intercept: f64,
+    pub(super) slope: f64,
+}
+
+impl Line {
+    pub(super) fn proportional(slope: f64) -> Self {
+        Self { intercept: 0.0, slope }
+    }
+
+    #[inline]
+    pub(super) fn at(self, value: f64) -> f64 {
+        self.intercept + self.slope * value
+    }
+}
+
+/// What a map's distances are compared with: the disparities `line.at(value)`, in condensed order.
 #[derive(Clone, Copy)]
 pub(super) struct Targets<'a> {
     pub(super) values: &'a [f64],
-    pub(super) intercept: f64,
-    pub(super) slope: f64,
+    pub(super) line: Line,
+    /// Scaled so that the greatest is near 1.
+    pub(super) weights: Option<&'a [f64]>,
 }
 
 /// Weighted sums over the pairs, with `m` the distance on the map and `t` the disparity.
@@ -67,24 +90,24 @@ pub(super) fn run(
     level: Level,
     layout: Layout,
     targets: Targets,
-    weights: Option<&[f64]>,
     x: &[f64],
     gradient: &mut [f64],
 ) -> Sums {
     let band = |rows: Range<usize>, gradient: &mut [f64]| {
         dispatch!(level, simd => {
-            let zero = [f64x8::splat(simd, 0.0); 3];
+            let zero = f64x8::splat(simd, 0.0);
+            let axis = Axis { own: zero, difference: zero, slope: zero };
             // With the axes in an array, their loop unrolls and they stay in registers.
             match layout.dims {
-                2 => add_band(simd, layout, rows, (targets, weights), x, gradient, &mut [zero; 2]),
-                3 => add_band(simd, layout, rows, (targets, weights), x, gradient, &mut [zero; 3]),
-                dims => add_band(simd, layout, rows, (targets, weights), x, gradient, &mut vec![zero; dims]),
+                2 => add_band(simd, layout, rows, targets, x, gradient, &mut [axis; 2]),
+                3 => add_band(simd, layout, rows, targets, x, gradient, &mut [axis; 3]),
+                dims => add_band(simd, layout, rows, targets, x, gradient, &mut vec![axis; dims]),
             }
         })
     };
     gradient.fill(0.0);
     let pairs = targets.values.len();
-    let pieces = parallel::piece_count(pairs, 1 << 16);
+    let pieces = parallel::piece_count(pairs, BAND_PAIRS);
     if pieces == 1 {
         return band(0..layout.n, gradient);
     }
@@ -92,48 +115,69 @@ pub(super) fn run(
         let mut part = vec![0.0; x.len()];
         (band(rows, &mut part), part)
     });
-    parts.into_iter().fold(Sums::default(), |total, (sums, part)| {
-        gradient.iter_mut().zip(part).for_each(|(sum, term)| *sum += term);
-        Sums { raw: total.raw + sums.raw, length: total.length + sums.length }
-    })
+    let mut total = Sums::default();
+    for (sums, part) in parts {
+        for (sum, term) in gradient.iter_mut().zip(part) {
+            *sum += term;
+        }
+        total.raw += sums.raw;
+        total.length += sums.length;
+    }
+    total
 }
 
-/// `axes` is scratch: for each axis, the row's coordinate, its differences, and its gradient.
+/// One axis of the row's object, against eight others at a time.
+#[derive(Clone, Copy)]
+struct Axis<S: Simd> {
+    /// Its coordinate, in every lane.
+    own: f64x8<S>,
+    /// That less each of the others'.
+    difference: f64x8<S>,
+    /// Its part of the gradient so far.
+    slope: f64x8<S>,
+}
+
+/// The sums over the pairs in `rows`, whose terms are added to `gradient`. `axes` is scratch.
 #[inline(always)]
 fn add_band<S: Simd>(
     simd: S,
     layout: Layout,
     rows: Range<usize>,
-    (targets, weights): (Targets, Option<&[f64]>),
+    targets: Targets,
     x: &[f64],
     gradient: &mut [f64],
-    axes: &mut [[f64x8<S>; 3]],
+    axes: &mut [Axis<S>],
 ) -> Sums {
-    let (n, stride, zero) = (layout.n, layout.stride(), f64x8::splat(simd, 0.0));
-    let (mut raw, mut length) = (zero, zero);
+    let Targets { line, weights, .. } = targets;
+    let n = layout.n;
+    let stride = layout.stride();
+    let zero = f64x8::splat(simd, 0.0);
+    let mut raw = zero;
+    let mut length = zero;
     for i in rows {
         for (k, axis) in axes.iter_mut().enumerate() {
-            *axis = [f64x8::splat(simd, x[k * stride + i]), zero, zero];
+            *axis =
+                Axis { own: f64x8::splat(simd, x[k * stride + i]), difference: zero, slope: zero };
         }
         let (whole, rest) = targets.values[triangle::row(n, i)].as_chunks::<LANES>();
         macro_rules! add_pairs {
             ($j:expr, $values:expr, $($weights:expr)?) => {
                 // Coincident points have no direction to move in: their differences are 0.
                 let mut square = f64x8::splat(simd, 1e-36);
-                for (k, [own, difference, _]) in axes.iter_mut().enumerate() {
+                for (k, Axis { own, difference, .. }) in axes.iter_mut().enumerate() {
                     *difference = *own - f64x8::from_slice(simd, &x[k * stride + $j..][..LANES]);
                     square = difference.mul_add(*difference, square);
                 }
                 let inverse = inverse_root(square);
                 let distance = square * inverse;
-                let residual = distance - $values.mul_add(targets.slope, targets.intercept);
+                let residual = distance - $values.mul_add(line.slope, line.intercept);
                 let weighted = residual $(* $weights)?;
                 let pull = weighted * inverse;
                 raw = residual.mul_add(weighted, raw);
                 length += distance $(* $weights)?;
-                for (k, [_, difference, own]) in axes.iter_mut().enumerate() {
+                for (k, Axis { difference, slope, .. }) in axes.iter_mut().enumerate() {
                     let others = &mut gradient[k * stride + $j..][..LANES];
-                    *own = pull.mul_add(*difference, *own);
+                    *slope = pull.mul_add(*difference, *slope);
                     (-pull).mul_add(*difference, f64x8::from_slice(simd, others)).store_slice(others);
                 }
             };
@@ -157,12 +201,12 @@ fn add_band<S: Simd>(
         }
         if !rest.is_empty() {
             // The lanes past the end of the row weigh nothing.
-            let (values, weights) =
-                (load_padded(simd, rest, 0.0), load_padded(simd, rest_weights, 0.0));
+            let values = load_padded(simd, rest, 0.0);
+            let weights = load_padded(simd, rest_weights, 0.0);
             add_pairs!(n - rest.len(), values, weights);
         }
-        for (k, [_, _, own]) in axes.iter().enumerate() {
-            gradient[k * stride + i] += own.reduce_sum();
+        for (k, axis) in axes.iter().enumerate() {
+            gradient[k * stride + i] += axis.slope.reduce_sum();
         }
     }
     Sums { raw: raw.reduce_sum(), length: length.reduce_sum() }

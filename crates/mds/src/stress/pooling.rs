@@ -1,4 +1,5 @@
-//! Pool-adjacent-violators, in place: a monotone regression that needs no memory for each pair.
+//! Pool-adjacent-violators (Ayer and others, 1955), in place: a monotone regression that needs no
+//! memory for each pair.
 
 use std::ops::Range;
 
@@ -6,7 +7,8 @@ use cairnstat_linalg_core::parallel;
 
 use super::monotone::Pair;
 
-/// Pairs that one thread pools by itself. Pooling across the seams then gives the regression of all.
+/// Pairs that one thread pools by itself, which take 512 kB and so stay in cache. Pooling across the
+/// seams then gives the regression of all.
 pub(super) const PIECE: usize = 1 << 15;
 
 /// A run of pairs that share one disparity: their weighted sum, their weight, and their number.
@@ -51,7 +53,9 @@ pub(super) fn regress(pairs: &mut [Pair], weight: impl Fn(&Pair) -> f64 + Sync) 
 
 fn fill(members: &mut [Pair], pool: Pool) {
     let mean = pool.mean();
-    members.iter_mut().for_each(|pair| pair.distance = mean);
+    for pair in members {
+        pair.distance = mean;
+    }
 }
 
 /// The pools that span seams between pieces, each of which rises already.
@@ -100,16 +104,20 @@ fn pool_violators(parts: impl Iterator<Item = Pool>) -> Vec<Pool> {
 
 /// The pairs, already pooled wherever they are sure to be.
 ///
-/// Pools end at the corners of the lower convex hull of the running sums. The hull of every
-/// sixteenth sum lies above that one, so only the few sums below it can be corners.
+/// Pools end at the corners of the greatest convex minorant of the running sums. That of every
+/// sixteenth sum lies above it, so only the few sums below that one can be corners.
 fn pruned(pairs: &[Pair], alone: impl Fn(&Pair) -> Pool + Copy) -> Vec<Pool> {
-    let (mut rest, mut parts) = (pairs, Vec::new());
+    let mut rest = pairs;
+    let mut parts = Vec::new();
     let blocks =
         pairs.chunks(16).map(|block| block.iter().map(alone).fold(Pool::default(), Pool::plus));
     for coarse in pool_violators(blocks) {
-        let (mean, mut part, mut excess) = (coarse.sum / coarse.weight, Pool::default(), 0.0);
+        let mean = coarse.sum / coarse.weight;
+        let mut part = Pool::default();
+        let mut excess = 0.0;
         for pair in rest.split_off(..coarse.count).expect("pools of the pairs").iter().map(alone) {
-            (part, excess) = (part.plus(pair), excess + (pair.sum - mean * pair.weight));
+            part = part.plus(pair);
+            excess += pair.sum - mean * pair.weight;
             if excess < 0.0 {
                 parts.push(std::mem::take(&mut part));
             }

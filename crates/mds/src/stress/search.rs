@@ -9,29 +9,35 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use super::anneal::{HOT, WARM};
-use super::objective::{Disparities, Given, Objective, ROUNDING_STRESS};
+use super::objective::{Given, Objective, ROUNDING_STRESS};
 use super::subsample::Subsample;
 use super::unfold;
 use super::weights::Weights;
 use crate::descent::{Function, Run, descend};
-use crate::{MapOptions, Method, classical};
+use crate::{MapOptions, Scaling, classical};
 
-/// Above this many, a sample of `SAMPLE` is solved first.
+/// Above this many objects a sample is solved first, since each annealed map takes quadratic time.
 const LARGE: usize = 400;
+/// The size of that sample. It must be under `LARGE`, or it would be sampled in turn.
 const SAMPLE: usize = 256;
 /// The most disparities that annealing copies, which take 17 MB. Every one of 2,048 objects is a pivot.
 const MOST_COPIED: usize = 1 << 22;
-/// The fewest annealed maps that the starts are chosen from.
+/// The fewest annealed maps that the starts are chosen from. More take longer, and miss the best less often.
 const TRIES: usize = 8;
-/// Runs that only compete need no more than this.
+/// The tolerance of runs that only compete. The winner alone goes on to the caller's.
 const ROUGH_TOLERANCE: f64 = 5e-5;
 /// From this many objects, a monotone regression costs many passes, and is done sparingly.
-pub(super) const DEAR_REGRESSION: usize = 100;
+pub(super) const COSTLY_REGRESSION: usize = 100;
+/// The steps then taken between two regressions. More save regressions, but follow staler disparities.
+const STEPS_BETWEEN: usize = 12;
 
 /// Whether restarts are random. Among few objects a nonmetric map's disparities differ much from one
 /// minimum to another, so annealing on one set of them misses the best.
 fn is_small(n: usize, options: &MapOptions) -> bool {
-    n <= if options.method == Method::Nonmetric { 48 } else { 16 }
+    match options.method {
+        Scaling::Nonmetric => n <= 48,
+        Scaling::Metric | Scaling::Classical => n <= 16,
+    }
 }
 
 /// The runs to make: by default as many as are cheap, whatever the data.
@@ -90,6 +96,7 @@ fn minima(
     runs.sort_by(|a, b| {
         a.value.max(objective.perfect()).total_cmp(&b.value.max(objective.perfect()))
     });
+    // Runs that end within a few tolerances of each other have found the same minimum.
     runs.dedup_by(|later, kept| later.value <= kept.value * (1.0 + 5.0 * options.tolerance));
     Ok(runs)
 }
@@ -120,26 +127,29 @@ fn run(
     control: &Control,
 ) -> Result<Run> {
     // An order that can be kept exactly is neared ever more slowly, and never reached.
-    if options.method == Method::Nonmetric && objective.layout.n >= DEAR_REGRESSION {
+    if options.method == Scaling::Nonmetric && objective.layout.n >= COSTLY_REGRESSION {
         objective.enough = options.tolerance.max(ROUNDING_STRESS);
     }
-    let is_dear =
-        matches!(&objective.disparities, Disparities::Monotone(monotone) if !monotone.is_loose());
-    if !is_dear || objective.layout.n < DEAR_REGRESSION {
+    let can_hold = objective.disparities.monotone().is_some_and(|monotone| !monotone.is_loose());
+    if !can_hold || objective.layout.n < COSTLY_REGRESSION {
         return descend(objective, x, options, control);
     }
     // Disparities change slowly, so several steps are taken between regressions. With the disparities
     // held and the map rescaled, a lower raw stress still means a lower stress-1.
-    let (mut iterations, mut before) = (0, f64::INFINITY);
+    let mut iterations = 0;
+    let mut before = f64::INFINITY;
     loop {
         objective.rescale(&mut x);
         let squares = objective.squared_distances(&x);
-        let steps = options.clone().max_iterations((options.max_iterations - iterations).min(12));
+        let steps = options
+            .clone()
+            .max_iterations((options.max_iterations - iterations).min(STEPS_BETWEEN));
         let stage = descend(&mut objective.frozen(&x), x, &steps, control)?;
         let value = stage.value / objective.squared_distances(&stage.x).max(1e-9 * squares);
-        (x, iterations) = (stage.x, iterations + stage.iterations);
+        x = stage.x;
+        iterations += stage.iterations;
         let is_perfect = value <= objective.perfect();
-        let is_slow = value > before * (1.0 - 12.0 * options.tolerance);
+        let is_slow = value > before * (1.0 - STEPS_BETWEEN as f64 * options.tolerance);
         if is_perfect || is_slow || stage.iterations == 0 {
             let converged = is_perfect || iterations < options.max_iterations;
             return Ok(Run { x, value, iterations, converged });
@@ -150,10 +160,9 @@ fn run(
 
 fn random(objective: &Objective, rng: &mut Pcg64) -> Vec<f64> {
     let mut x = vec![0.0; objective.layout.len()];
-    objective
-        .layout
-        .axes_mut(&mut x)
-        .for_each(|axis| axis.fill_with(|| rng.random_range(-1.0..1.0)));
+    for axis in objective.layout.axes_mut(&mut x) {
+        axis.fill_with(|| rng.random_range(-1.0..1.0));
+    }
     objective.rescale(&mut x);
     x
 }
@@ -166,7 +175,9 @@ fn annealed(
     seed: u64,
     control: &Control,
 ) -> Result<Vec<Vec<f64>>> {
-    let (n, mut fitted, mut guide) = (objective.layout.n, objective.clone(), guide.to_vec());
+    let n = objective.layout.n;
+    let mut fitted = objective.clone();
+    let mut guide = guide.to_vec();
     objective.rescale(&mut guide);
     let frozen = fitted.frozen(&guide);
     let pivots = frozen.pivots((0..n).collect());
@@ -176,6 +187,7 @@ fn annealed(
             let seed = Pcg64::seed_from_u64(seed).random::<u64>() ^ k;
             let mut x = random(objective, &mut Pcg64::seed_from_u64(seed));
             pivots.anneal(&mut x, HOT, seed, &control.quiet())?;
+            // A few steps remove the last of the jitter, so that the maps can be compared.
             let brief = MapOptions::default().max_iterations(3);
             descend(&mut frozen.clone(), x, &brief, &control.quiet())
         })?
@@ -185,8 +197,8 @@ fn annealed(
     Ok(maps.into_iter().take(count).map(|map| map.x).collect())
 }
 
-/// The best map of a sample, extended to all objects and annealed, a little and much. None if it fits perfectly, since the classical
-/// map is then hard to beat.
+/// The best map of a sample, extended to all objects and annealed, a little and much. None if it
+/// fits perfectly, since the classical map is then hard to beat.
 fn extended(
     given: Given,
     objective: &Objective,
@@ -208,11 +220,9 @@ fn extended(
     if runs[0].value <= small.perfect() {
         return Ok(Vec::new());
     }
-    let (n, mut x) = (
-        objective.layout.n,
-        sample.extend(&runs[0].x, small.unit() / objective.unit(), objective.layout),
-    );
-    if !matches!(objective.disparities, Disparities::Given) {
+    let n = objective.layout.n;
+    let mut x = sample.extend(&runs[0].x, small.unit() / objective.unit(), objective.layout);
+    if objective.disparities.are_fitted() {
         objective.rescale(&mut x);
     }
     let mut objects = Vec::from_iter(0..n);
@@ -220,9 +230,9 @@ fn extended(
     objects.truncate((MOST_COPIED / n).max(SAMPLE));
     objects.sort_unstable();
     let pivots = objective.clone().frozen(&x).pivots(objects);
-    parallel::map_stage(control, "the starts", usize::MAX, [WARM, HOT], |step| {
+    parallel::map_stage(control, "the starts", usize::MAX, [WARM, HOT], |rate| {
         let mut x = x.clone();
-        pivots.anneal(&mut x, step, options.seed, &control.quiet()).map(|()| x)
+        pivots.anneal(&mut x, rate, options.seed, &control.quiet()).map(|()| x)
     })?
     .into_iter()
     .collect()
@@ -235,12 +245,12 @@ pub(super) fn classical_start(
     control: &Control,
 ) -> Result<Vec<f64>> {
     let layout = objective.layout;
-    let configuration = match &objective.disparities {
-        Disparities::Monotone(ranks) => {
+    let configuration = match objective.disparities.monotone() {
+        Some(ranks) => {
             let ranks = Distances::condensed(&ranks.disparities)?;
             classical::start(&ranks, layout.dims, ranks.greatest(), control)?
         }
-        _ => classical::start(distances, layout.dims, objective.unit(), control)?,
+        None => classical::start(distances, layout.dims, objective.unit(), control)?,
     };
     let mut x = vec![0.0; layout.len()];
     for (k, axis) in layout.axes_mut(&mut x).enumerate().take(configuration.ncols()) {

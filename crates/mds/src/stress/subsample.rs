@@ -5,18 +5,19 @@ use cairnstat_linalg_core::{Distances, Result};
 use super::pass::Layout;
 
 /// Regions that the objects are sorted into, so that each is sampled in proportion to its size.
+/// Each costs a pass over the objects.
 const STRATA: usize = 32;
 
 pub(super) struct Subsample {
     pub(super) distances: Distances<'static>,
-
     /// For each object, the position in the subsample of a sampled object near it.
     stand_ins: Vec<usize>,
 }
 
 impl Subsample {
     pub(super) fn new(distances: &Distances, size: usize) -> Result<Self> {
-        let (n, strata) = (distances.n(), strata(distances));
+        let n = distances.n();
+        let strata = strata(distances);
         let mut order: Vec<usize> = (0..n).collect();
         order.sort_by_key(|&object| strata[object]);
         let sampled: Vec<usize> = (0..size).map(|k| order[(2 * k + 1) * n / (2 * size)]).collect();
@@ -38,13 +39,15 @@ impl Subsample {
         let mut extended = vec![0.0; layout.len()];
         let small = Layout { n: self.distances.n(), ..layout };
         for (to, from) in layout.axes_mut(&mut extended).zip(small.axes(x)) {
-            to.iter_mut().zip(&self.stand_ins).for_each(|(x, &k)| *x = factor * from[k]);
+            for (x, &k) in to.iter_mut().zip(&self.stand_ins) {
+                *x = factor * from[k];
+            }
         }
         extended
     }
 }
 
-/// Each object's nearest among centres that are picked farthest first.
+/// Each object's nearest among centres that are picked farthest first (Gonzalez, 1985).
 fn strata(distances: &Distances) -> Vec<usize> {
     let mut nearest = vec![(f64::INFINITY, 0); distances.n()];
     let mut centre = 0;

@@ -8,9 +8,9 @@ use cairnstat_linalg_core::{Control, Result, ensure_values};
 use super::lateration;
 use super::objective::{Given, Objective};
 use crate::descent::descend;
-use crate::{MapOptions, Method};
+use crate::{MapOptions, Scaling};
 
-/// The iterations after which two starts are compared.
+/// The iterations after which two starts are compared. More judge them better, but half are wasted.
 const TRIAL_ITERATIONS: usize = 50;
 
 /// A better start than the `classical` one, if the missing pairs are far longer than the known.
@@ -23,16 +23,18 @@ pub(super) fn start(
 ) -> Result<Vec<f64>> {
     let Some(weights) = given.weights else { return Ok(classical) };
     let distances = given.distances.values();
-    let (known, missing) = means(distances, weights, given.distances.greatest());
+    let Means { known, missing } = means(distances, weights, given.distances.greatest());
+    // Pairs that are missing at random are about as long as the rest, and leave no creases.
     if !(known > 0.0 && missing > 1.5 * known) {
         return Ok(classical);
     }
     ensure_values(distances.len(), 2, "the weights of the paths")?;
-    let rough = MapOptions::default().method(Method::Metric).dims(options.dims).tolerance(1e-4);
+    let rough = MapOptions::default().method(Scaling::Metric).dims(options.dims).tolerance(1e-4);
     let brief = rough.clone().max_iterations(TRIAL_ITERATIONS);
     let are_known = Vec::from_iter(weights.iter().map(|&weight| f64::from(weight > 0.0)));
     let mut of_known = Objective::new(given.distances, Some(&are_known), &rough, control)?;
-    let (layout, unit) = (of_known.layout, of_known.unit());
+    let layout = of_known.layout;
+    let unit = of_known.unit();
     let built = lateration::start(given.distances, weights, layout, unit, control)?;
     let built = built.map(|x| descend(&mut of_known, x, &brief, control)).transpose()?;
 
@@ -45,12 +47,17 @@ pub(super) fn start(
 }
 
 /// The mean of the known distances, and that of the missing ones, or NaN if there are none.
-fn means(distances: &[f64], weights: &[f64], greatest: f64) -> (f64, f64) {
+struct Means {
+    known: f64,
+    missing: f64,
+}
+
+fn means(distances: &[f64], weights: &[f64], greatest: f64) -> Means {
     let (mut sums, mut counts) = ([0.0; 2], [0.0; 2]);
     for (distance, &weight) in distances.iter().zip(weights) {
         let side = usize::from(weight == 0.0);
         sums[side] += distance / greatest;
         counts[side] += 1.0;
     }
-    (sums[0] / counts[0] * greatest, sums[1] / counts[1] * greatest)
+    Means { known: sums[0] / counts[0] * greatest, missing: sums[1] / counts[1] * greatest }
 }

@@ -18,10 +18,10 @@ impl<'a> Weights<'a> {
     pub(super) fn new(given: Given<'a>, model: Model) -> Result<Self> {
         let distances = given.distances.values();
         let mut weights = Self { values: given.weights.map(Cow::Borrowed), factors: Vec::new() };
-        if given.weights.is_some() || model == Model::Sammon {
+        if given.weights.is_some() || model.has_inverse_weights() {
             ensure_values(distances.len(), 2, "the pairs' weights")?;
         }
-        if model == Model::Sammon {
+        if model.has_inverse_weights() {
             // The inverse distances. A distance of 0 weighs as the least other one.
             let positive = distances.iter().copied().filter(|&distance| distance > 0.0);
             let least = positive.reduce(f64::min).unwrap_or(1.0);
@@ -34,7 +34,9 @@ impl<'a> Weights<'a> {
         if let Some(values) = &mut weights.values {
             let scale = stats::unit_scale(stats::magnitude(values));
             if scale != 1.0 {
-                values.to_mut().iter_mut().for_each(|weight| *weight *= scale);
+                for weight in values.to_mut().iter_mut() {
+                    *weight *= scale;
+                }
                 weights.factors.push(scale);
             }
         }

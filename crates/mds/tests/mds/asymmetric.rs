@@ -22,7 +22,7 @@ fn planted_altitudes_and_ground_are_recovered() {
     let found = asymmetric_with(
         &climbs,
         Mean::Arithmetic,
-        &MapOptions::default().method(Method::Metric),
+        &MapOptions::default().method(Scaling::Metric),
         &Control::default(),
     )
     .unwrap();
@@ -55,9 +55,9 @@ fn edges_give_shortest_paths_or_name_what_is_cut_off() {
 }
 
 #[test]
-fn m15_the_planes_rebuild_the_skew_half() {
+fn the_planes_rebuild_the_skew_half() {
     let analyse = |distances: &Directed| {
-        constantine_gower(distances, 9, &MapOptions::default(), &Control::default()).unwrap()
+        constantine_gower_with(distances, 9, &MapOptions::default(), &Control::default()).unwrap()
     };
     let given = Directed::from_distances(table("m_asym.csv")).unwrap();
     let found = analyse(&given);
@@ -72,7 +72,8 @@ fn m15_the_planes_rebuild_the_skew_half() {
         f64::from(i != j) * (2.0 + f64::from(i / 3 == j / 3 && (i + 1) % 3 == j % 3))
     });
     for distances in [given.clone(), given.transposed(), cycles] {
-        let (planes, n) = (analyse(&distances).planes, distances.n());
+        let planes = analyse(&distances).planes;
+        let n = distances.n();
         let area = |plane: &SkewPlane, i, j| {
             plane.coordinates.row(i)[0] * plane.coordinates.row(j)[1]
                 - plane.coordinates.row(i)[1] * plane.coordinates.row(j)[0]
@@ -110,8 +111,9 @@ fn planted_asymscal_distances_are_recovered() {
             Shape::Uniform.points(n, dims, 2).iter().map(|w| 0.2 + 2.0 * w).collect(),
         );
         let planted = directed(n, |i, j| model(&x, &w, i, j));
-        let fit =
-            || asymscal(&planted, &MapOptions::default().dims(dims), &Control::default()).unwrap();
+        let fit = || {
+            asymscal_with(&planted, &MapOptions::default().dims(dims), &Control::default()).unwrap()
+        };
         let found = fit();
         for (i, j) in (0..n * n).map(|at| (at / n, at % n)) {
             assert_within(

@@ -1,5 +1,7 @@
 //! Classical maps against a dense eigendecomposition, and new points on them.
 
+use std::ops::RangeBounds;
+
 use cairnstat_linalg_core::{dense, simd};
 use cairnstat_mds::faer::Mat;
 use cairnstat_mds::*;
@@ -7,11 +9,13 @@ use cairnstat_testkit::generate::Shape;
 use cairnstat_testkit::reference::{distance, scaling};
 use cairnstat_testkit::{assert_relative, assert_same_on_any_threads, assert_within};
 
-use crate::{euclidean, fit, generated, map_distances};
+use crate::{euclidean, fit, generated, map_distances, watched};
 
 /// The axes are the leading eigenvectors of the plainly built matrix, scaled by their eigenvalues' roots.
-fn check(distances: &Distances, dims: usize) {
-    let (n, b) = (distances.n(), scaling::double_centred(distances.values()));
+/// The solver's `passes` over the distances are in that range.
+fn check(distances: &Distances, dims: usize, passes: impl RangeBounds<usize>) {
+    let n = distances.n();
+    let b = scaling::double_centred(distances.values());
     let exact = dense::eigenvalues(Mat::from_fn(n, n, |i, j| b[i][j]).as_ref()).unwrap();
     for level in simd::levels() {
         let map = map_with(
@@ -20,7 +24,9 @@ fn check(distances: &Distances, dims: usize) {
             &Control::default().at_level(level),
         )
         .unwrap();
-        assert_within(&map.spectrum().unwrap().eigenvalues, &exact[..dims], 1e-11 * exact[0]);
+        let spectrum = map.spectrum().unwrap();
+        assert!(passes.contains(&spectrum.iterations), "{n}: {} passes", spectrum.iterations);
+        assert_within(&spectrum.eigenvalues, &exact[..dims], 1e-11 * exact[0]);
         for k in 0..dims {
             let axis: Vec<f64> = map.coordinates.column(k).collect();
             let image: Vec<f64> =
@@ -38,12 +44,14 @@ fn check(distances: &Distances, dims: usize) {
 #[test]
 fn axes_are_eigenvectors_on_both_sides_of_each_solver() {
     for shape in Shape::ALL {
-        for (n, dims) in [(5, 2), (112, 2), (113, 3), (230, 7)] {
-            check(&generated(shape, n, 12, Metric::Manhattan), dims);
-        }
+        let of = |n| generated(shape, n, 12, Metric::Manhattan);
+        check(&of(5), 2, 0..=0);
+        check(&of(112), 2, 0..=0);
+        check(&of(113), 3, 1..);
+        check(&of(230), 7, 1..);
     }
-    // Several bands of rows, restarts of the basis, and no full spectrum.
-    check(&generated(Shape::Gaussian, 1700, 150, Metric::Manhattan), 2);
+    // Several bands of rows, more passes than the 12 blocks that the basis holds, and no full spectrum.
+    check(&generated(Shape::Gaussian, 1700, 150, Metric::Manhattan), 2, 13..);
 }
 
 #[test]
@@ -51,17 +59,19 @@ fn repeated_and_large_negative_eigenvalues_do_not_fool_the_iteration() {
     let cycle = Distances::from_fn(1002, |i, j| (j - i).min(1002 + i - j) as f64).unwrap();
     let bipartite =
         Distances::from_fn(1002, |i, j| if (i + j) % 2 == 0 { 2.0 } else { 1.0 }).unwrap();
-    check(&cycle, 4);
+    check(&cycle, 4, 1..);
     assert_relative(
         &classical(&bipartite, 2).unwrap().spectrum().unwrap().eigenvalues,
         &[2.0, 2.0],
         1e-10,
     );
-    assert!(classical(&cycle, 1).unwrap().warnings.contains(&Warning::ArbitraryLastAxis));
+    assert!(classical(&cycle, 1).unwrap().warnings.contains(&MapWarning::ArbitraryLastAxis));
 }
 
 #[test]
 fn the_full_spectrum_is_found_on_request_above_a_thousand() {
+    let thousand = classical(&generated(Shape::Blobs, 1000, 3, Metric::Euclidean), 2).unwrap();
+    assert_eq!(thousand.spectrum().unwrap().rank, Some(3));
     let distances = generated(Shape::Blobs, 1001, 3, Metric::Euclidean);
     assert_eq!(classical(&distances, 2).unwrap().spectrum().unwrap().rank, None);
     let full = fit(&distances, &MapOptions::default().full_spectrum(true));
@@ -71,16 +81,16 @@ fn the_full_spectrum_is_found_on_request_above_a_thousand() {
 }
 
 #[test]
-fn points_give_the_map_of_their_distances() {
+fn points_give_the_map_of_their_distances_without_measuring_them() {
     for (n, width) in [(40, 5), (6, 30)] {
         let points = Points::new(Shape::Blobs.points(n, width, 1), width).unwrap();
-        let direct = map_points_with(
-            &points,
-            Metric::Euclidean,
-            &MapOptions::default(),
-            &Control::default(),
-        )
-        .unwrap();
+        let under = |metric| {
+            watched("distances", |control| {
+                map_points_with(&points, metric, &MapOptions::default(), control)
+            })
+        };
+        let (direct, measured) = under(Metric::Euclidean);
+        assert!(measured.is_empty() && !under(Metric::Manhattan).1.is_empty());
         let indirect = classical(&euclidean(&points), 2).unwrap();
         assert_within(direct.coordinates.values(), indirect.coordinates.values(), 1e-10);
         assert_relative(
@@ -131,17 +141,16 @@ fn replacement_is_the_centroid_of_the_placed_pseudo_objects() {
                 .rows()
                 .map(|other| distance::between(&metric.to_string(), &pseudo, other))
                 .collect();
-            centroid
-                .iter_mut()
-                .zip(map.place(&distances).unwrap())
-                .for_each(|(mean, x)| *mean += x / 30.0);
+            for (mean, x) in centroid.iter_mut().zip(map.place(&distances).unwrap()) {
+                *mean += x / 30.0;
+            }
         }
-        assert_within(
-            &replacement(&map, &points, metric, 1, &[2.5], &Control::default()).unwrap()[0]
-                .coordinates,
-            &centroid,
-            1e-11,
-        );
+        let (found, measured) = watched("pseudo-points", |control| {
+            replacement_with(&map, &points, metric, 1, &[2.5], control)
+        });
+        assert_within(&found[0].coordinates, &centroid, 1e-11);
+        // Euclidean pseudo-objects are projected, and never made.
+        assert_eq!(measured.is_empty(), metric == Metric::Euclidean);
     }
 }
 

@@ -15,6 +15,7 @@ fn a_correction_is_the_least_that_makes_distances_euclidean() {
     {
         let distances = generated(Shape::Gaussian, n, 4, Metric::Manhattan);
         let map = fit(&distances, &MapOptions::default().correction(correction));
+        assert_eq!(map.spectrum().unwrap().iterations > 0, n == 130, "one size for each solver");
         let (_, constant) = map.spectrum().unwrap().correction.unwrap();
         let lowest = |c: f64| {
             let correct = |d: &f64| {
@@ -52,14 +53,14 @@ fn landmarks_recover_a_flat_table_and_ignore_threads() {
         &[0.0],
         1e-20,
     );
+    for metric in [Metric::Euclidean, Metric::Manhattan] {
+        assert_eq!(with(metric).spectrum().unwrap().mean_squares.len(), 60);
+    }
     assert_same_on_any_threads(|| with(Metric::Manhattan));
     let stored: Map =
         serde_json::from_str(&serde_json::to_string(&with(Metric::Manhattan)).unwrap()).unwrap();
     assert_within(
-        stored
-            .place_points(&points, Metric::Manhattan, &points, &Control::default())
-            .unwrap()
-            .values(),
+        stored.place_points(&points, Metric::Manhattan, &points).unwrap().values(),
         stored.coordinates.values(),
         1e-9,
     );
@@ -75,7 +76,7 @@ fn weighted_maps_are_local_minima_of_their_weighted_stress() {
         .flat_map(|model| simd::levels().into_iter().map(move |level| (model, level)))
     {
         let options =
-            MapOptions::default().method(Method::Metric).model(model).tolerance(1e-12).starts(2);
+            MapOptions::default().method(Scaling::Metric).model(model).tolerance(1e-12).starts(2);
         let map =
             map_weighted_with(&weighted, &options, &Control::default().at_level(level)).unwrap();
         let raw = |coordinates: &[f64]| {
@@ -102,8 +103,8 @@ fn weighted_maps_are_local_minima_of_their_weighted_stress() {
         Weighted::new(distances.values(), Some(&Distances::condensed(vec![3.0; 210]).unwrap()))
             .unwrap();
     for options in [
-        MapOptions::default().method(Method::Nonmetric),
-        MapOptions::default().method(Method::Metric).model(Model::Interval),
+        MapOptions::default().method(Scaling::Nonmetric),
+        MapOptions::default().method(Scaling::Metric).model(Model::Interval),
     ] {
         let found = map_weighted_with(&even, &options, &Control::default()).unwrap();
         assert_relative(
@@ -125,7 +126,7 @@ fn half_the_pairs_of_a_large_map_are_enough() {
         .collect();
     let map = map_weighted_with(
         &Weighted::new(&half, None).unwrap(),
-        &MapOptions::default().method(Method::Metric),
+        &MapOptions::default().method(Scaling::Metric),
         &Control::default(),
     )
     .unwrap();
@@ -136,8 +137,8 @@ fn half_the_pairs_of_a_large_map_are_enough() {
 fn stress_per_point_and_the_shepard_diagram_add_up() {
     let distances = euclidean(&table("m_cloud.csv"));
     let map = metric(&distances, 2).unwrap();
-    let (found, on_map) =
-        (map.stress().unwrap(), Distances::condensed(map_distances(&map)).unwrap());
+    let found = map.stress().unwrap();
+    let on_map = Distances::condensed(map_distances(&map)).unwrap();
     let share = |i: usize| {
         (0..distances.n()).map(|j| (on_map.get(i, j) - distances.get(i, j)).powi(2)).sum::<f64>()
             / (2.0 * found.raw_stress)
@@ -165,14 +166,12 @@ fn new_rows_and_trajectories_land_where_they_belong_on_any_map() {
     let (old, new) =
         (Points::new(&values[10..], 2).unwrap(), Points::new(&values[..10], 2).unwrap());
     for (method, tolerance) in
-        [(Method::Classical, 1e-20), (Method::Metric, 1e-12), (Method::Nonmetric, 1e-4)]
+        [(Scaling::Classical, 1e-20), (Scaling::Metric, 1e-12), (Scaling::Nonmetric, 1e-4)]
     {
         let map = fit(&euclidean(&old), &MapOptions::default().method(method));
-        let placed = map.place_points(&old, Metric::Euclidean, &new, &Control::default()).unwrap();
-        let pseudo = replacement(&map, &old, Metric::Euclidean, 0, &[0.8], &Control::default())
-            .unwrap()
-            .remove(0)
-            .coordinates;
+        let placed = map.place_points(&old, Metric::Euclidean, &new).unwrap();
+        let pseudo =
+            replacement(&map, &old, Metric::Euclidean, 0, &[0.8]).unwrap().remove(0).coordinates;
         let all =
             Points::new([placed.values(), map.coordinates.values(), &pseudo].concat(), 2).unwrap();
         let truth =
@@ -193,9 +192,7 @@ fn a_mixed_table_gets_partitions_and_curved_trajectories() {
     let points = Points::from_rows(&rows).unwrap().with_categories(vec![2]).unwrap();
     let map = map_points_with(&points, Metric::Gower, &MapOptions::default(), &Control::default())
         .unwrap();
-    let found =
-        pseudo_points(&map, &points, Metric::Gower, PseudoMethod::Partition, &Control::default())
-            .unwrap();
+    let found = pseudo_points(&map, &points, Metric::Gower, PseudoMethod::Partition).unwrap();
     let of = |variable| found.iter().filter(|point| point.variable == variable).collect::<Vec<_>>();
     assert!(of(2).len() == 3 && of(2).iter().all(|point| point.method == PseudoMethod::Partition));
     assert!(of(0).len() > 2 && of(0).iter().all(|point| (2.0 * point.value).fract() == 0.0));

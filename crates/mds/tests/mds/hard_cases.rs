@@ -6,7 +6,7 @@ use cairnstat_testkit::{assert_relative, assert_within, scaled};
 
 use crate::{euclidean, fit, map_distances, table};
 
-const METHODS: [Method; 3] = [Method::Classical, Method::Metric, Method::Nonmetric];
+const METHODS: [Scaling; 3] = [Scaling::Classical, Scaling::Metric, Scaling::Nonmetric];
 
 fn square(name: &str) -> Distances<'static> {
     Distances::from_square(&table(name)).unwrap()
@@ -17,19 +17,18 @@ fn of_points(points: &Points, options: MapOptions) -> Map {
 }
 
 #[test]
-fn m01_m02_any_origin_and_units() {
+fn a_map_is_the_same_at_any_origin_and_in_any_units() {
     let base = table("c_base.csv");
-    let (exact, shifted) = (
-        euclidean(&base),
-        Points::new(base.values().iter().map(|x| x + 1.7e9).collect::<Vec<_>>(), 2).unwrap(),
-    );
+    let exact = euclidean(&base);
+    let shifted =
+        Points::new(base.values().iter().map(|x| x + 1.7e9).collect::<Vec<_>>(), 2).unwrap();
     for points in [shifted, table("c_offset.csv")] {
         assert_relative(
             &of_points(&points, MapOptions::default()).spectrum().unwrap().eigenvalues,
             &expected("/M01/eigenvalues")[..2],
             1e-12,
         );
-        for method in [Method::Classical, Method::Metric] {
+        for method in [Scaling::Classical, Scaling::Metric] {
             assert_relative(
                 &map_distances(&of_points(&points, MapOptions::default().method(method))),
                 exact.values(),
@@ -58,7 +57,7 @@ fn m01_m02_any_origin_and_units() {
 }
 
 #[test]
-fn m03_axes_beyond_the_rank_are_zero() {
+fn axes_beyond_the_rank_are_zero() {
     for dims in 2..=6 {
         for map in [
             of_points(&table("m_line.csv"), MapOptions::default().dims(dims)),
@@ -76,7 +75,7 @@ fn m03_axes_beyond_the_rank_are_zero() {
 }
 
 #[test]
-fn m04_m05_m06_negative_and_repeated_eigenvalues() {
+fn negative_and_repeated_eigenvalues_are_reported() {
     for dims in [1, 2, 11] {
         let map = classical(&square("m_cycle.csv"), dims).unwrap();
         let spectrum = map.spectrum().unwrap();
@@ -95,8 +94,8 @@ fn m04_m05_m06_negative_and_repeated_eigenvalues() {
             &expected("/M04/share_axis_1/of_trace"),
             1e-12,
         );
-        assert!(matches!(map.warnings[0], Warning::NegativeEigenvalues { .. }));
-        assert_eq!(map.warnings.contains(&Warning::ArbitraryLastAxis), dims == 1);
+        assert!(matches!(map.warnings[0], MapWarning::NegativeEigenvalues { .. }));
+        assert_eq!(map.warnings.contains(&MapWarning::ArbitraryLastAxis), dims == 1);
     }
     let radii: Vec<f64> = classical(&square("m_cycle.csv"), 2)
         .unwrap()
@@ -113,7 +112,7 @@ fn m04_m05_m06_negative_and_repeated_eigenvalues() {
 }
 
 #[test]
-fn m07_shuffled_rows_keep_their_coordinates() {
+fn shuffled_rows_keep_their_coordinates() {
     let cloud = table("m_cloud.csv");
     let reversed = Points::from_rows(&cloud.rows().rev().collect::<Vec<_>>()).unwrap();
     for (method, tolerance) in METHODS.into_iter().zip([1e-10, 2e-2, 2e-2]) {
@@ -128,34 +127,35 @@ fn m07_shuffled_rows_keep_their_coordinates() {
 }
 
 #[test]
-fn m08_duplicates_coincide() {
-    let metric = MapOptions::default().method(Method::Metric);
+fn duplicates_coincide() {
+    let metric = MapOptions::default().method(Scaling::Metric);
     for options in [
         MapOptions::default(),
         metric.clone().model(Model::Sammon),
         metric,
-        MapOptions::default().method(Method::Nonmetric),
+        MapOptions::default().method(Scaling::Nonmetric),
     ] {
         let map = of_points(&table("m_dups.csv"), options);
-        (0..3)
-            .for_each(|i| assert_within(map.coordinates.row(i), map.coordinates.row(i + 8), 1e-6));
+        for i in 0..3 {
+            assert_within(map.coordinates.row(i), map.coordinates.row(i + 8), 1e-6);
+        }
         assert!(map.stress().is_none_or(|fit| fit.stress < 1e-6));
     }
 }
 
 #[test]
-fn m09_collapsed_groups_are_flagged() {
+fn collapsed_groups_are_flagged() {
     assert!(
         nonmetric(&euclidean(&table("m_two_groups.csv")), 2)
             .unwrap()
             .warnings
-            .contains(&Warning::Degenerate)
+            .contains(&MapWarning::Degenerate)
     );
     assert_eq!(nonmetric(&euclidean(&table("c_base.csv")), 2).unwrap().warnings, []);
 }
 
 #[test]
-fn m10_m11_the_best_known_stress_from_order_alone() {
+fn the_best_known_stress_is_reached_from_order_alone() {
     let cloud = euclidean(&table("m_cloud.csv"));
     assert_relative(
         &[metric(&cloud, 2).unwrap().stress().unwrap().raw_stress],
@@ -175,7 +175,7 @@ fn m10_m11_the_best_known_stress_from_order_alone() {
 }
 
 #[test]
-fn m12_m13_missing_pairs() {
+fn missing_pairs_are_recovered_unless_they_split_the_objects() {
     let read = |name| Weighted::from_square(&fixtures::matrix(name).values, 8, None);
     let with = |method| {
         map_weighted_with(
@@ -185,13 +185,13 @@ fn m12_m13_missing_pairs() {
         )
     };
     assert_relative(
-        &map_distances(&with(Method::Metric).unwrap()),
+        &map_distances(&with(Scaling::Metric).unwrap()),
         euclidean(&table("c_base.csv")).values(),
         1e-7,
     );
     assert!(
-        with(Method::Nonmetric).unwrap().stress().unwrap().stress < 1e-6
-            && with(Method::Classical).is_err()
+        with(Scaling::Nonmetric).unwrap().stress().unwrap().stress < 1e-6
+            && with(Scaling::Classical).is_err()
     );
     assert_eq!(
         read("m_disconnected.csv").unwrap_err().place(),
@@ -200,7 +200,7 @@ fn m12_m13_missing_pairs() {
 }
 
 #[test]
-fn m19_one_two_and_identical_objects() {
+fn one_two_and_identical_objects_have_maps() {
     for method in METHODS {
         let of = |values: &[f64]| {
             of_points(&Points::new(values, 1).unwrap(), MapOptions::default().method(method))

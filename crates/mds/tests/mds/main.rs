@@ -9,7 +9,11 @@ mod placement;
 mod published;
 mod stress;
 
-use cairnstat_mds::{Control, Distances, Map, MapOptions, Metric, Points, map_with};
+use std::sync::Mutex;
+
+use cairnstat_mds::{
+    Control, Distances, Map, MapOptions, Metric, Points, Progress, Result, map_with,
+};
 use cairnstat_testkit::fixtures;
 use cairnstat_testkit::generate::Shape;
 use cairnstat_testkit::reference::distance;
@@ -29,6 +33,18 @@ fn generated(shape: Shape, n: usize, dims: usize, metric: Metric) -> Distances<'
 
 fn fit(distances: &Distances, options: &MapOptions) -> Map {
     map_with(distances, options, &Control::default()).unwrap()
+}
+
+/// What `call` returns, and the `total` of each report that it makes in `stage`. They show its path.
+fn watched<T>(stage: &str, call: impl FnOnce(&Control) -> Result<T>) -> (T, Vec<usize>) {
+    let totals = Mutex::new(Vec::new());
+    let record = |progress: Progress| {
+        if progress.stage == stage {
+            totals.lock().unwrap().push(progress.total);
+        }
+    };
+    let result = call(&Control::default().on_progress(&record)).unwrap();
+    (result, totals.into_inner().unwrap())
 }
 
 fn map_distances(map: &Map) -> Vec<f64> {

@@ -44,7 +44,7 @@ fn own_rows_land_on_themselves_whatever_the_columns_scales() {
             let map = map_points_with(&points, metric, &options, &control).unwrap();
             let map: Map = serde_json::from_str(&serde_json::to_string(&map).unwrap()).unwrap();
             // The long column's last digit is 1e-7 of the short one.
-            let placed = map.place_points(&points, metric, &points, &control).unwrap();
+            let placed = map.place_points_with(&points, metric, &points, &control).unwrap();
             assert_own_places(&map, &placed, 1e-5);
         }
     }
@@ -52,11 +52,13 @@ fn own_rows_land_on_themselves_whatever_the_columns_scales() {
 
 #[test]
 fn a_short_axis_has_its_pseudo_points_and_outside_variables() {
-    let (points, control) = (graded(200, &[(1e9, 3e8), (15.0, 2.0)]), Control::default());
+    let points = graded(200, &[(1e9, 3e8), (15.0, 2.0)]);
+    let control = Control::default();
     let map =
         map_points_with(&points, Metric::Euclidean, &MapOptions::default(), &control).unwrap();
     let mean = points.column(1).sum::<f64>() / 200.0;
-    let found = replacement(&map, &points, Metric::Euclidean, 1, &[mean, mean + 3.0], &control);
+    let found =
+        replacement_with(&map, &points, Metric::Euclidean, 1, &[mean, mean + 3.0], &control);
     let heights = Vec::from_iter(found.unwrap().iter().map(|point| point.coordinates[1].abs()));
     assert_within(&heights, &[0.0, 3.0], 1e-5);
     assert_within(&[overlay(&map, &points).unwrap()[1].fit], &[1.0], 1e-9);
@@ -81,7 +83,7 @@ fn own_distances_land_on_themselves_as_far_as_their_digits_allow() {
         let distances = Distances::from_points(&points, metric).unwrap();
         let map = fit(&distances, &options);
         let square = Points::from_rows(&distance::square(distances.values())).unwrap();
-        assert_own_places(&map, &map.place_distances(&square, &control).unwrap(), 1e-4);
+        assert_own_places(&map, &map.place_distances_with(&square, &control).unwrap(), 1e-4);
     }
 }
 
@@ -89,12 +91,12 @@ fn own_distances_land_on_themselves_as_far_as_their_digits_allow() {
 fn own_rows_stay_put_under_every_model() {
     let distances = generated(Shape::Gaussian, 40, 4, Metric::Euclidean);
     let square = Points::from_rows(&distance::square(distances.values())).unwrap();
-    let metric = MapOptions::default().method(Method::Metric).tolerance(1e-14);
+    let metric = MapOptions::default().method(Scaling::Metric).tolerance(1e-14);
     let models = [Model::Absolute, Model::Ratio, Model::Interval, Model::Sammon];
-    let nonmetric = metric.clone().method(Method::Nonmetric);
+    let nonmetric = metric.clone().method(Scaling::Nonmetric);
     for options in models.map(|model| metric.clone().model(model)).into_iter().chain([nonmetric]) {
         let map = fit(&distances, &options);
-        assert_own_places(&map, &map.place_distances(&square, &Control::default()).unwrap(), 1e-4);
+        assert_own_places(&map, &map.place_distances(&square).unwrap(), 1e-4);
     }
 }
 
@@ -103,7 +105,7 @@ fn no_point_of_a_grid_has_less_stress_than_the_placed_one() {
     let values = Shape::Gaussian.points(60, 5, 1);
     let (new, old) = values.split_at(20 * 5);
     for model in [Model::Absolute, Model::Sammon] {
-        let options = MapOptions::default().method(Method::Metric).model(model);
+        let options = MapOptions::default().method(Scaling::Metric).model(model);
         let map = fit(&euclidean(&Points::new(old, 5).unwrap()), &options);
         for row in new.chunks(5) {
             let given = old.chunks(5).map(|other| distance::between("euclidean", row, other));
@@ -128,7 +130,7 @@ fn no_point_of_a_grid_has_less_stress_than_the_placed_one() {
 fn an_interval_map_follows_its_line_beyond_the_known_distances() {
     let points = Points::new(Shape::Uniform.points(30, 2, 1), 2).unwrap();
     let shifted = Vec::from_iter(euclidean(&points).values().iter().map(|d| d + 2.0));
-    let options = MapOptions::default().method(Method::Metric).model(Model::Interval);
+    let options = MapOptions::default().method(Scaling::Metric).model(Model::Interval);
     let map = fit(&Distances::condensed(shifted).unwrap(), &options);
     let given = points.rows().map(|row| 2.0 + distance::between("euclidean", row, &[4.0, 3.0]));
     let placed = map.place(&Vec::from_iter(given)).unwrap();

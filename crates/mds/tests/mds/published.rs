@@ -9,7 +9,8 @@ use crate::{euclidean, table};
 const PRINTED: f64 = 5.01e-5;
 
 fn banks_maps() -> [Map; 2] {
-    let (banks, options) = (table("banks.csv"), MapOptions::default());
+    let banks = table("banks.csv");
+    let options = MapOptions::default();
     [
         classical(&euclidean(&banks), 2).unwrap(),
         map_points_with(&banks, Metric::Euclidean, &options, &Control::default()).unwrap(),
@@ -44,14 +45,8 @@ fn banks_pseudo_points() {
     ];
     for map in banks_maps() {
         for (method, variable, expected) in printed {
-            let points = pseudo_points(
-                &map,
-                &table("banks.csv"),
-                Metric::Euclidean,
-                method,
-                &Control::default(),
-            )
-            .unwrap();
+            let points =
+                pseudo_points(&map, &table("banks.csv"), Metric::Euclidean, method).unwrap();
             let at = |value| {
                 as_printed(
                     &points
@@ -90,7 +85,7 @@ fn journals_altitudes_and_map() {
 fn knoke_altitudes_and_stress() {
     let knoke = Directed::from_distances(table("knoke.csv")).unwrap();
     for (ties, best_known) in [(Ties::Weak, 0.04678), (Ties::Strong, 0.17522)] {
-        let options = MapOptions::default().method(Method::Nonmetric).ties(ties);
+        let options = MapOptions::default().method(Scaling::Nonmetric).ties(ties);
         let found = asymmetric_with(&knoke, Mean::Harmonic, &options, &Control::default()).unwrap();
         let altitudes =
             [-0.0921, -0.0921, 0.1841, -0.1841, 0.0, 0.4603, -0.6444, 0.3682, -0.2762, 0.2762];

@@ -6,13 +6,11 @@ use cairnstat_testkit::generate::Shape;
 use cairnstat_testkit::reference::{distance, scaling};
 use cairnstat_testkit::{assert_relative, assert_same_on_any_threads, assert_within};
 
-use crate::{fit, generated, map_distances};
+use crate::{fit, generated, map_distances, watched};
 
 fn every_model() -> [MapOptions; 5] {
-    let (metric, nonmetric) = (
-        MapOptions::default().method(Method::Metric),
-        MapOptions::default().method(Method::Nonmetric),
-    );
+    let metric = MapOptions::default().method(Scaling::Metric);
+    let nonmetric = MapOptions::default().method(Scaling::Nonmetric);
     [
         metric.clone().model(Model::Ratio),
         metric.clone().model(Model::Interval),
@@ -37,7 +35,7 @@ fn plain_stress(given: &[f64], coordinates: &[f64], options: &MapOptions) -> (f6
         |other: &[f64]| given.iter().zip(other).map(|(d, x)| (d - given_mean) * x).sum::<f64>();
     let slope = if options.model == Model::Absolute { 1.0 } else { product(&map) / product(given) };
     let disparities = match options.method {
-        Method::Nonmetric => {
+        Scaling::Nonmetric => {
             scaling::monotone_disparities(given, &map, options.ties == Ties::Strong)
         }
         _ => given.iter().map(|d| map_mean + slope * (d - given_mean)).collect(),
@@ -54,7 +52,8 @@ fn the_reported_stress_is_that_of_the_points_and_a_local_minimum() {
         }) {
             let options = options.dims(dims).starts(2).tolerance(1e-12);
             let map = map_with(&distances, &options, &Control::default().at_level(level)).unwrap();
-            let (found, coordinates) = (map.stress().unwrap(), map.coordinates.values());
+            let found = map.stress().unwrap();
+            let coordinates = map.coordinates.values();
             let (raw, stress) = plain_stress(distances.values(), coordinates, &options);
             assert_relative(&[found.raw_stress, found.stress], &[raw, stress], 1e-9);
             for at in 0..6 {
@@ -62,7 +61,7 @@ fn the_reported_stress_is_that_of_the_points_and_a_local_minimum() {
                 moved[at / 2] += if at % 2 == 0 { 1e-3 } else { -1e-3 };
                 let (moved_raw, moved_stress) = plain_stress(distances.values(), &moved, &options);
                 let is_absolute =
-                    options.method == Method::Metric && options.model == Model::Absolute;
+                    options.method == Scaling::Metric && options.model == Model::Absolute;
                 assert!(
                     if is_absolute { moved_raw >= raw } else { moved_stress >= stress },
                     "{options:?}"
@@ -94,8 +93,11 @@ fn large_maps_report_their_own_stress_and_ignore_threads() {
 fn a_large_nonmetric_map_converges_to_the_stress_of_its_points() {
     // Enough pairs for several pieces of the regression, which is also done sparingly.
     let distances = generated(Shape::Blobs, 380, 5, Metric::Euclidean);
-    let map = nonmetric(&distances, 2).unwrap();
-    let (on_map, found) = (map_distances(&map), map.stress().unwrap());
+    let options = MapOptions::default().method(Scaling::Nonmetric);
+    let (map, limits) = watched("the map", |control| map_with(&distances, &options, control));
+    assert_eq!(limits.iter().max(), Some(&12), "the steps between two regressions");
+    let on_map = map_distances(&map);
+    let found = map.stress().unwrap();
     let plain = scaling::stress(
         &on_map,
         &scaling::monotone_disparities(distances.values(), &on_map, false),
@@ -129,13 +131,13 @@ fn stress_never_rises_and_the_limit_is_reported() {
     for options in every_model() {
         let after =
             |iterations| fit(&distances, &options.clone().starts(1).max_iterations(iterations));
-        let is_absolute = options.method == Method::Metric && options.model != Model::Interval;
+        let is_absolute = options.method == Scaling::Metric && options.model != Model::Interval;
         let minimised = |map: Map| {
             let absolute_raw = scaling::stress(&map_distances(&map), distances.values()).0;
             if is_absolute { absolute_raw } else { map.stress().unwrap().stress }
         };
         assert!((0..15).map(after).map(minimised).is_sorted_by(|a, b| a >= b));
-        assert_eq!(after(3).warnings, [Warning::NotConverged { iterations: 3 }]);
+        assert_eq!(after(3).warnings, [MapWarning::NotConverged { iterations: 3 }]);
     }
 }
 
@@ -156,17 +158,51 @@ fn settings_that_do_not_apply_are_errors() {
 }
 
 #[test]
+fn the_starts_are_found_another_way_on_each_side_of_each_size() {
+    // Each report has the number of jobs in its batch: the 2 runs, 8 annealed maps to choose a start
+    // from, or 2 annealings of a sample's map.
+    let random = vec![2; 2];
+    let annealed = [vec![8; 8], vec![2; 2]].concat();
+    let sampled = vec![2; 4];
+    for (method, n, batches) in [
+        (Scaling::Metric, 16, &random),
+        (Scaling::Metric, 17, &annealed),
+        (Scaling::Nonmetric, 48, &random),
+        (Scaling::Nonmetric, 49, &annealed),
+        (Scaling::Metric, 400, &annealed),
+        (Scaling::Metric, 401, &sampled),
+    ] {
+        let distances = generated(Shape::Blobs, n, 5, Metric::Euclidean);
+        let options = MapOptions::default().method(method).starts(2).max_iterations(0);
+        let (_, found) = watched("the starts", |control| map_with(&distances, &options, control));
+        assert_eq!(&found, batches, "{method} of {n}");
+    }
+}
+
+#[test]
 fn annealing_beats_the_classical_start_at_every_level() {
     // Above 16 objects starts are annealed, above 400 on a sample first, and above 2,048 on some pivots.
-    let (options, levels) = (MapOptions::default().method(Method::Metric), simd::levels());
-    let sizes = [(16, 2), (17, 3), (90, 4), (400, 2), (401, 2), (2049, 2)];
-    for (n, dims) in sizes {
-        let (distances, options) =
-            (generated(Shape::Blobs, n, 16, Metric::Euclidean), options.clone().dims(dims));
+    let options = MapOptions::default().method(Scaling::Metric);
+    let levels = simd::levels();
+    for (n, dims) in [(16, 2), (17, 3), (90, 4), (400, 2), (401, 2), (2049, 2)] {
+        let distances = generated(Shape::Blobs, n, 16, Metric::Euclidean);
+        let options = options.clone().dims(dims);
         let descended = fit(&distances, &options.clone().starts(1)).stress().unwrap().raw_stress;
         for &level in &levels[if n > 1000 { levels.len() - 1 } else { 0 }..] {
-            let map = map_with(&distances, &options, &Control::default().at_level(level)).unwrap();
-            let raw = scaling::stress(&map_distances(&map), distances.values()).0;
+            let raw_stress = |options: &MapOptions| {
+                let map =
+                    map_with(&distances, options, &Control::default().at_level(level)).unwrap();
+                scaling::stress(&map_distances(&map), distances.values()).0
+            };
+            // A descent hides a poor start, so the best start is judged with none. Annealed, it is at most
+            // 2% above the classical start's minimum. Otherwise it is far above.
+            let start = raw_stress(&options.clone().max_iterations(0));
+            assert_eq!(
+                start < 1.05 * descended,
+                n > 16,
+                "{n}: starts at {start} against {descended}"
+            );
+            let raw = raw_stress(&options);
             assert!(raw <= descended * (1.0 + options.tolerance), "{n}: {raw} against {descended}");
         }
     }

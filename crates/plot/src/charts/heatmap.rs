@@ -2,6 +2,7 @@
 
 use cairnstat_linalg_core::parallel;
 use colorous::Color;
+use serde::{Deserialize, Serialize};
 
 use crate::axes::Scale;
 use crate::canvas::{Canvas, Grid, Rect};
@@ -9,7 +10,7 @@ use crate::canvas::{Canvas, Grid, Rect};
 const MOST_BLOCKS: usize = 400;
 
 /// A square matrix, averaged into blocks if it has more rows than a figure can show.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Blocks {
     /// Blocks along a side.
     pub(super) size: usize,
@@ -35,6 +36,11 @@ impl Blocks {
                 .map(|(i, j)| lower[i.max(j)][i.min(j)])
                 .collect(),
         }
+    }
+
+    /// Whether these could be the blocks of an `n` by `n` matrix.
+    pub fn are_of(&self, n: usize) -> bool {
+        (1..=n).contains(&self.size) && self.values.len() == self.size * self.size
     }
 
     /// Draws the blocks. `labels` name the objects in the order of the rows.

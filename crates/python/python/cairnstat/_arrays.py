@@ -21,6 +21,11 @@ def is_frame(data: Any) -> bool:
     return is_pandas(data) and data.ndim == 2
 
 
+def is_index(labels: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(labels, pandas.Index)
+
+
 def is_distance_matrix(data: Any) -> bool:
     """Whether `data` is scikit-bio's, which has its numbers in `data` and its labels in `ids`."""
     return isinstance(getattr(data, "ids", None), tuple)

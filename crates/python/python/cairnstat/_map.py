@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike
 
 from cairnstat import _native, _tables
 from cairnstat._arrays import MOST_COPIED, Floats, column, is_frame, is_numbered, is_pandas, like
-from cairnstat._calls import python_terms
 from cairnstat._frames import is_table, spelled
-from cairnstat._result import Key, LabelledResult, reals, wholes
+from cairnstat._result import Key, LabelledResult
 from cairnstat._tables import Origin, Table
 
 
@@ -19,28 +18,25 @@ class Map(LabelledResult):
     """Objects placed in a few dimensions. An attribute of another kind of map is `None`."""
 
     method = Key[str]("The kind of scaling.")
-    coordinates = Key[Any]("A row for each object.", reals, labelled=True)
+    coordinates = Key[Any]("A row for each object.", labelled=True)
     scale = Key[float | None]("Squared quantities are in units of this squared. It is usually 1.")
 
-    eigenvalues = Key[Floats | None]("Classical: each axis's eigenvalue.", reals)
+    eigenvalues = Key[Floats | None]("Classical: each axis's eigenvalue.")
     explained = Key[Floats | None](
         "Classical: each axis's share of the positive eigenvalues. "
-        "From over 1,000 objects' distances it needs `full_spectrum`.",
-        reals,
+        "From over 1,000 objects' distances it needs `full_spectrum`."
     )
-    explained_of_trace = Key[Floats | None](
-        "Classical: each axis's share of all eigenvalues.", reals
-    )
+    explained_of_trace = Key[Floats | None]("Classical: each axis's share of all eigenvalues.")
     rank = Key[int | None]("Classical: the number of positive eigenvalues, if all are known.")
-    positive_eigenvalues = Key[Floats | None]("Classical: those, if all are known.", reals)
-    negative_eigenvalues = Key[Floats | None]("Classical: the negative ones, likewise.", reals)
-    correction = Key[list[Any] | None]("Classical: the correction applied, and its constant.")
-    landmarks = Key[Any]("Classical: the positions of the rows that were mapped first.", wholes)
+    positive_eigenvalues = Key[Floats | None]("Classical: those, if all are known.")
+    negative_eigenvalues = Key[Floats | None]("Classical: the negative ones, likewise.")
+    correction = Key[list[Any] | None]("Classical: the correction applied, and its constant.", list)
+    landmarks = Key[Any]("Classical: the positions of the rows that were mapped first.")
 
     stress = Key[float | None]("Kruskal's stress-1, as a fraction.")
     raw_stress = Key[float | None]("The sum of the squared misfits.")
-    stress_per_point = Key[Any]("Each object's share of that.", reals, labelled=True)
-    shepard = Key[Floats | None]("Rows of given distance, map distance and disparity.", reals)
+    stress_per_point = Key[Any]("Each object's share of that.", labelled=True)
+    shepard = Key[Floats | None]("Rows of given distance, map distance and disparity.")
     iterations = Key[int | None]("The iterations of the best run, or of the eigensolver.")
     converged = Key[bool | None]("Whether that run stopped improving before its limit.")
     starts = Key[int | None]("The runs made.")
@@ -49,17 +45,21 @@ class Map(LabelledResult):
     pseudo_points = Key[list[dict[str, Any]]]("Each has a `variable`, a `value` and `coordinates`.")
     overlays = Key[list[dict[str, Any]] | None]("Each has a `variable`, its `fit` and `direction`.")
 
-    altitudes = Key[Any]("Asymmetric: each object's altitude.", reals, labelled=True)
+    altitudes = Key[Any]("Asymmetric: each object's altitude.", labelled=True)
     altitude_fit = Key[float | None]("Asymmetric: the altitudes' correlation with the asymmetry.")
     skew = Key[dict[str, Any] | None]("Constantine-Gower: the `planes`, and the sums of squares.")
-    axis_weights = Key[Any]("ASYMSCAL: each object's weight on each axis.", reals, labelled=True)
+    axis_weights = Key[Any]("ASYMSCAL: each object's weight on each axis.", labelled=True)
 
+    _NATIVE = _native.Map
     #: That of the points, if they are still the caller's own array.
     _fingerprint: int | None = None
     _is_asymmetric = False
 
     def __init__(
-        self, report: _native.Report, origin: Origin, made_from: tuple[Table, str] | None = None
+        self,
+        report: _native.Map,
+        origin: Origin,
+        made_from: tuple[Table, dict[str, Any]] | None = None,
     ) -> None:
         self._made_from = made_from
         if made_from and made_from[0].values.size > MOST_COPIED:
@@ -96,13 +96,11 @@ class Map(LabelledResult):
                     f"`new`: it has {table.values.shape[1]} columns; give {len(columns)}"
                 )
             table = table._replace(names=columns)
-        with python_terms():
-            return like(self._placer.place(table), frame, "coordinates")
+        return like(self._placer.place(table), frame, "coordinates")
 
     def trajectory(self, variable: Any, values: ArrayLike) -> Floats:
         """For each of `values`, the objects' centroid, had each of them that value."""
-        with python_terms():
-            return self._placer.trajectory(str(variable), column(values, "values"))
+        return self._placer.trajectory(str(variable), column(values, "values"))
 
     def _require_same_points(self) -> None:
         if self._made_from and self._fingerprint is not None:
@@ -114,7 +112,8 @@ class Map(LabelledResult):
         if self._is_asymmetric:
             raise ValueError("an asymmetric map cannot place new objects; map them with the others")
         self._require_same_points()
-        return _native.Placer(self.to_json(), self._made_from)
+        placer: _native.Placer = self._report.placer(self._made_from)
+        return placer
 
     def _extras(self) -> dict[str, Any]:
         self._require_same_points()
@@ -123,7 +122,8 @@ class Map(LabelledResult):
     def _migrate_from_version_1(self) -> None:
         if not self._made_from:
             return
-        table, options = _tables.from_version_1(self._made_from[0]), json.loads(self._made_from[1])
+        old: Any = self._made_from
+        table, options = _tables.from_version_1(old[0]), json.loads(old[1])
         # No column was then left out as a key.
         options.setdefault("columns", table.all_names())
-        self._made_from = table, json.dumps(options)
+        self._made_from = table, options

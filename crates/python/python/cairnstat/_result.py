@@ -2,58 +2,26 @@
 
 import json
 import os
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, Protocol, Self, TypeVar, overload
-
-import numpy as np
+from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
 from cairnstat import _native
-from cairnstat._arrays import series
-from cairnstat._calls import in_python_terms, python_terms, warn
+from cairnstat._arrays import is_index, series
+from cairnstat._calls import warn
 from cairnstat._tables import Origin
 
 T = TypeVar("T")
-_FORMAT_VERSION = 2
+FORMAT_VERSION = 2
 
 
-class View(Protocol):
-    """A report as text."""
-
-    def json(self) -> str: ...
-    def summary(self) -> str: ...
-    def svg(self) -> str: ...
-    def page(self) -> str: ...
-    def shortcut(self, key: str) -> Any: ...
-
-
-@dataclass
-class _Saved:
-    """A report that came from a pickle, which holds its figure and not the data behind it."""
-
-    texts: dict[str, str]
-
-    def json(self) -> str:
-        return self.texts["json"]
-
-    def summary(self) -> str:
-        return self.texts["summary"]
-
-    def svg(self) -> str:
-        return self._figure("svg")
-
-    def page(self) -> str:
-        return self._figure("page")
-
-    def shortcut(self, key: str) -> None:
-        return None
-
-    def _figure(self, form: str) -> str:
-        if form not in self.texts:
-            raise ValueError(self.texts["no_figure"])
-        return self.texts[form]
+def require_readable(version: int) -> None:
+    if version not in range(1, FORMAT_VERSION + 1):
+        raise ValueError(
+            f"the format version is {version}, "
+            f"and this release reads {FORMAT_VERSION}; upgrade cairnstat"
+        )
 
 
 class Key(Generic[T]):
@@ -63,11 +31,7 @@ class Key(Generic[T]):
     """
 
     def __init__(
-        self,
-        doc: str,
-        convert: Callable[[Any], Any] = lambda value: value,
-        *,
-        labelled: bool = False,
+        self, doc: str, convert: Callable[[Any], Any] | None = None, *, labelled: bool = False
     ) -> None:
         self.__doc__, self._convert, self._labelled = doc, convert, labelled
 
@@ -81,25 +45,13 @@ class Key(Generic[T]):
     def __get__(self, result: "Result | None", owner: type) -> Any:
         if result is None:
             return self
-        value = result._view.shortcut(self._name)
-        if value is None and (value := result._keys.get(self._name)) is not None:
+        value = getattr(result._report, self._name)
+        if value is not None and self._convert:
             value = self._convert(value)
-        if value is not None and self._labelled and hasattr(result._labels, "isna"):
+        if value is not None and self._labelled and result._has_index:
             value = series(value, result._labels, self._name)
         result.__dict__[self._name] = value
         return value
-
-
-def reals(values: Any) -> Any:
-    return np.array(values, dtype=np.float64)
-
-
-def wholes(values: Any) -> Any:
-    return np.array(values, dtype=np.int64)
-
-
-def merges(values: Any) -> Any:
-    return reals(values).reshape(-1, 4)
 
 
 class Result:
@@ -108,45 +60,43 @@ class Result:
     It shows as a figure in a notebook, and can be pickled.
     """
 
-    warnings = Key[list[str]](
-        "What you should know. Each was also given as a `CairnstatWarning`.",
-        lambda messages: list(map(in_python_terms, messages)),
-    )
+    warnings: list[str]
+    """What you should know. Each was also given as a `CairnstatWarning`."""
 
     read = Key[dict[str, Any] | None](
         "How the table was read: the `columns` used, those `left_out`."
     )
 
-    def __init__(self, report: _native.Report, origin: Origin | None = None) -> None:
-        self._view: View = report
-        self._report, self._origin = report, origin
-        warn(report.warnings())
+    _NATIVE: ClassVar[Any]
+    #: From a pickle of format 1, which holds its JSON, summary and figure as text.
+    _texts: Mapping[str, str] = {}
 
-    @cached_property
-    def _keys(self) -> dict[str, Any]:
-        keys: dict[str, Any] = json.loads(self._view.json())
-        return keys
+    def __init__(self, report: Any, origin: Origin | None = None) -> None:
+        self._report, self._origin = report, origin
+        self._has_index = origin is not None and origin.is_pandas
+        cautions = report.warnings()
+        self.warnings = [message for message, *_ in cautions]
+        warn(cautions)
 
     @cached_property
     def _labels(self) -> Any:
-        return self._origin and self._origin.labels(*self._report.labels())
+        return self._origin and self._origin.labels_of(self._report)
 
-    def _drawn(self) -> View:
-        return self._view
+    def _drawn(self) -> Any:
+        """The report, with all that its figure needs."""
+        return self._report
 
     def to_json(self) -> str:
         """The whole result, as the command line's `--json` prints it."""
-        return self._view.json()
+        return self._texts.get("json") or self._report.json()
 
     def to_svg(self) -> str:
         """The figure as an SVG document."""
-        with python_terms():
-            return self._drawn().svg()
+        return self._texts.get("svg") or self._drawn().svg()
 
     def to_html(self) -> str:
         """The figure and its tables as one page, with hover and zoom, that needs no network."""
-        with python_terms():
-            return self._drawn().page()
+        return self._texts.get("page") or self._drawn().page()
 
     def save_plot(self, path: str | os.PathLike[str]) -> None:
         """Draws the figure into a `.html`, `.svg` or `.png` file, whole or not at all."""
@@ -164,35 +114,33 @@ class Result:
             return None
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self._view.summary()}>"
+        return f"<{type(self).__name__}: {self._texts.get('summary') or self._report.summary()}>"
 
     def _extras(self) -> dict[str, Any]:
         """The attributes that a pickle keeps for the methods."""
         return {}
 
     def __getstate__(self) -> dict[str, Any]:
-        view = self._drawn()
-        texts = {"json": self._view.json(), "summary": self._view.summary()}
-        try:
-            texts |= {"svg": view.svg(), "page": view.page()}
-        except ValueError as error:
-            texts["no_figure"] = str(error)
         return {
-            "format_version": _FORMAT_VERSION,
-            "texts": texts,
-            "labels": self._labels,
+            "format_version": FORMAT_VERSION,
             "extras": self._extras(),
+            "values": self._report.state(),
+            "warnings": self.warnings,
+            "labels": self._labels,
+            "texts": self._texts,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if (found := state["format_version"]) not in range(1, _FORMAT_VERSION + 1):
-            raise ValueError(
-                f"the format version is {found}, "
-                f"and this release reads {_FORMAT_VERSION}; upgrade cairnstat"
-            )
-        self.__dict__.update(state["extras"], _view=_Saved(state["texts"]), _labels=state["labels"])
-        if found == 1:
-            self._migrate_from_version_1()
+        require_readable(state["format_version"])
+        self.__dict__.update(state["extras"], _labels=state["labels"], _texts=state["texts"])
+        self._has_index = is_index(state["labels"])
+        if state["format_version"] > 1:
+            self._report, self.warnings = self._NATIVE.restore(state["values"]), state["warnings"]
+            return
+        values = json.loads(self._texts["json"])
+        self._report = self._NATIVE.restore(values)
+        self.warnings = [text.replace("; --window", "; `window`") for text in values["warnings"]]
+        self._migrate_from_version_1()
 
     def _migrate_from_version_1(self) -> None:
         """Brings the extras of such a pickle up to date."""

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cairnstat import _native, _tables
 from cairnstat._arrays import Floats, Integers, column, floats, is_distance_matrix, is_frame, rows
-from cairnstat._calls import encoded, python_terms, warn
+from cairnstat._calls import warn
 from cairnstat._frames import is_table
 
 Metric = str | Callable[..., float]
@@ -75,10 +75,9 @@ def _takes_categories(data: Any, metric: Metric) -> bool:
 def _mixed_pdist(frame: Any, metric: str, power: float | None) -> Floats:
     table, _ = _tables.read(frame, "X")
     # As in SciPy, every row and column counts.
-    table = table._replace(infers_labels=False, reading=encoded({"rows": len(table.values)}))
+    table = table._replace(infers_labels=False, reading={"rows": len(table.values)})
     options = {"metric": metric, "power": power, "columns": table.all_names()}
-    with python_terms():
-        return _native.mixed_pdist(table, encoded(options))
+    return _native.mixed_pdist(table, options)
 
 
 def _has_categories(y: Any, metric: Metric, input: Input | None) -> bool:
@@ -271,5 +270,6 @@ def cophenet(Z: ArrayLike, Y: ArrayLike | None = None) -> Floats | tuple[float, 
         return _native.cophenet(tree)
     correlation = _native.cophenetic_correlation(tree, column(Y, "Y"))
     if correlation is None:
-        warn(["the correlation is undefined, since the distances or heights are all equal"])
+        message = "the correlation is undefined, since the distances or heights are all equal"
+        warn([(message, "fit", None, None)])
     return np.float64(math.nan if correlation is None else correlation), _native.cophenet(tree)

@@ -1,6 +1,5 @@
 """Arrays and data frames as the labelled tables that the analyses take."""
 
-import json
 import sys
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
@@ -46,8 +45,8 @@ class Table(NamedTuple):
     upper_names: Sequence[str] = ()
     #: Whether the first column may hold labels, since the frame can have no index.
     infers_labels: bool = False
-    #: The `ReadOptions`, as JSON.
-    reading: str = "{}"
+    #: The `ReadOptions`, with every name and value of the table spelled.
+    reading: dict[str, Any] | None = None
 
     def all_names(self) -> list[str]:
         return [*(self.names or ()), *(series.name for _, series in self.others)]
@@ -68,6 +67,16 @@ class Origin(NamedTuple):
     rows: Any = None
     columns: Any = None
     is_pandas: bool = False
+    #: Whether the objects are the table's rows, in their order, unless some were left out.
+    is_by_row: bool = False
+
+    def labels_of(self, report: Any) -> Any:
+        """The labels of a report's objects."""
+        if self.is_by_row and self.rows is not None and len(self.rows) == report.count:
+            return self.rows
+        if self.is_by_row and self.rows is None and report.read["labels"] is None:
+            return self._replace(columns=None).labels(report.count, None)
+        return self.labels(report.count, report.spellings)
 
     def labels(self, count: int, spellings: list[str] | None) -> Any:
         """The labels that have these `spellings`. `None` spells the numbers from 0."""
@@ -94,7 +103,7 @@ def take_reading(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
-def _encoded(reading: Mapping[str, Any]) -> str:
+def _spelled(reading: Mapping[str, Any]) -> dict[str, Any]:
     options = dict(reading)
     for name in options.keys() & {"long", "na"}:
         given = options[name]
@@ -102,10 +111,9 @@ def _encoded(reading: Mapping[str, Any]) -> str:
         options[name] = spelled([given] if is_one else given)
     if "ordered" in options:
         options["ordered"] = [
-            {"column": str(column), "levels": spelled(levels)}
-            for column, levels in options["ordered"].items()
+            (str(column), spelled(levels)) for column, levels in options["ordered"].items()
         ]
-    return json.dumps(options, default=lambda value: value.item())
+    return options
 
 
 def read(
@@ -126,7 +134,11 @@ def read(
         table, origin = _of_unindexed(data, name, labels)
     else:
         table, origin = _of_array(data, name, labels, is_matrix)
-    return (table._replace(reading=_encoded(reading)) if reading else table), origin
+    if reading:
+        return table._replace(reading=_spelled(reading)), origin
+    # A matrix may have its labels on the columns alone.
+    is_by_row = not is_matrix or origin.rows is not None or table.names is None
+    return table, Origin(origin.rows, origin.columns, origin.is_pandas, is_by_row)
 
 
 def _no_column(labels: str) -> ValueError:
@@ -205,5 +217,5 @@ def from_version_1(table: Table) -> Table:
     return table._replace(
         others=others,
         labels=old.labels and Series("index", old.labels),
-        reading=_encoded({"letter_case": "ignore"}),
+        reading={"letter_case": "ignore"},
     )

@@ -22,9 +22,9 @@ from cairnstat._arrays import (
     like,
     rows,
 )
-from cairnstat._calls import analyse, encoded, names, python_terms, require_known, warn
+from cairnstat._calls import names, require_known, warn
 from cairnstat._frames import spelled
-from cairnstat._result import Key, LabelledResult, merges, reals, wholes
+from cairnstat._result import Key, LabelledResult
 from cairnstat._scipy import (
     Input,
     Metric,
@@ -68,14 +68,16 @@ class Clustering(LabelledResult):
     """A tree over labelled objects."""
 
     method = Key[str | None]("The distance between clusters, unless the tree was given.")
-    linkage = Key[Floats]("SciPy's linkage matrix.", merges)
-    order = Key[Integers]("The objects' positions, in quasi-diagonal order.", wholes)
-    clusters = Key[Any]("Each object's cluster from 0, if the tree was cut.", wholes, labelled=True)
-    silhouettes = Key[Any]("Each object's silhouette, if asked for.", reals, labelled=True)
+    linkage = Key[Floats]("SciPy's linkage matrix.")
+    order = Key[Integers]("The objects' positions, in quasi-diagonal order.")
+    clusters = Key[Any]("Each object's cluster from 0, if the tree was cut.", labelled=True)
+    silhouettes = Key[Any]("Each object's silhouette, if asked for.", labelled=True)
     suggestion = Key[dict[str, Any] | None](
         'With cut="auto", `k` and the `mean_silhouettes` from 2.'
     )
     cophenetic_correlation = Key[float | None]("If asked for, and defined.")
+
+    _NATIVE = _native.Clustering
 
     def to_newick(self) -> str:
         """The tree in Newick format."""
@@ -137,17 +139,17 @@ def cluster(
         "exclude": names(exclude),
     }
     given = None if tree is None else _tables.Table(rows(tree, "tree"))
-    return Clustering(analyse("cluster", table, encoded(options), (given, None, None)), origin)
+    return Clustering(_native.cluster(table, options, given), origin)
 
 
 class Portfolio(LabelledResult):
     """Hierarchical Risk Parity weights."""
 
-    weights = Key[Any]("Each asset's weight, in column order.", reals, labelled=True)
-    risk_contributions = Key[Any]("Each asset's share of the variance.", reals, labelled=True)
+    weights = Key[Any]("Each asset's weight, in column order.", labelled=True)
+    risk_contributions = Key[Any]("Each asset's share of the variance.", labelled=True)
     volatility = Key[float]("The standard deviation of the portfolio's return over one period.")
-    order = Key[Integers]("The assets' positions, in quasi-diagonal order.", wholes)
-    linkage = Key[Floats]("SciPy's linkage matrix of the assets that are not `left_out`.", merges)
+    order = Key[Integers]("The assets' positions, in quasi-diagonal order.")
+    linkage = Key[Floats]("SciPy's linkage matrix of the assets that are not `left_out`.")
     variant = Key[str]('"default", or the implementation reproduced.')
     rows_used = Key[int | None]("The rows of returns behind the covariance.")
     fewest_rows = Key[int | None]("The fewest rows behind any one entry of it.")
@@ -155,6 +157,8 @@ class Portfolio(LabelledResult):
         "The `asset`, by position, and `reason` of each that got weight 0 for its history."
     )
     shrinkage = Key[float | None]("The weight of the shrinkage target.")
+
+    _NATIVE = _native.Portfolio
 
 
 def hrp(
@@ -188,7 +192,9 @@ def hrp(
     table, origin = _read(returns, "returns", labels, input == "covariance", reading, "hrp")
     if table.values.ndim == 1:
         table = table._replace(values=table.values.reshape(-1, 1))
-    assets = table.names or list(map(str, range(table.values.shape[1])))
+    # A list of limits has one for each column, whichever of those are chosen.
+    is_chosen = columns is not None or exclude is not None
+    assets = (table.names or spelled(range(table.values.shape[1]))) if is_chosen else None
     options = {
         "input": input,
         "like": like,
@@ -198,29 +204,23 @@ def hrp(
         "shrinkage": shrinkage,
         "stale_rows": stale_rows,
         "least_returns": least_returns,
-        "min_weight": _limits(min_weight, assets, "min_weight"),
-        "max_weight": _limits(max_weight, assets, "max_weight"),
+        **_limits(min_weight, assets, "min_weight"),
+        **_limits(max_weight, assets, "max_weight"),
         "columns": names(columns),
         "exclude": names(exclude),
     }
     if input != "covariance" and not reading.get("transpose"):
-        origin = origin._replace(rows=None)
-    return Portfolio(analyse("hrp", table, encoded(options)), origin)
+        origin = origin._replace(rows=None, is_by_row=False)
+    return Portfolio(_native.hrp(table, options), origin)
 
 
-def _limits(limit: Any, assets: list[str], name: str) -> list[str] | None:
-    if limit is None:
-        return None
-    if not hasattr(limit, "items"):
-        shares = floats(limit, name)
-        if shares.ndim == 0:
-            return [repr(float(shares))]
-        if shares.shape != (len(assets),):
-            raise ValueError(
-                f"`{name}`: there are {shares.size} for {len(assets)} assets; give each one"
-            )
-        limit = dict(zip(assets, shares, strict=True))
-    return [f"{asset}={float(share)!r}" for asset, share in limit.items()]
+def _limits(limit: Any, assets: list[str] | None, name: str) -> dict[str, Any]:
+    """The keyword for a `limit`: `name` for shares, or its plural for shares by name."""
+    if hasattr(limit, "items"):
+        return {f"{name}s": list(zip(spelled(limit.keys()), dict(limit).values(), strict=True))}
+    if assets is not None and np.shape(limit) == (len(assets),):
+        return {f"{name}s": list(zip(assets, limit, strict=True))}
+    return {name: limit}
 
 
 def covariance(
@@ -240,11 +240,9 @@ def covariance(
     if table.values.ndim == 1:
         raise ValueError(f"`returns`: its shape is {table.values.shape}; give rows and columns")
     options = {"input": input, "missing": missing, "shrinkage": shrinkage}
-    with python_terms():
-        matrix, assets, messages = _native.covariance(
-            table, encoded(options | {"stale_rows": 0, "least_returns": 0})
-        )
-    warn(messages)
+    keeping_all = {"stale_rows": 0, "least_returns": 0}
+    matrix, assets, cautions = _native.covariance(table, options | keeping_all)
+    warn(cautions)
     if not origin.is_pandas:
         return matrix
     index = origin._replace(rows=None).labels(len(assets), assets)

@@ -1,15 +1,24 @@
 """Kernel density estimation. A bandwidth is always the kernel's standard deviation."""
 
-import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, Self, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cairnstat import _native
-from cairnstat._arrays import Floats, aligned, column, floats, is_frame, is_pandas, kept, rows
-from cairnstat._calls import analyse, encoded, names, python_terms, require_known, warn
+from cairnstat._arrays import (
+    Floats,
+    aligned,
+    column,
+    floats,
+    is_frame,
+    is_numbered,
+    is_pandas,
+    kept,
+    rows,
+)
+from cairnstat._calls import names, require_known, warn
 from cairnstat._density import Density, Fit, JointDensity
 from cairnstat._frames import has_times, is_table, of_index, spelled
 from cairnstat._tables import Table, read, take_reading
@@ -48,21 +57,13 @@ class DensityOptions(TypedDict, total=False):
     """Whether the figure has a logarithmic axis, which shows the tails."""
 
 
-def _rule(bandwidth: str | float) -> str:
-    return bandwidth if isinstance(bandwidth, str) else repr(float(bandwidth))
-
-
 def _settings(
     function: str, bandwidth: str | float, points: int | None, options: DensityOptions
 ) -> dict[str, Any]:
-    settings: dict[str, Any] = {"bandwidth": _rule(bandwidth), "points": points}
+    settings: dict[str, Any] = {"bandwidth": bandwidth, "points": points}
     if options:
         require_known(options, DensityOptions.__annotations__, function)
         settings |= {**options, "compare": names(options.get("compare"))}
-        if (bounds := options.get("bounds")) is not None and not isinstance(bounds, str):
-            lower, upper = bounds
-            ends = (-np.inf if lower is None else lower, np.inf if upper is None else upper)
-            settings["bounds"] = ",".join(repr(float(end)) for end in ends)
     return settings
 
 
@@ -90,14 +91,18 @@ def bandwidth(
     Values that pile up far beyond their neighbours, such as zeros and caps, are named in a warning
     and set aside, except by the formulas "silverman" and "scott".
     """
-    value, messages = _native.bandwidth(column(x, "x"), _weights(weights, weight_kind, x), rule, x)
-    warn(messages)
+    value, cautions = _native.bandwidth(column(x, "x"), _weights(weights, weight_kind, x), rule, x)
+    warn(cautions)
     return value
 
 
 def _estimate(
-    x: Any, table: Table, settings: dict[str, Any], weights: Any
-) -> tuple[_native.Report, Table]:
+    analyse: Callable[[Table, dict[str, Any]], Any],
+    x: Any,
+    table: Table,
+    settings: dict[str, Any],
+    weights: Any,
+) -> tuple[Any, Table]:
     """Adds the weights to the table, and runs the analysis."""
     if weights is not None:
         given = column(aligned(weights, x, "weights"), "weights")
@@ -108,14 +113,13 @@ def _estimate(
         name = settings["weights"] = table.unused_name("weights")
         values = np.column_stack([table.values, given])
         table = table._replace(values=values, names=[*(table.names or ()), name])
-    options = encoded(settings)
     try:
-        return analyse("kde", table, options, keep=False), table
-    except ValueError as error:
-        if not is_pandas(x) or table.labels or not str(error).startswith("row "):
+        return analyse(table, settings), table
+    except ValueError:
+        if not is_pandas(x) or table.labels or is_numbered(x.index):
             raise
-    # Spelling out a long index costs more than the density, so it waits until it is needed.
-    return analyse("kde", table._replace(labels=of_index(x.index)), options), table
+    # Spelling out a long index costs more than the density, so it waits until an error needs it.
+    return analyse(table._replace(labels=of_index(x.index)), settings), table
 
 
 def _prices(x: Any, name: str, date_format: str | None) -> Table:
@@ -186,7 +190,7 @@ def density(
         values = column(x, "x")[:, None]
         name = _name_of(x)
         table = Table(kept(values), ["x" if name in (None, "") else str(name)])
-    result = Density(*_estimate(x, table, settings, weights), settings)
+    result = Density(*_estimate(_native.density, x, table, settings, weights), settings)
     result._is_borrowed = True
     return result
 
@@ -229,11 +233,10 @@ def joint_density(
         raise ValueError("`X`: it has under 2 columns; use `density` for one")
     if not isinstance(bandwidth, str):
         widths = floats(bandwidth, "bandwidth")
-        widths = np.atleast_2d(np.full(dims, widths) if widths.ndim == 0 else widths)
-        bandwidth = ";".join(",".join(map(repr, row)) for row in widths.tolist())
+        bandwidth = np.full(dims, widths.item()) if widths.size == 1 else np.squeeze(widths).copy()
     settings = {
         "column": table.names,
-        "bandwidth": bandwidth,
+        "smoothing": bandwidth,
         "points": points,
         "levels": levels,
         "adjust": adjust,
@@ -244,7 +247,7 @@ def joint_density(
         "log_returns": log_returns,
         "standardize": standardize,
     }
-    return JointDensity(*_estimate(X, table, settings, weights), settings)
+    return JointDensity(*_estimate(_native.joint_density, X, table, settings, weights), settings)
 
 
 def fit(
@@ -255,9 +258,7 @@ def fit(
     weight_kind: WeightKind | None = None,
 ) -> Fit:
     """A normal or Laplace distribution of equal mean and variance, or the likeliest Student's t."""
-    return Fit(
-        **json.loads(_native.fit(column(x, "x"), _weights(weights, weight_kind, x), family, x))
-    )
+    return Fit(**_native.fit(column(x, "x"), _weights(weights, weight_kind, x), family, x))
 
 
 def gauss_transform(
@@ -275,7 +276,7 @@ def gauss_transform(
     sign. The bound is at most `tolerance`, by default 1e-11, for each unit of weight.
     """
     given = None if weights is None else column(aligned(weights, sources, "weights"), "weights")
-    options = encoded({"derivative": derivative, "tolerance": tolerance})
+    options = {"derivative": derivative, "tolerance": tolerance}
     return _native.gauss_transform(
         column(sources, "sources"), given, column(targets, "targets"), bandwidth, options
     )
@@ -304,7 +305,7 @@ class Summary:
 
     def merge(self, other: "Summary") -> Self:
         """Takes in all that `other` has seen."""
-        self._summary.merge(_native.Summary(self.to_json()) if other is self else other._summary)
+        self._summary.merge(self._summary.copy() if other is self else other._summary)
         return self
 
     def flush(self) -> Self:
@@ -314,8 +315,8 @@ class Summary:
 
     def bandwidth(self, rule: str = "auto") -> float:
         """The bandwidth by `rule`."""
-        value, messages = self._summary.bandwidth(rule)
-        warn(messages)
+        value, cautions = self._summary.bandwidth(rule)
+        warn(cautions)
         return value
 
     def density(
@@ -328,8 +329,7 @@ class Summary:
     ) -> Density:
         """As `density`, for the variable `name`, with a Gaussian kernel and no `log_pdf`."""
         settings = _settings("density", bandwidth, points, options)
-        with python_terms():
-            return Density(self._summary.density(name, encoded(settings)), None, settings)
+        return Density(_native.density_of_summary(self._summary, name, settings), None, settings)
 
     def to_json(self) -> str:
         """The summary as the command line's `--summary-output` writes it.

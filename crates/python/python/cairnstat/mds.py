@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from cairnstat import _native, _tables
 from cairnstat._arrays import Floats, aligned, floats, is_frame, is_pandas, kept, like, rows
-from cairnstat._calls import analyse, encoded, names, require_known
+from cairnstat._calls import names, require_known
 from cairnstat._frames import Series, is_table, text_column
 from cairnstat._map import Map
+from cairnstat._result import FORMAT_VERSION, require_readable
 from cairnstat._tables import Origin, ReadOptions, Table, take_reading
 
 __all__ = [
@@ -130,10 +131,10 @@ def _scale(method: str, data: Any, dims: int, options: MapOptions) -> Map:
         _outside(settings.pop("overlay_table", None), "overlay_table"),
         _outside(settings.pop("metadata", None), "metadata"),
     )
-    report = analyse("mds", table, encoded(settings), sides)
+    report = _native.mds(table, settings, *sides)
     # The map records its columns, and placing needs nothing of the metadata.
-    text = encoded(settings | {"group": None, "overlay": None})
-    return Map(report, origin, None if is_matrix else (table, text))
+    settings |= {"group": None, "overlay": None}
+    return Map(report, origin, None if is_matrix else (table, settings))
 
 
 def _weights(weights: Any, objects: list[str] | None) -> Table | None:
@@ -182,7 +183,6 @@ def asymmetric(
         **options,
         "dims": dims,
         "input": input,
-        "transpose": transpose,
         "undirected": undirected,
         "columns": names(columns),
         "exclude": names(exclude),
@@ -191,17 +191,16 @@ def asymmetric(
         "mean": mean,
         "palette": palette,
     }
-    if palette is not None and asymmetry != "altitudes":
-        raise ValueError("`palette`: only altitudes have colours; leave it out")
     labels = settings.pop("labels", None)
     if input == "edges" and labels is not None:
         raise ValueError("`labels`: the edges name their objects; leave it out")
-    reading = take_reading({"long": long, "absent": absent})
-    if input == "edges" and not reading:
+    reading = take_reading({"long": long, "absent": absent, "transpose": transpose or None})
+    if input == "edges" and long is None:
         table, origin = _edges(d)
+        table = table._replace(reading=reading)
     else:
         table, origin = _tables.read(d, "d", labels, is_matrix=True, reading=reading)
-    result = Map(analyse("asymmetric", table, encoded(settings)), origin)
+    result = Map(_native.asymmetric(table, settings), origin)
     result._is_asymmetric = True
     return result
 
@@ -238,20 +237,26 @@ class Alignment:
     disparity: float
     """The squared misfit left, as a share of the target's sum of squares."""
 
-    def __init__(self, coordinates: Any, stored: str) -> None:
-        parts = json.loads(stored)
-        self.coordinates, self._stored = coordinates, stored
-        self.rotation, self.scale, self.disparity = (
-            np.array(parts["rotation"]),
-            parts["scale"],
-            parts["disparity"],
-        )
+    def __init__(self, coordinates: Any, alignment: _native.Alignment) -> None:
+        self.coordinates, self._alignment = coordinates, alignment
+        self.rotation = alignment.rotation
+        self.scale, self.disparity = alignment.scale, alignment.disparity
 
     def apply(self, positions: ArrayLike) -> Any:
         """Where other rows of positions on the map go, such as pseudo-points."""
-        return like(
-            _native.align(self._stored, rows(positions, "positions")), positions, "coordinates"
-        )
+        return like(self._alignment.apply(rows(positions, "positions")), positions, "coordinates")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            "format_version": FORMAT_VERSION,
+            "coordinates": self.coordinates,
+            "values": self._alignment.state(),
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        require_readable(version := state.get("format_version", 1))
+        values = json.loads(state["_stored"]) if version == 1 else state["values"]
+        Alignment.__init__(self, state["coordinates"], _native.Alignment.restore(values))
 
     def __repr__(self) -> str:
         return f"<Alignment: resized by {self.scale:.6g}, to a disparity of {self.disparity:.4g}>"
@@ -261,5 +266,5 @@ def procrustes(target: Map | ArrayLike, map: Map | ArrayLike, resize: bool = Tru
     """Moves, turns, mirrors and resizes `map` to lie on `target`. Frames are matched by label."""
     fixed, moving = (each.coordinates if isinstance(each, Map) else each for each in (target, map))
     fixed = aligned(fixed, moving, "target")
-    moved, stored = _native.procrustes(rows(fixed, "target"), rows(moving, "map"), resize)
-    return Alignment(like(moved, moving, "coordinates"), stored)
+    moved, alignment = _native.procrustes(rows(fixed, "target"), rows(moving, "map"), resize)
+    return Alignment(like(moved, moving, "coordinates"), alignment)

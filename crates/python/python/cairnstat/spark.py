@@ -113,7 +113,10 @@ def summarize(frame: DataFrame, column: str, *, drop_missing: bool = False) -> k
         raise ValueError(
             f'column "{column}": {whole.missing} of its values are missing; give drop_missing=True'
         )
-    warn([f"left out for a missing value: {whole.missing} of the rows"] if whole.missing else [])
+    if whole.missing:
+        warn(
+            [(f"left out for a missing value: {whole.missing} of the rows", "left_out", None, None)]
+        )
     return kde.Summary.from_json(whole.summary)
 
 
@@ -131,7 +134,7 @@ def density(
     try:
         return summary.density(bandwidth, points, name=column, **options)
     except ValueError as error:
-        if "too coarse" not in str(error):
+        if getattr(error, "kind", None) != "too_coarse":
             raise
     # A partition of widely spread values, such as the tail of a sorted column, sets the resolution
     # of the whole. After a shuffle, every partition is like the others.
@@ -167,7 +170,7 @@ def landmark_map(
     sample = pandas.DataFrame(
         [row[0] for row in chosen.collect()], columns=list(columns), dtype=float
     )
-    options: Any = {"input": "points", "metric": metric, "power": power, "columns": columns}
+    options: Any = {"input": "points", "metric": metric, "power": power, "columns": list(columns)}
     return mds.classical(sample, dims, **options)
 
 

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::{SAMPLE_ROWS, dates, names};
-use crate::cell::{self, Row, Typed};
+use super::{dates, names};
+use crate::cell::{self, Row, SAMPLE_ROWS, Typed};
 use crate::error::problem;
-use crate::{Column, Decimal, Kind, Result, Table};
+use crate::{Column, Decimal, Format, Kind, Result, Table};
 
 /// The column of this `name` whose first cells are `cells`.
 pub(super) fn judge<'c>(
@@ -156,8 +156,17 @@ pub(crate) fn needs_decimal_mark(text: &str, delimiter: Option<u8>) -> bool {
             && cell::number(text, Decimal::Comma).is_some())
 }
 
+impl Table<'_> {
+    /// Fails at a number that seems to stand for a missing one.
+    pub fn require_no_sentinel(&self) -> Result<()> {
+        let is_as_written =
+            matches!(self.read.format, Format::Text | Format::Workbook | Format::Parquet);
+        if is_as_written && !self.has_stated_na { require_no_sentinel(self) } else { Ok(()) }
+    }
+}
+
 /// Fails at a run of nines, such as -99.99, that lies far from all else in its column.
-pub(crate) fn require_no_sentinel(table: &Table) -> Result<()> {
+fn require_no_sentinel(table: &Table) -> Result<()> {
     const NINES: [f64; 9] = [99.0, 99.9, 99.99, 999.0, 999.9, 999.99, 9999.0, 99_999.0, 999_999.0];
     let is_nines =
         |value: &f64| NINES.iter().fold(false, |found, nines| found | (value.abs() == *nines));
@@ -193,8 +202,9 @@ pub(crate) fn require_no_sentinel(table: &Table) -> Result<()> {
             let row = column.iter().position(|&value| value == extreme).unwrap_or(0);
             let (row, column) = (table.row_name(row), table.column_name(j));
             let problem = problem!(
-                "{row}, {column}: {extreme} is far from every other value, and may stand for a missing one"
-            );
+                "{extreme} is far from every other value, and may stand for a missing one"
+            )
+            .at(format!("{row}, {column}"));
             return Err(problem.way("na", [extreme]).way("na", ["none"]));
         }
     }

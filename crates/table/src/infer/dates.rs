@@ -5,7 +5,7 @@ use jiff::fmt::strtime::BrokenDownTime;
 
 use self::Part::{Day, Month, Year};
 use crate::error::{problem, quoted};
-use crate::{Error, Result, Table, cell};
+use crate::{Error, Result, Table, Warning, WarningKind, cell};
 
 const SECOND: i128 = 1_000_000_000;
 const MONTHS: [&str; 12] = [
@@ -402,7 +402,7 @@ fn stated_reading(format: &str, texts: &[String]) -> Reading {
 
 /// The rows' times from the `texts` of their dates, and how those are spelled. `None` if they are no
 /// dates, but numbers that rise, as periods do.
-pub(crate) fn read(
+fn read(
     texts: &[String],
     format: Option<&str>,
     table: &Table,
@@ -421,13 +421,10 @@ pub(crate) fn read(
             }
             None => "spelled like those above".into(),
         };
-        let problem = problem!(
-            "{}: {} is not a date {spelled}",
-            table.row_name(furthest),
-            quoted(&texts[furthest])
-        );
+        let problem = problem!("{} is not a date {spelled}", quoted(&texts[furthest]))
+            .at(table.row_name(furthest));
         let advice =
-            if furthest == 0 { "state the spelling with --date-format" } else { "correct it" };
+            if furthest == 0 { "state the spelling with `date_format`" } else { "correct it" };
         return Err(problem.mend(advice).way("date_format", ["none"]));
     }
     let mut whole: Vec<Reading> =
@@ -440,10 +437,10 @@ pub(crate) fn read(
     let first = order(&whole[0].times);
     if whole[1..].iter().any(|other| order(&other.times) != first) {
         let problem = problem!(
-            "{}: the date {} can be read in several ways, which give the rows different orders",
-            table.row_name(0),
+            "the date {} can be read in several ways, which give the rows different orders",
             quoted(&texts[0])
-        );
+        )
+        .at(table.row_name(0));
         return Err(whole.iter().fold(problem, |problem: Error, reading| {
             problem.way("date_format", [&reading.format])
         }));
@@ -454,8 +451,56 @@ pub(crate) fn read(
 }
 
 /// The rows, oldest first.
-pub(crate) fn order(times: &[i128]) -> Vec<usize> {
+fn order(times: &[i128]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..times.len()).collect();
     order.sort_by_key(|&row| times[row]);
     order
+}
+
+impl Table<'_> {
+    /// Puts the rows in the order of the dates in the last columns of text, which have these `names`.
+    /// If a date repeats, the table may be read `as_long`.
+    pub(crate) fn sort_by_date(
+        &mut self,
+        names: Vec<String>,
+        format: Option<&str>,
+        as_long: Option<[String; 3]>,
+    ) -> Result<()> {
+        let parts = self.texts.split_off(self.texts.len() - names.len());
+        let join = |mut all: Vec<String>, more: Vec<String>| {
+            all.iter_mut().zip(more).for_each(|(all, more)| *all += &format!(" {more}"));
+            all
+        };
+        let texts = parts.into_iter().reduce(join).unwrap_or_default();
+        if let Some(row) = texts.iter().position(String::is_empty) {
+            return Err(Error::new("the date is missing")
+                .at(self.row_name(row))
+                .mend("fill it in, or remove the row"));
+        }
+        let mut times = std::mem::take(&mut self.times);
+        if times.len() < texts.len() {
+            let Some((found, spelling)) = read(&texts, format, self)? else { return Ok(()) };
+            (times, self.read.date_spelling) = (found, Some(spelling));
+        }
+        let order = order(&times);
+        if let Some(pair) = order.windows(2).find(|pair| times[pair[0]] == times[pair[1]]) {
+            let problem = problem!(
+                "{} and {} have the same date",
+                self.row_name(pair[0]),
+                self.row_name(pair[1])
+            );
+            let problem = problem.mend("keep one row for each");
+            return Err(match as_long {
+                Some(names) => problem.way("long", names),
+                None => problem.way("date_format", ["none"]),
+            });
+        }
+        self.read.dates = names;
+        if !order.is_sorted() {
+            let note = "the rows were put in the order of their dates, oldest first";
+            self.notes.push(Warning::new(WarningKind::Reading, note));
+            self.take_rows(&order);
+        }
+        Ok(())
+    }
 }

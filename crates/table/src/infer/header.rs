@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::{columns, dates, margins, names};
+use crate::Error;
 use crate::cell::{self, Row};
 use crate::error::{problem, quoted};
 use crate::{Answer, Kind, ReadOptions, Result};
@@ -154,16 +155,15 @@ fn is_header(first: &Row, body: &[&Row], options: &ReadOptions) -> Result<bool> 
     }
     let line = first.line;
     if let Some(word) = words.first() {
-        let problem = problem!(
-            "line {line}: {} is not a number, so this may be a header or a mistyped row",
-            quoted(word)
-        );
+        let problem =
+            problem!("{} is not a number, so this may be a header or a mistyped row", quoted(word))
+                .at(format!("line {line}"));
         return Err(problem.mend("correct it").way("header", ["yes"]));
     }
     if chance_as_data(first, body, &numbers, label) < RARE {
-        let problem = problem!(
-            "line {line}: its numbers are unlike those below, so they may be the columns' names"
-        );
+        let problem =
+            Error::new("its numbers are unlike those below, so they may be the columns' names")
+                .at(format!("line {line}"));
         return Err(problem.way("header", ["yes"]).way("header", ["no"]));
     }
     Ok(false)
@@ -191,8 +191,8 @@ fn above_words(first: &Row, body: &[&Row], fields: &[usize]) -> Result<bool> {
         && first.filled().is_sorted()
         && first.filled().all(|name| name.len() == 1)
     {
-        let problem =
-            problem!("line {}: its letters may be answers or the columns' names", first.line);
+        let problem = Error::new("its letters may be answers or the columns' names")
+            .at(format!("line {}", first.line));
         return Err(problem.way("header", ["yes"]).way("header", ["no"]));
     }
     Ok(2 * again < fields.len())

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{dates, names};
-use crate::error::{listed, problem, quoted, refuse};
+use crate::error::{listed, problem, quoted};
 use crate::reading::Reading;
 use crate::{Absent, Column, Error, Holds, Kind, ReadOptions, Result, cell};
 
@@ -20,7 +20,11 @@ pub(crate) fn unstack<T>(
         (0..upper.len()).filter(|&j| !upper[j].is_empty() && !columns[j].name.is_empty()).collect();
     if stacked.is_empty() {
         if options.field.is_some() {
-            refuse!("--field: it does not apply, because the header is not stacked; leave it out");
+            return Err(Error::option(
+                "field",
+                "it does not apply, because the header is not stacked",
+            )
+            .mend("leave it out"));
         }
         return Ok(());
     }
@@ -39,10 +43,8 @@ pub(crate) fn unstack<T>(
     let chosen = match &options.field {
         Some(field) => {
             Some(find(&|name| name.to_lowercase() == field.to_lowercase()).ok_or_else(|| {
-                problem!(
-                    "--field: there is no field {}; the headers have {}",
-                    quoted(field),
-                    listed(levels[0].1.iter().chain(&levels[1].1))
+                Error::option("field", format!("there is no field {}", quoted(field))).mend(
+                    format!("the headers have {}", listed(levels[0].1.iter().chain(&levels[1].1))),
                 )
             })?)
         }
@@ -55,7 +57,7 @@ pub(crate) fn unstack<T>(
             stacked.iter().for_each(|&j| columns[j].name = level[j].clone());
             return Ok(());
         }
-        let problem = problem!("the header has two rows, and several fields for each name");
+        let problem = Error::new("the header has two rows, and several fields for each name");
         let (_, fields) = levels.iter().min_by_key(|(_, names)| names.len()).expect("two levels");
         return Err(fields
             .iter()

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::{Layout, dates};
-use crate::cell::{self, Row};
+use super::dates;
+use crate::cell::{self, Layout, Row};
 
 /// The header is among this many rows at the top.
 pub(crate) const MOST_TITLE_ROWS: usize = 60;

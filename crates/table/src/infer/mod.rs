@@ -16,31 +16,10 @@ mod names;
 pub(crate) mod sheets;
 pub(crate) mod totals;
 
-pub use self::labels::{Choice, Holds};
-use crate::cell::Row;
+use crate::cell::{Layout, Row};
 use crate::error::no_rows;
 use crate::reading::Reading;
 use crate::{Column, Decimal, Kind, ReadOptions, Result};
-
-/// The rows that are looked at; fewer if they are wide.
-pub(crate) const SAMPLE_ROWS: usize = 300;
-
-/// Where the table lies among the cells, and how its numbers are spelled.
-#[derive(Debug)]
-pub(crate) struct Layout {
-    /// `None` if no number in the sample showed it.
-    pub(crate) decimal: Option<Decimal>,
-    pub(crate) first_data_line: u64,
-    /// Each column's position in a row, and the positions that must be empty.
-    pub(crate) fields: Vec<usize>,
-    pub(crate) blank_fields: Vec<usize>,
-    /// The cells in a row, up to the last that is not always empty.
-    pub(crate) width: usize,
-    /// The positions that hold numbers.
-    pub(crate) numeric_fields: Vec<usize>,
-    /// Whether `#` starts a comment, and not most of the labels.
-    pub(crate) has_comments: bool,
-}
 
 /// The columns and layout of a table whose first rows are `sample`.
 pub(crate) fn layout(
@@ -77,7 +56,7 @@ pub(crate) fn layout(
     let column = |(j, &field): (usize, &usize)| {
         let cells = data.iter().map(|row| row.cell(field)).filter(|cell| !options.is_na(cell));
         let title = name(field).cloned().unwrap_or_else(|| (j + 1).to_string());
-        let mut column = columns::judge(title, j == 0, cells, reading.encoding);
+        let mut column = columns::judge(title, j == 0, cells, reading.encoding.as_deref());
         column.unnamed |= reading.header && name(field).is_none();
         column
     };

@@ -1,12 +1,31 @@
 //! Totals: rows and columns that only sum up the others.
 
+use crate::error::quoted;
 use crate::reading::PassedOver;
-use crate::{Table, error::quoted};
+use crate::{Result, Table, Warning, WarningKind};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Summary {
     Sum,
     Mean,
+}
+
+impl Table<'_> {
+    /// Leaves out rows of totals, and fails at a number that seems to stand for a missing one.
+    pub fn review(&mut self) -> Result<()> {
+        if !self.has_stated_rows {
+            drop_rows(self);
+        }
+        self.require_no_sentinel()
+    }
+
+    /// In a table of one column, leaves out a last row that is the total or mean of the `count` before
+    /// it. Those may be gone: their positive and negative values had these `sums`.
+    pub fn drop_total_of(&mut self, sums: [f64; 2], count: u64) {
+        if !self.has_stated_rows {
+            drop_last_row(self, sums, count);
+        }
+    }
 }
 
 fn summary(name: &str) -> Option<Summary> {
@@ -37,7 +56,7 @@ fn sums_up<P: Iterator<Item = f64>>(kind: Summary, given: impl Iterator<Item = (
 }
 
 /// Leaves out the rows at either end that are labelled as a total or a mean, and are that of the rest.
-pub(crate) fn drop_rows(table: &mut Table) {
+fn drop_rows(table: &mut Table) {
     let (n, width) = (table.n(), table.columns.len());
     let Some(labels) = table.labels.as_ref().filter(|_| table.triangle.is_none() && width > 0)
     else {
@@ -65,16 +84,17 @@ pub(crate) fn drop_rows(table: &mut Table) {
 fn record(table: &mut Table, row: usize, is_total: bool) {
     let place = table.row_name(row);
     if !is_total {
-        let note = format!("{place} was kept as data, since it does not sum up the other rows");
-        return table.notes.push(note);
+        let note = "it was kept as data, since it does not sum up the other rows";
+        return table.notes.push(Warning::new(WarningKind::Suspect, note).at(place));
     }
-    table.notes.push(format!("{place} was left out, since it sums up the other rows"));
-    table.read.passed_over.push(PassedOver { place, reason: "total" });
+    let note = "it was left out, since it sums up the other rows";
+    table.notes.push(Warning::new(WarningKind::LeftOut, note).at(place.clone()));
+    table.read.passed_over.push(PassedOver { place, reason: "total".into() });
     table.read.rows = table.read.rows.saturating_sub(1);
 }
 
 /// [`drop_rows`] for the last row of one column, where only the `sums` of the `count` others are known.
-pub(crate) fn drop_last_row(table: &mut Table, sums: [f64; 2], count: u64) {
+fn drop_last_row(table: &mut Table, sums: [f64; 2], count: u64) {
     let Some((label, &value)) = table.labels.iter().flatten().last().zip(table.values.last())
     else {
         return;
@@ -104,9 +124,9 @@ pub(crate) fn drop_columns(table: &mut Table) {
     };
     let dropped: Vec<usize> = named.into_iter().filter(is_summary).collect();
     for name in dropped.iter().map(|&j| &table.columns[j]) {
-        table
-            .notes
-            .push(format!("column {} was left out, since it sums up the others", quoted(name)));
+        let note =
+            Warning::new(WarningKind::LeftOut, "it was left out, since it sums up the others");
+        table.notes.push(note.at(format!("column {}", quoted(name))));
         table.read.leave_out(name, "total");
     }
     if !dropped.is_empty() {

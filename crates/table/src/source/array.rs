@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use cairnstat_linalg_core::ensure_memory;
 use npyz::{NpyFile, Order};
 
-use crate::error::{no_rows, problem, refuse};
+use crate::error::{no_rows, problem};
 use crate::{Error, Frame, Result};
 
 /// A column's name and description take about this many bytes.
@@ -27,7 +27,10 @@ pub(super) fn read(mut bytes: impl Read) -> Result<Frame<'static>> {
     let (rows, width) = match *file.shape() {
         [rows] => (rows, 1),
         [rows, width] => (rows, width),
-        _ => refuse!("the array has {} dimensions; save one of 1 or 2", file.shape().len()),
+        _ => {
+            return Err(problem!("the array has {} dimensions", file.shape().len())
+                .mend("save one of 1 or 2"));
+        }
     };
     if rows == 0 || width == 0 {
         return Err(no_rows());
@@ -46,7 +49,8 @@ pub(super) fn read(mut bytes: impl Read) -> Result<Frame<'static>> {
     }
     as_floats!(f64 => f64::from, f32 => f64::from, half::f16 => f64::from, i64 => |x| x as f64, i32 => f64::from, i16 => f64::from, i8 => f64::from);
     as_floats!(u64 => |x| x as f64, u32 => f64::from, u16 => f64::from, u8 => f64::from, bool => f64::from);
-    refuse!("the array's type is {}; save it as floats, integers or booleans", file.dtype().descr())
+    return Err(problem!("the array's type is {}", file.dtype().descr())
+        .mend("save it as floats, integers or booleans"));
 }
 
 fn frame(

@@ -11,10 +11,11 @@ use std::io::{Cursor, Read};
 
 pub(crate) use self::rows::Parser;
 use self::text::{Blocks, Text};
-use crate::cell::Row;
+use crate::cell::{Layout, Row, SAMPLE_ROWS};
+use crate::format::Format;
 use crate::frame::Typed;
-use crate::infer::{self, Layout};
-use crate::reading::{Format, Reading};
+use crate::infer;
+use crate::reading::Reading;
 use crate::{Column, Error, Frame, ReadOptions, Result, Selection, Table};
 
 type Bytes<'a> = Box<dyn Read + Send + 'a>;
@@ -48,7 +49,7 @@ pub(crate) fn open<'a>(
         Format::Parquet => parquet::read(whole(bytes)?, reading)?,
         Format::Workbook => {
             let rows = workbook::read(&whole(bytes)?, options, reading)?;
-            let sample = &rows[..rows.len().min(infer::SAMPLE_ROWS)];
+            let sample = &rows[..rows.len().min(SAMPLE_ROWS)];
             let (columns, layout) = infer::layout(sample, None, options, reading)?;
             return Ok((columns, Body::Workbook(rows, layout)));
         }

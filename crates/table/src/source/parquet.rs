@@ -18,7 +18,7 @@ use serde_json::Value;
 use crate::error::{no_rows, problem, quoted};
 use crate::infer::dates;
 use crate::reading::Reading;
-use crate::{Error, Frame, Meaning, Result, Series};
+use crate::{Error, Frame, Meaning, Result, Series, Warning, WarningKind};
 
 type File = SerializedFileReader<bytes::Bytes>;
 
@@ -78,9 +78,8 @@ fn frame(file: &File, reading: &mut Reading) -> Result<Frame<'static>> {
         if column.max_rep_level() > 0 {
             let name = &column.path().parts()[0];
             reading.leave_out(name, "lists");
-            reading
-                .notes
-                .push(format!("column {} was left out, since it holds lists", quoted(name)));
+            let note = Warning::new(WarningKind::LeftOut, "it was left out, since it holds lists");
+            reading.notes.push(note.at(format!("column {}", quoted(name))));
             continue;
         }
         let name = column.path().string();

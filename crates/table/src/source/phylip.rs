@@ -5,7 +5,7 @@ use cairnstat_linalg_core::ensure_values;
 
 use super::text::Blocks;
 use crate::error::problem;
-use crate::{Error, Frame, Result, Series};
+use crate::{Frame, Result, Series};
 
 /// An object's words, and the line on which they start.
 struct Entry {
@@ -76,7 +76,7 @@ impl Matrix {
         });
         let length = self.length(first_length);
         let fault =
-            |what: String| Err(Error::new(format!("line {line}: {what}")).mend("correct it"));
+            |what: String| Err(problem!("{what}").at(format!("line {line}")).mend("correct it"));
         if self.labels.len() == self.n {
             return fault(format!(
                 "there are more than the {} objects that the first line says",

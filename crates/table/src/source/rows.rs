@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::cell::{self, Raw, Row, Typed};
+use crate::cell::{self, Layout, Raw, Row, Typed};
 use crate::error::{problem, quoted};
-use crate::infer::{Layout, columns, margins};
+use crate::infer::{columns, margins};
 use crate::reading::Reading;
 use crate::{Column, Decimal, Error, Kind, ReadOptions, Result, Selection, Table};
 
@@ -168,7 +168,7 @@ impl<'p> Parser<'p> {
         self.require_shape(line, record)?;
         let field = |j: usize| self.layout.fields[j];
         let fault = |j: usize, what: &str| {
-            problem!("line {line}, column {}: {what}", quoted(&self.columns[j].name))
+            problem!("{what}").at(format!("line {line}, column {}", quoted(&self.columns[j].name)))
         };
         let text = |j: usize| match (record.typed(field(j)), record.text(field(j))) {
             (Typed::Uncalculated, _) => Err(fault(j, "the formula was never calculated")
@@ -223,8 +223,8 @@ impl<'p> Parser<'p> {
                 let start = line
                     - memchr::memchr_iter(b'\n', record.bytes(field).trim_ascii_end()).count()
                         as u64;
-                let problem =
-                    problem!("line {start}: a quote opens a cell that takes in the lines after it");
+                let problem = Error::new("a quote opens a cell that takes in the lines after it")
+                    .at(format!("line {start}"));
                 return Err(problem.way("quote", ["none"]));
             }
         }
@@ -242,7 +242,8 @@ impl<'p> Parser<'p> {
         let found = record.len() - blanks();
         let wanted = width - blank_fields.iter().filter(|&&field| field < width).count();
         let cells = if found == 1 { "cell" } else { "cells" };
-        Err(problem!("line {line} has {found} {cells} where the table has {wanted} columns")
+        Err(problem!("it has {found} {cells} where the table has {wanted} columns")
+            .at(format!("line {line}"))
             .mend("correct or remove the line"))
     }
 
@@ -257,7 +258,7 @@ impl<'p> Parser<'p> {
             return Ok(f64::NAN);
         }
         if column.levels.is_some() {
-            return failure("is none of the levels in --ordered", Remedy::Correct);
+            return failure("is none of its ordered levels", Remedy::Correct);
         }
         if self.layout.decimal.is_none()
             && cell::is_number(text)
@@ -283,7 +284,11 @@ impl<'p> Parser<'p> {
     fn with_ways(&self, error: Error, remedy: Remedy, j: usize, row: &Row) -> Error {
         let text = row.cell(self.layout.fields[j]);
         let is_guessed = self.options.encoding.is_none()
-            && self.reading.encoding.is_some_and(|name| !["UTF-8", "windows-1252"].contains(&name));
+            && self
+                .reading
+                .encoding
+                .as_deref()
+                .is_some_and(|name| !["UTF-8", "windows-1252"].contains(&name));
         let is_second_header = row.line < margins::MOST_TITLE_ROWS as u64
             && row.line <= self.layout.first_data_line + 1
             && self.layout.numeric_fields.len() > 1

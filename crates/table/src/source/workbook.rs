@@ -6,10 +6,10 @@ use cairnstat_linalg_core::ensure_memory;
 use calamine::{Data, Reader, SheetVisible, Sheets};
 
 use crate::cell::{Raw, Row, Typed};
-use crate::error::{listed, problem, quoted, refuse};
+use crate::error::{listed, problem, quoted};
 use crate::infer::{dates, sheets};
 use crate::reading::Reading;
-use crate::{Error, ReadOptions, Result};
+use crate::{Error, ReadOptions, Result, Warning, WarningKind};
 
 /// A cell's row and column, and what it holds.
 type Placed = ((u32, u32), Raw);
@@ -40,13 +40,14 @@ pub(super) fn read(bytes: &[u8], options: &ReadOptions, reading: &mut Reading) -
             .sheet
             .as_ref()
             .map_or("visible sheet".into(), |name| format!("sheet named {}", quoted(name)));
-        refuse!("no {which} has any cells; the sheets are {names}");
+        return Err(problem!("no {which} has any cells").mend(format!("the sheets are {names}")));
     }
     let (name, rows) = found.swap_remove(sheets::choose(&found)?);
     if options.sheet.is_none() && all.len() > 1 {
+        let note = format!("sheet {} was read, of {names}", quoted(&name));
         reading
             .notes
-            .push(format!("sheet {} was read, of {names}; --sheet chooses another", quoted(&name)));
+            .push(Warning::new(WarningKind::Reading, note).mend("`sheet` chooses another"));
     }
     reading.sheet = Some(name);
     Ok(rows)
@@ -95,7 +96,7 @@ fn rows_of(mut cells: Vec<Placed>) -> Result<Vec<Row>> {
     let width = |row: &[Placed]| (row[row.len() - 1].0.1 - left) as usize + 1;
     // As in text, the rows at the top are equally long, whether or not their last cells are empty.
     let top =
-        by_row().take_while(|row| row[0].0.0 - cells[0].0.0 < crate::infer::SAMPLE_ROWS as u32);
+        by_row().take_while(|row| row[0].0.0 - cells[0].0.0 < crate::cell::SAMPLE_ROWS as u32);
     let top: Vec<usize> = top.map(width).collect();
     let usual = top.iter().copied().max().unwrap_or(0);
     let size = by_row().map(width).sum::<usize>() + top.len() * usual;

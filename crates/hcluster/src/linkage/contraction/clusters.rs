@@ -13,40 +13,67 @@ const LARGEST: usize = 12;
 /// A cluster's size and, for Ward, the mean squared distance of its objects from its centre.
 pub(super) type Shape = (f64, f64);
 
+/// The methods whose gaps can be worked out from the objects' distances.
+#[derive(Clone, Copy)]
+pub(super) enum Formula {
+    Complete,
+    Average,
+    Weighted,
+    Ward,
+}
+
+impl Formula {
+    pub(super) fn of(method: Method) -> Option<Self> {
+        match method {
+            Method::Complete => Some(Self::Complete),
+            Method::Average => Some(Self::Average),
+            Method::Weighted => Some(Self::Weighted),
+            Method::Ward => Some(Self::Ward),
+            Method::Single | Method::Centroid | Method::Median => None,
+        }
+    }
+}
+
 /// How a method makes one gap of all the distances between two clusters. Ward's are scaled and squared.
 #[derive(Clone, Copy)]
 pub(super) struct Rule {
-    pub(super) method: Method,
+    pub(super) formula: Formula,
     pub(super) scale: f64,
 }
 
 impl Rule {
     #[inline(always)]
     pub(super) fn working(self, distance: f64) -> f64 {
-        if self.method == Method::Ward { (distance * self.scale).powi(2) } else { distance }
+        match self.formula {
+            Formula::Complete | Formula::Average | Formula::Weighted => distance,
+            Formula::Ward => (distance * self.scale).powi(2),
+        }
     }
 
     #[inline(always)]
     pub(super) fn height(self, gap: f64) -> f64 {
-        if self.method == Method::Ward { gap.sqrt() * self.scale.recip() } else { gap }
+        match self.formula {
+            Formula::Complete | Formula::Average | Formula::Weighted => gap,
+            Formula::Ward => gap.sqrt() * self.scale.recip(),
+        }
     }
 
     /// Takes `value` into a maximum or a weighted mean.
     #[inline(always)]
     pub(super) fn add(self, total: f64, weight: f64, value: f64) -> f64 {
-        match self.method {
-            Method::Complete if value > total => value,
-            Method::Complete => total,
-            _ => total + weight * value,
+        match self.formula {
+            Formula::Complete if value > total => value,
+            Formula::Complete => total,
+            Formula::Average | Formula::Weighted | Formula::Ward => total + weight * value,
         }
     }
 
     /// The gap from that `total`.
     #[inline(always)]
     pub(super) fn gap(self, total: f64, [(a, a_spread), (b, b_spread)]: [Shape; 2]) -> f64 {
-        match self.method {
-            Method::Ward => 2.0 * a * b / (a + b) * (total - (a_spread + b_spread)).max(0.0),
-            _ => total.min(f64::MAX),
+        match self.formula {
+            Formula::Ward => 2.0 * a * b / (a + b) * (total - (a_spread + b_spread)).max(0.0),
+            Formula::Complete | Formula::Average | Formula::Weighted => total.min(f64::MAX),
         }
     }
 
@@ -58,12 +85,12 @@ impl Rule {
 
     /// The least gap from a merged cluster to any that was beyond the `bounds` of both its parts.
     fn merged_bound(self, [p, q]: [f64; 2], [a, b]: [f64; 2], gap: f64) -> f64 {
-        match self.method {
-            Method::Complete => p.max(q),
-            Method::Weighted => p.midpoint(q),
+        match self.formula {
+            Formula::Complete => p.max(q),
+            Formula::Weighted => p.midpoint(q),
             // It is least for a third cluster of one object, since both bounds are at least the gap.
-            Method::Ward => ((a + 1.0) * p + (b + 1.0) * q - gap) / (a + b + 1.0),
-            _ => a / (a + b) * p + b / (a + b) * q,
+            Formula::Ward => ((a + 1.0) * p + (b + 1.0) * q - gap) / (a + b + 1.0),
+            Formula::Average => a / (a + b) * p + b / (a + b) * q,
         }
     }
 }
@@ -96,9 +123,9 @@ pub(super) struct Clusters<'a> {
 }
 
 impl<'a> Clusters<'a> {
-    pub(super) fn new(distances: &'a Distances, method: Method, lists: Vec<List>) -> Self {
+    pub(super) fn new(distances: &'a Distances, formula: Formula, lists: Vec<List>) -> Self {
         let (n, rule) =
-            (distances.n(), Rule { method, scale: stats::square_scale(distances.greatest()) });
+            (distances.n(), Rule { formula, scale: stats::square_scale(distances.greatest()) });
         let candidate =
             |(cluster, distance)| Candidate { cluster, size: 1, gap: rule.working(distance) };
         Self {
@@ -272,8 +299,10 @@ impl<'a> Clusters<'a> {
         self.sizes[kept] += self.sizes[absorbed];
         for &member in &self.members[kept] {
             let weight = &mut self.weights[member as usize];
-            *weight =
-                if self.rule.method == Method::Weighted { *weight / 2.0 } else { (a + b).recip() };
+            *weight = match self.rule.formula {
+                Formula::Weighted => *weight / 2.0,
+                Formula::Complete | Formula::Average | Formula::Ward => (a + b).recip(),
+            };
         }
         self.sets.absorb(kept, absorbed);
         Link { a: absorbed, b: kept, height: self.rule.height(gap) }

@@ -10,7 +10,7 @@ mod pass;
 
 use cairnstat_linalg_core::{Control, Distances, ErrorKind, Result};
 
-use self::clusters::Clusters;
+use self::clusters::{Clusters, Formula};
 use super::matrix::ClusterMatrix;
 use super::{Link, Method, chain};
 
@@ -26,11 +26,12 @@ pub(super) fn links(
     method: Method,
     control: &Control,
 ) -> Result<Option<Vec<Link>>> {
+    let Some(formula) = Formula::of(method) else { return Ok(None) };
     if !neighbours::are_mutual(distances) {
         return Ok(None);
     }
     let Some(lists) = neighbours::lists(distances, control)? else { return Ok(None) };
-    let mut clusters = Clusters::new(distances, method, lists);
+    let mut clusters = Clusters::new(distances, formula, lists);
     let mut links = clusters.merge_proven(control)?;
     let leaders = clusters.leaders();
     if leaders.len() as f64 > MOST_LEFT * distances.n() as f64 {

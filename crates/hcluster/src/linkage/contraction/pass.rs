@@ -9,9 +9,9 @@ use std::ops::Range;
 use cairnstat_linalg_core::simd::dispatch;
 use cairnstat_linalg_core::{Buffer, Control, Distances, Result, Storage, parallel, triangle};
 
-use super::clusters::{Clusters, Rule, Shape};
-use crate::linkage::{Method, STAGE};
+use super::clusters::{Clusters, Formula, Rule, Shape};
 
+const STAGE: &str = "the distances between clusters";
 const WAVE: usize = 128;
 
 struct Pass<'a> {
@@ -24,14 +24,15 @@ struct Pass<'a> {
     has_ties: bool,
 }
 
-/// Runs `$body` with a `$rule` whose method is a constant, so that its loops hold no test of that.
+/// Runs `$body` with a `$rule` whose formula is a constant, so that its loops hold no test of that.
 macro_rules! specialised {
     ($pass:ident, $control:ident, |$rule:ident| $body:expr) => {{
-        let with = |method| Rule { method, ..$pass.clusters.rule };
-        dispatch!($control.level(), _simd => match $pass.clusters.rule.method {
-            Method::Complete => { let $rule = with(Method::Complete); $body }
-            Method::Ward => { let $rule = with(Method::Ward); $body }
-            _ => { let $rule = with(Method::Average); $body }
+        let with = |formula| Rule { formula, ..$pass.clusters.rule };
+        dispatch!($control.level(), _simd => match $pass.clusters.rule.formula {
+            Formula::Complete => { let $rule = with(Formula::Complete); $body }
+            Formula::Ward => { let $rule = with(Formula::Ward); $body }
+            // These two differ only in the objects' weights.
+            Formula::Average | Formula::Weighted => { let $rule = with(Formula::Average); $body }
         })
     }};
 }

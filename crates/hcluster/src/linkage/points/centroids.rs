@@ -4,10 +4,18 @@ use std::hash::{Hash, Hasher};
 
 use foldhash::{HashMap, HashMapExt};
 
-use crate::linkage::{Link, Method};
+use crate::linkage::Link;
+
+/// The methods under which a cluster is a point.
+#[derive(Clone, Copy)]
+pub(super) enum Geometry {
+    Ward,
+    Centroid,
+    Median,
+}
 
 pub(super) struct Centroids {
-    method: Method,
+    geometry: Geometry,
     pub(super) dims: usize,
     /// Each position is the sum of a rounded part and a remainder. Distances between nearby clusters
     /// then keep their digits, however far from the origin they lie.
@@ -33,7 +41,7 @@ impl Hash for Row<'_> {
 impl Centroids {
     /// A cluster for each different row, and the links that join equal rows. Those would otherwise
     /// all wait on one neighbour, and merge one at a time.
-    pub(super) fn new(rows: Vec<f64>, dims: usize, method: Method) -> (Self, Vec<Link>) {
+    pub(super) fn new(rows: Vec<f64>, dims: usize, geometry: Geometry) -> (Self, Vec<Link>) {
         let (mut rounded, mut sizes, mut objects, mut links) =
             (Vec::with_capacity(rows.len()), Vec::new(), Vec::new(), Vec::new());
         let mut seen = HashMap::with_capacity(rows.len() / dims);
@@ -49,7 +57,7 @@ impl Centroids {
             }
         }
         (
-            Self { method, dims, remainders: vec![0.0; rounded.len()], rounded, sizes, objects },
+            Self { geometry, dims, remainders: vec![0.0; rounded.len()], rounded, sizes, objects },
             links,
         )
     }
@@ -80,11 +88,15 @@ impl Centroids {
         &self.remainders[cluster * self.dims..][..self.dims]
     }
 
-    /// The gap between two clusters is their squared distance over the sum of their lightnesses.
-    /// It only falls as a cluster grows, and is never above a half.
+    /// The gap between two clusters is their squared distance over the sum of their inverse weights.
+    /// For Ward that gives `2 a b / (a + b)` times the square, for sizes `a` and `b`. An inverse weight
+    /// only falls as a cluster grows, and is never above a half.
     #[inline(always)]
-    pub(super) fn lightness(&self, cluster: usize) -> f64 {
-        if self.method == Method::Ward { 0.5 / self.sizes[cluster] } else { 0.5 }
+    pub(super) fn inverse_weight(&self, cluster: usize) -> f64 {
+        match self.geometry {
+            Geometry::Ward => 0.5 / self.sizes[cluster],
+            Geometry::Centroid | Geometry::Median => 0.5,
+        }
     }
 
     /// The squared height at which two clusters would merge. It is exactly symmetric.
@@ -102,17 +114,17 @@ impl Centroids {
         for k in self.dims / 4 * 4..self.dims {
             rest += ((pa[k] - pb[k]) + (ra[k] - rb[k])).powi(2);
         }
-        ((sums[0] + sums[1]) + (sums[2] + sums[3]) + rest) / (self.lightness(a) + self.lightness(b))
+        ((sums[0] + sums[1]) + (sums[2] + sums[3]) + rest)
+            / (self.inverse_weight(a) + self.inverse_weight(b))
     }
 
     /// Merges two clusters into the larger, which moves less and is the link's `b`.
     pub(super) fn merge(&mut self, one: usize, other: usize) -> Link {
         let (a, b) = if self.sizes[one] > self.sizes[other] { (other, one) } else { (one, other) };
         let link = Link { a, b, height: self.gap(a, b) };
-        let share = if self.method == Method::Median {
-            0.5
-        } else {
-            self.sizes[a] / (self.sizes[a] + self.sizes[b])
+        let share = match self.geometry {
+            Geometry::Ward | Geometry::Centroid => self.sizes[a] / (self.sizes[a] + self.sizes[b]),
+            Geometry::Median => 0.5,
         };
         for (from, to) in (a * self.dims..).zip(b * self.dims..).take(self.dims) {
             let (old, remainder) = (self.rounded[to], self.remainders[to]);

@@ -22,7 +22,7 @@ pub(super) struct Filter {
     slots: Vec<u32>,
     /// Sixteen slots to a panel, stored by axis. An empty slot is infinitely far away.
     panels: Vec<[f32; LANES]>,
-    lightness: Vec<[f32; LANES]>,
+    inverse_weight: Vec<[f32; LANES]>,
 }
 
 /// One cluster's search.
@@ -32,7 +32,7 @@ struct Query {
     row: Vec<f32>,
     slack: f64,
     nearest: (usize, f64),
-    /// A slot passes if its squared distance is at most `constant + factor * lightness`.
+    /// A slot passes if its squared distance is at most `constant + factor * inverse_weight`.
     constant: f32,
     factor: f32,
 }
@@ -68,7 +68,7 @@ impl Filter {
             starts,
             slots: vec![0; centroids.count()],
             panels: vec![[f32::INFINITY; LANES]; count * centroids.dims],
-            lightness: vec![[0.0; LANES]; count],
+            inverse_weight: vec![[0.0; LANES]; count],
             members,
         };
         for slot in 0..filter.members.len() {
@@ -94,7 +94,7 @@ impl Filter {
             self.panels[panel * self.dims][lane] = f32::INFINITY;
             return;
         }
-        self.lightness[panel][lane] = centroids.lightness(cluster) as f32;
+        self.inverse_weight[panel][lane] = centroids.inverse_weight(cluster) as f32;
         let coordinates = self.frame.coordinates(centroids, cluster, self.region_of(cluster));
         for (axis, coordinate) in self.panels[panel * self.dims..].iter_mut().zip(coordinates) {
             axis[lane] = coordinate;
@@ -195,10 +195,10 @@ impl Filter {
             // Squared distances less their limits, so that one test covers them all.
             let mut least = f32x16::splat(simd, f32::INFINITY);
             for p in 0..P {
-                let lightness = f32x16::load_array_ref(simd, &self.lightness[first + p]);
+                let inverse_weight = f32x16::load_array_ref(simd, &self.inverse_weight[first + p]);
                 for q in 0..Q {
                     least = least.min(
-                        sums[q][p] - lightness.mul_add(queries[q].factor, queries[q].constant),
+                        sums[q][p] - inverse_weight.mul_add(queries[q].factor, queries[q].constant),
                     );
                 }
             }
@@ -228,8 +228,11 @@ impl Filter {
         panel: usize,
         mut squares: f32x16<S>,
     ) {
-        let lightness = f32x16::load_array_ref(simd, &self.lightness[panel]);
-        while (squares - lightness.mul_add(query.factor, query.constant)).simd_le(0.0).any_true() {
+        let inverse_weight = f32x16::load_array_ref(simd, &self.inverse_weight[panel]);
+        while (squares - inverse_weight.mul_add(query.factor, query.constant))
+            .simd_le(0.0)
+            .any_true()
+        {
             let is_least = squares.simd_eq(squares.reduce_min());
             self.consider(centroids, query, panel * LANES, is_least.to_bitmask());
             squares = is_least.select(f32x16::splat(simd, f32::INFINITY), squares);
@@ -261,7 +264,7 @@ impl Filter {
     fn narrow(&self, centroids: &Centroids, query: &mut Query) {
         let widening = (1.0 + MARGIN) * (1.0 + (self.dims + 8) as f64 * f64::from(f32::EPSILON));
         let factor = query.nearest.1 * self.frame.scale * self.frame.scale * widening;
-        let constant = factor * centroids.lightness(query.cluster) + query.slack * widening;
+        let constant = factor * centroids.inverse_weight(query.cluster) + query.slack * widening;
         query.constant = constant.min(1e37) as f32;
         query.factor = factor.min(1e37) as f32;
     }

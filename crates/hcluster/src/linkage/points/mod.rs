@@ -11,7 +11,7 @@ mod ward;
 
 use cairnstat_linalg_core::{Control, Measure, Metric, Points, Result, ensure_values, stats};
 
-use self::centroids::Centroids;
+use self::centroids::{Centroids, Geometry};
 use self::kd_tree::KdTree;
 use self::neighbours::Neighbours;
 use super::single::{self, Source};
@@ -54,24 +54,39 @@ pub(super) fn links(
                 }
             }
         }
-        _ => {
-            let (centroids, mut links) = Centroids::new(scaled, dims, method);
-            let clusters = Neighbours::new(centroids, use_tree, control.level());
-            let objects = clusters.centroids.objects.clone();
-            let merges = if method == Method::Ward {
-                ward::links(clusters, control)?
-            } else {
-                closest_pair::links(clusters, control)?
-            };
-            links.extend(merges.into_iter().map(|link| Link {
-                a: objects[link.a] as usize,
-                b: objects[link.b] as usize,
-                ..link
-            }));
-            links
+        Method::Ward => of_centroids(scaled, dims, Geometry::Ward, use_tree, control)?,
+        Method::Centroid => of_centroids(scaled, dims, Geometry::Centroid, use_tree, control)?,
+        Method::Median => of_centroids(scaled, dims, Geometry::Median, use_tree, control)?,
+        Method::Complete | Method::Average | Method::Weighted => {
+            unreachable!("{method} linkage needs the distances")
         }
     };
-    links.iter_mut().for_each(|link| link.height = link.height.sqrt() / scale);
+    for link in &mut links {
+        link.height = link.height.sqrt() / scale;
+    }
+    Ok(links)
+}
+
+/// The links, at squared heights, of a method under which a cluster is a point.
+fn of_centroids(
+    rows: Vec<f64>,
+    dims: usize,
+    geometry: Geometry,
+    use_tree: bool,
+    control: &Control,
+) -> Result<Vec<Link>> {
+    let (centroids, mut links) = Centroids::new(rows, dims, geometry);
+    let clusters = Neighbours::new(centroids, use_tree, control.level());
+    let objects = clusters.centroids.objects.clone();
+    let merges = match geometry {
+        Geometry::Ward => ward::links(clusters, control)?,
+        Geometry::Centroid | Geometry::Median => closest_pair::links(clusters, control)?,
+    };
+    links.extend(merges.into_iter().map(|link| Link {
+        a: objects[link.a] as usize,
+        b: objects[link.b] as usize,
+        ..link
+    }));
     Ok(links)
 }
 
@@ -91,7 +106,7 @@ mod tests {
     #[test]
     fn only_far_groups_get_origins_of_their_own() {
         for (apart, regions) in [(1e2, 1..=1), (1e6, 4..=5)] {
-            let (centroids, _) = Centroids::new(around(4, apart, 900, 10), 10, Method::Ward);
+            let (centroids, _) = Centroids::new(around(4, apart, 900, 10), 10, Geometry::Ward);
             let frame = frame::Frame::new(&centroids, &Vec::from_iter(0..900));
             assert!(regions.contains(&frame.regions()), "{}", frame.regions());
         }
@@ -107,12 +122,13 @@ mod tests {
             assert!(kd_tree::prunes_well(&tree(), &rows));
             assert_eq!(boruvka::links(tree(), &rows, dims, &control).unwrap().is_some(), is_kept);
 
-            let (centroids, _) = Centroids::new(rows.clone(), dims, Method::Ward);
+            let (centroids, _) = Centroids::new(rows.clone(), dims, Geometry::Ward);
             let mut clusters = Neighbours::new(centroids, true, control.level());
             for cluster in 0..1100 * 2 {
                 if clusters.centroids.is_live(cluster) {
-                    let nearest = closest_pair::Watched::look(&mut clusters, cluster).0;
-                    closest_pair::Watched::merge(&mut clusters, cluster, nearest);
+                    let nearest =
+                        closest_pair::ActiveClusters::nearest_neighbour(&mut clusters, cluster).0;
+                    closest_pair::ActiveClusters::merge(&mut clusters, cluster, nearest);
                 }
             }
             assert!(is_kept || clusters.batch_size(10_000) < 10_000, "it still uses the tree");

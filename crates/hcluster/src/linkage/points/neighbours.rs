@@ -8,7 +8,7 @@ use cairnstat_linalg_core::{Control, Result, parallel};
 use super::centroids::Centroids;
 use super::filter::Filter;
 use super::kd_tree::{self, FEW_DIMS, KdTree, Search, outside};
-use crate::linkage::closest_pair::Watched;
+use crate::linkage::closest_pair::ActiveClusters;
 use crate::linkage::{Link, STAGE};
 
 /// With fewer clusters, either index is quick.
@@ -110,14 +110,14 @@ impl Neighbours {
     }
 }
 
-impl Watched for Neighbours {
-    fn first_sightings(&mut self, control: &Control) -> Result<Vec<(usize, f64)>> {
+impl ActiveClusters for Neighbours {
+    fn all_nearest_neighbours(&mut self, control: &Control) -> Result<Vec<(usize, f64)>> {
         self.nearest(&(0..self.centroids.count()).collect::<Vec<_>>(), control)
     }
 
-    fn look(&mut self, watcher: usize) -> (usize, f64) {
+    fn nearest_neighbour(&mut self, cluster: usize) -> (usize, f64) {
         self.refresh();
-        self.search(&[watcher])[0]
+        self.search(&[cluster])[0]
     }
 
     fn merge(&mut self, one: usize, other: usize) -> Link {
@@ -142,8 +142,8 @@ impl Watched for Neighbours {
 struct CentroidTree {
     tree: KdTree,
     leaf_of: Vec<u32>,
-    /// The greatest lightness in each node, or minus infinity if it has no cluster left.
-    lightest: Vec<f64>,
+    /// The greatest inverse weight in each node, or minus infinity if it has no cluster left.
+    max_inverse_weight: Vec<f64>,
 }
 
 impl CentroidTree {
@@ -152,7 +152,7 @@ impl CentroidTree {
         let mut this = Self {
             tree,
             leaf_of: vec![0; centroids.count()],
-            lightest: vec![f64::NEG_INFINITY; 2 * leaves],
+            max_inverse_weight: vec![f64::NEG_INFINITY; 2 * leaves],
         };
         for leaf in 0..leaves {
             for position in this.tree.positions(leaf) {
@@ -165,18 +165,19 @@ impl CentroidTree {
         this
     }
 
-    /// Brings the lightness of a leaf, and of the nodes above it, up to date.
+    /// Brings the inverse weight of a leaf, and of the nodes above it, up to date.
     fn weigh(&mut self, centroids: &Centroids, leaf: usize) {
         let members =
             self.tree.order[self.tree.positions(leaf)].iter().map(|&cluster| cluster as usize);
         let live = members.filter(|&cluster| centroids.is_live(cluster));
-        let (mut node, mut lightest) = (
+        let (mut node, mut max_inverse_weight) = (
             self.tree.leaves + leaf,
-            live.map(|cluster| centroids.lightness(cluster)).fold(f64::NEG_INFINITY, f64::max),
+            live.map(|cluster| centroids.inverse_weight(cluster)).fold(f64::NEG_INFINITY, f64::max),
         );
-        while node > 0 && self.lightest[node] != lightest {
-            self.lightest[node] = lightest;
-            (node, lightest) = (node / 2, lightest.max(self.lightest[node ^ 1]));
+        while node > 0 && self.max_inverse_weight[node] != max_inverse_weight {
+            self.max_inverse_weight[node] = max_inverse_weight;
+            (node, max_inverse_weight) =
+                (node / 2, max_inverse_weight.max(self.max_inverse_weight[node ^ 1]));
         }
     }
 
@@ -202,7 +203,7 @@ impl CentroidTree {
             index: self,
             centroids,
             cluster,
-            lightness: centroids.lightness(cluster),
+            inverse_weight: centroids.inverse_weight(cluster),
             found: (cluster, f64::INFINITY),
         };
         query.scan(self.tree.positions(leaf));
@@ -215,7 +216,7 @@ struct Query<'a> {
     index: &'a CentroidTree,
     centroids: &'a Centroids,
     cluster: usize,
-    lightness: f64,
+    inverse_weight: f64,
     found: (usize, f64),
 }
 
@@ -232,7 +233,7 @@ impl Search for Query<'_> {
 
     #[inline(always)]
     fn wants(&self, node: usize, distance: f64) -> bool {
-        distance < self.found.1 * (self.lightness + self.index.lightest[node])
+        distance < self.found.1 * (self.inverse_weight + self.index.max_inverse_weight[node])
     }
 
     fn scan(&mut self, positions: Range<usize>) {

@@ -11,7 +11,7 @@ use std::collections::BinaryHeap;
 use cairnstat_linalg_core::{Control, Result};
 
 use super::neighbours::Neighbours;
-use crate::linkage::closest_pair::Watched;
+use crate::linkage::closest_pair::ActiveClusters;
 use crate::linkage::{Link, STAGE};
 
 /// In place of a neighbour: it is not known.

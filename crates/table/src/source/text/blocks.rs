@@ -6,7 +6,8 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::error::{no_rows, problem, quoted, refuse};
+use crate::Error;
+use crate::error::{no_rows, quoted};
 use crate::reading::Reading;
 use crate::{Quote, ReadOptions, Result};
 
@@ -54,7 +55,7 @@ impl<'a> Blocks<'a> {
                 detector.guess(None, Utf8Detection::Allow)
             }
         };
-        reading.encoding = Some(encoding.name());
+        reading.encoding = Some(encoding.name().into());
         // UTF-8 passes through unchecked, so that a bad byte is an error at its cell and not a silent U+FFFD.
         let mut decoder = DecodeReaderBytesBuilder::new();
         decoder.encoding(Some(encoding).filter(|&encoding| encoding != encoding_rs::UTF_8));
@@ -120,7 +121,8 @@ impl<'a> Blocks<'a> {
                 break end;
             }
             if text.len() > LONGEST_ROW {
-                let problem = problem!("line {}: the row is over 256 MB long", self.next_line);
+                let problem = Error::new("the row is over 256 MB long")
+                    .at(format!("line {}", self.next_line));
                 return Err(if text.contains(&b'"') {
                     problem.way("quote", ["none"])
                 } else {
@@ -163,14 +165,16 @@ fn named(name: &str, marked: Option<&'static Encoding>) -> Result<&'static Encod
     };
     let find = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
     let Some(encoding) = find(label).or_else(|| find(&label.replace('-', ""))) else {
-        refuse!(
-            "--encoding: {} is unknown; use a name such as utf-8, latin-1 or cp949",
-            quoted(name)
-        );
+        return Err(Error::option("encoding", format!("{} is unknown", quoted(name)))
+            .mend("use a name such as utf-8, latin-1 or cp949"));
     };
     match marked.filter(|&marked| marked != encoding) {
         Some(marked) => {
-            refuse!("--encoding: the file marks itself as {}; leave it out", marked.name())
+            return Err(Error::option(
+                "encoding",
+                format!("the file marks itself as {}", marked.name()),
+            )
+            .mend("leave it out"));
         }
         None => Ok(encoding),
     }

@@ -10,9 +10,8 @@ use self::blocks::Block;
 pub(super) use self::blocks::Blocks;
 use self::records::Records;
 use super::rows::{Parser, Part, Record};
-use crate::cell::Row;
-use crate::error::problem;
-use crate::infer::{self, Layout, SAMPLE_ROWS, margins};
+use crate::cell::{Layout, Row, SAMPLE_ROWS};
+use crate::infer::{self, margins};
 use crate::reading::Reading;
 use crate::{Column, Error, ReadOptions, Result};
 
@@ -43,9 +42,9 @@ impl<'a> Text<'a> {
             .first()
             .filter(|row| rows.len() == 1 && row.filled().any(|cell| cell.contains('\n')))
         {
-            return Err(
-                problem!("up to line {}: a quote is never closed", row.line).way("quote", ["none"])
-            );
+            return Err(Error::new("a quote is never closed")
+                .at(format!("up to line {}", row.line))
+                .way("quote", ["none"]));
         }
         let (columns, layout) = infer::layout(&rows, delimiter, options, reading)?;
         Ok((columns, Self { blocks, ahead: None }, layout))

@@ -1,4 +1,4 @@
-//! Command-line parsing for the library's enums, which know nothing of clap.
+//! Parsing for the libraries' enums, which know nothing of clap.
 
 use std::ffi::OsStr;
 use std::marker::PhantomData;

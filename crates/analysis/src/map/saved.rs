@@ -1,69 +1,49 @@
-//! A map that was saved as JSON.
+//! Using a finished map again.
 
-use cairnstat::mds::{self, Alignment, Fit, Map, MapOptions, Method};
+use cairnstat::mds::{self, Alignment, Map, MapFit, MapOptions};
 use cairnstat::{Control, Metric, Points};
-use cairnstat_linalg_core::stored::FormatVersion;
-use cairnstat_table::{Sheet, Table};
-use serde::Deserialize;
+use cairnstat_table::{Sheet, Table, Words};
 
-use super::extras::Aligned;
-use super::made_with::MadeWith;
+use super::objects::{self, Objects};
+use super::options::{MapInput, MdsOptions};
 use super::placing::Mapped;
-use super::symmetric::{self, Objects};
-use super::{MapInput, MdsOptions, unrecorded};
+use super::report::MapReport;
+use super::unrecorded;
 use crate::error::{Named, refuse_unused};
 use crate::{Error, Result, input};
 
-/// What is read back from a saved report.
-#[derive(Deserialize)]
-pub(super) struct Stored {
-    #[serde(rename = "format_version")]
-    _format_version: FormatVersion<1>,
-    pub(super) method: Method,
-    metric: Option<Metric>,
-    pub(super) labels: Vec<String>,
-    pub(super) coordinates: Points<'static>,
-    alignment: Option<Aligned>,
-    pub(super) made_with: Option<MadeWith>,
-    #[serde(flatten)]
-    fit: serde_json::Value,
-}
-
-impl Stored {
+impl MapReport {
     /// The map, before any alignment.
-    pub(super) fn map(&self) -> Result<Map> {
-        let fit = if self.method == Method::Classical {
-            Deserialize::deserialize(&self.fit).map(Fit::Spectrum)
-        } else {
-            Deserialize::deserialize(&self.fit).map(Fit::Stress)
-        };
-        let fit = fit.map_err(|error| Error::new(format!("it is not a whole map: {error}")))?;
+    pub(super) fn unaligned(&self) -> Result<Map> {
+        let spectrum = self.spectrum.clone().map(MapFit::Spectrum);
+        let fit =
+            spectrum.or_else(|| self.stress.clone().map(MapFit::Stress)).ok_or_else(|| {
+                Error::new("it is not a whole map, since it lacks its eigenvalues or its stress")
+                    .mend("fit it again")
+            })?;
         let unaligned = self.alignment.as_ref().map(|aligned| &aligned.unaligned_coordinates);
-        let coordinates = unaligned.unwrap_or(&self.coordinates).clone();
-        if coordinates.n() != self.labels.len() {
-            return Err(Error::new("it is not a whole map: each object must have a label"));
-        }
-        Map::new(coordinates, fit, Vec::new()).named(&Table::default())
+        Ok(Map::new(unaligned.unwrap_or(&self.coordinates).clone(), fit, Vec::new())?)
     }
 
-    /// What takes [`map`](Self::map) to where it was saved, if it records that as one of its choices.
-    pub(super) fn alignment(&self, control: &Control) -> Result<Option<(Alignment, f64)>> {
+    /// What takes the [`unaligned`](Self::unaligned) map here, if it records that as one of its choices.
+    pub(super) fn recorded_alignment(&self, control: &Control) -> Result<Option<Alignment>> {
         let (Some(aligned), Some(_)) = (&self.alignment, &self.made_with) else { return Ok(None) };
-        mds::procrustes_with(&self.coordinates, &aligned.unaligned_coordinates, true, control)
-            .map(|alignment| Some((alignment, aligned.disparity)))
-            .named(&Table::default())
+        let mut alignment =
+            mds::procrustes_with(&self.coordinates, &aligned.unaligned_coordinates, true, control)?;
+        alignment.coordinates = self.coordinates.clone();
+        alignment.disparity = aligned.disparity;
+        Ok(Some(alignment))
     }
 
     /// Fails if `options` ask for another fit than that of `map`.
     pub(super) fn require_settings(&self, map: &Map, options: &MdsOptions) -> Result<()> {
-        refuse_unused(options.weights.is_some(), "--weights", "a saved map is not fitted again")?;
+        refuse_unused(options.weights.is_some(), "weights", "a saved map is not fitted again")?;
         let saved: MapOptions = match &self.made_with {
             Some(made_with) => made_with.settings.clone(),
             None => unrecorded::settings(map, self.method),
         };
-        let settings = options.settings();
-        let differences = settings.differences(&saved);
-        for name in options.scaling.given(&settings, &options.stated) {
+        let differences = options.scaling.settings.differences(&saved);
+        for name in options.scaling.given() {
             let problem = if self.made_with.is_none() && !unrecorded::KNOWN.contains(&name) {
                 "it does not record its"
             } else if differences.contains(&name) {
@@ -71,16 +51,14 @@ impl Stored {
             } else {
                 continue;
             };
-            let option = name.replace('_', "-");
-            return Err(Error::new(format!(
-                "{problem} --{option}; leave that out, or leave out --map to fit a new map"
-            )));
+            return Err(Error::new(Words::from(problem) + " " + Words::option(name))
+                .mend("leave that out, or leave out `map` to fit a new map"));
         }
         Ok(())
     }
 
     /// Reads the table that `map` was made from as it was read then. Fails if `options` ask otherwise.
-    pub(super) fn objects<'a>(
+    pub(super) fn read_objects<'a>(
         &self,
         map: &Map,
         sheet: Sheet<'a>,
@@ -88,11 +66,10 @@ impl Stored {
         control: &Control,
     ) -> Result<Objects<'a>> {
         let made_with = self.made_with.as_ref().filter(|_| self.metric.is_some());
-        let objects = symmetric::read(sheet, &self.completed(options)?, made_with)?;
+        let objects = objects::read(sheet, &self.completed(options)?, made_with)?;
         if self.labels != objects.table.labels_or_numbers() {
-            return Err(Error::new(
-                "its objects are not the table's rows, in their order; give the table that it was made from, with the same --labels",
-            ));
+            return Err(Error::new("its objects are not the table's rows, in their order")
+                .mend("give the table that it was made from, with the same `labels`"));
         }
         match (made_with, self.metric) {
             (Some(made_with), _) => made_with.require_values(&objects.table)?,
@@ -110,18 +87,19 @@ impl Stored {
         let name = |metric: Metric| metric.to_string();
         let given = &options.distance;
         let other = if options.input.is_some_and(|given| given != input) {
-            "--input"
+            "input"
         } else if given.metric.is_some_and(|given| Some(name(given)) != self.metric.map(name)) {
-            "--metric"
+            "metric"
         } else if given.power.is_some_and(|power| Some(Metric::Minkowski(power)) != self.metric) {
-            "--power"
+            "power"
         } else {
             let mut options = options.clone();
             options.input = Some(input);
             options.distance.metric = self.metric;
             return Ok(options);
         };
-        Err(Error::new(format!("it was made with another {other}; leave that out")))
+        Err(Error::new(Words::from("it was made with another ") + Words::option(other))
+            .mend("leave that out"))
     }
 }
 
@@ -136,37 +114,32 @@ pub struct SavedMap<'a> {
 }
 
 impl<'a> SavedMap<'a> {
-    /// Reads a map's report. A map of points also needs the sheet and options that it was `made_from`.
-    pub fn read(json: &str, made_from: Option<(Sheet<'a>, &MdsOptions)>) -> Result<Self> {
-        Self::read_with(json, made_from, &Control::default())
-    }
-
-    /// [`read`](Self::read) with cancellation.
-    pub fn read_with(
-        json: &str,
+    /// The map of a `report`. A map of points also needs the sheet and options that it was `made_from`.
+    pub fn new(
+        report: &MapReport,
         made_from: Option<(Sheet<'a>, &MdsOptions)>,
         control: &Control,
     ) -> Result<Self> {
-        let stored: Stored = serde_json::from_str(json)
-            .map_err(|error| Error::new(format!("it is not a whole map: {error}")))?;
-        let map = stored.map()?;
+        let map = report.unaligned()?;
         let (mut table, mut all_columns) = (Table::default(), Vec::new());
         match made_from {
             Some((sheet, options)) => {
                 Objects { table, all_columns, .. } =
-                    stored.objects(&map, sheet, options, control)?;
+                    report.read_objects(&map, sheet, options, control)?;
             }
-            None if stored.metric.is_some() => {
-                return Err(Error::new("it is a map of points; give the table it was made from"));
+            None if report.metric.is_some() => {
+                return Err(
+                    Error::new("it is a map of points").mend("give the table it was made from")
+                );
             }
             // A table that only names the objects, along both sides.
             None => {
-                table.labels = Some(stored.labels.clone());
-                table.columns = stored.labels.clone();
+                table.labels = Some(report.labels.clone());
+                table.columns = report.labels.clone();
             }
         }
-        let alignment = stored.alignment(control)?.map(|(alignment, _)| alignment);
-        Ok(Self { map, alignment, metric: stored.metric, table, all_columns })
+        let alignment = report.recorded_alignment(control)?;
+        Ok(Self { map, alignment, metric: report.metric, table, all_columns })
     }
 
     /// Where the rows of `new` fall. They are points or, on a map of distances, have a column for each object.
@@ -185,12 +158,11 @@ impl<'a> SavedMap<'a> {
     ) -> Result<Points<'static>> {
         let column = self.table.columns.iter().position(|name| name == variable);
         let (metric, column) = self.metric.zip(column).ok_or_else(|| {
-            Error::new(format!(
-                "the map was not made from a variable \"{variable}\"; name a column of its points"
-            ))
+            Error::new(format!("the map was not made from a variable \"{variable}\""))
+                .mend("name a column of its points")
         })?;
         let points = input::points(&self.table)?;
-        let positions = mds::replacement(&self.map, &points, metric, column, values, control)
+        let positions = mds::replacement_with(&self.map, &points, metric, column, values, control)
             .and_then(|points| {
                 Points::from_rows(&Vec::from_iter(points.iter().map(|point| &point.coordinates)))
             })
@@ -200,7 +172,7 @@ impl<'a> SavedMap<'a> {
 
     fn aligned(&self, positions: Points<'static>, control: &Control) -> Result<Points<'static>> {
         match &self.alignment {
-            Some(alignment) => alignment.apply_rows(&positions, control).named(&self.table),
+            Some(alignment) => alignment.apply_rows_with(&positions, control).named(&self.table),
             None => Ok(positions),
         }
     }

@@ -5,15 +5,14 @@ use cairnstat_plot::{
     Figure, MapChart, Mark, MarkKind, Shading, Trajectory, scree, shepard, significant,
 };
 
-use crate::MapReport;
-use crate::map::{NamedPseudoPoint, Variety};
+use super::report::{MapReport, NamedPseudoPoint, Variety};
 use crate::report::percent;
 
 fn plane(position: &[f64]) -> [f64; 2] {
     [position[0], position.get(1).copied().unwrap_or(0.0)]
 }
 
-pub(crate) fn draw(report: &MapReport) -> Figure {
+pub(super) fn draw(report: &MapReport, mut caption: String) -> Figure {
     let of_objects = |positions: &Points, axes: [String; 2]| MapChart {
         labels: report.labels.clone(),
         points: positions.rows().map(plane).collect(),
@@ -31,9 +30,9 @@ pub(crate) fn draw(report: &MapReport) -> Figure {
         None => format!("Axis {}", k + 1),
     };
     let mut chart = of_objects(&report.coordinates, [axis(0), axis(1)]);
-    chart.links = report.links.clone();
-    chart.shading = match (&report.altitudes, &report.group, &report.groups) {
-        (Some(altitudes), ..) => Shading::Altitudes(altitudes.clone(), report.palette),
+    chart.links = report.drawing.links.clone();
+    chart.shading = match (&report.altitudes, &report.drawing.group, &report.groups) {
+        (Some(altitudes), ..) => Shading::Altitudes(altitudes.clone(), report.drawing.palette),
         (_, Some(name), Some(groups)) => {
             let shown =
                 |group: &String| if group.is_empty() { "(missing)".into() } else { group.clone() };
@@ -43,7 +42,7 @@ pub(crate) fn draw(report: &MapReport) -> Figure {
     };
     add_marks(&mut chart, report);
 
-    let (mut figure, mut caption) = (chart.draw(), report.method_lines().join(" "));
+    let mut figure = chart.draw();
     if let Some(first) = report.skew.as_ref().and_then(|skew| skew.planes.first()) {
         let axes =
             [format!("Skew plane ({} of the asymmetry)", percent(first.share)), String::new()];
@@ -57,7 +56,7 @@ pub(crate) fn draw(report: &MapReport) -> Figure {
                 .draw(),
         );
     }
-    if let Some(spectrum) = report.spectrum.as_ref().filter(|_| report.diagnostics) {
+    if let Some(spectrum) = report.spectrum.as_ref().filter(|_| report.drawing.diagnostics) {
         let positive = spectrum.positive_eigenvalues.as_ref().unwrap_or(&spectrum.eigenvalues);
         let all: Vec<f64> = positive
             .iter()
@@ -66,7 +65,7 @@ pub(crate) fn draw(report: &MapReport) -> Figure {
             .collect();
         figure = figure.above(scree(&all, spectrum.eigenvalues.len()));
     }
-    if let Some(stress) = report.stress.as_ref().filter(|_| report.diagnostics) {
+    if let Some(stress) = report.stress.as_ref().filter(|_| report.drawing.diagnostics) {
         figure = figure.above(shepard(&stress.shepard));
     }
     let title = match () {
@@ -80,8 +79,8 @@ pub(crate) fn draw(report: &MapReport) -> Figure {
 }
 
 fn add_marks(chart: &mut MapChart, report: &MapReport) {
-    let mark = |point: &NamedPseudoPoint| {
-        let (name, kind) = match point.variety {
+    let mark = |point: &NamedPseudoPoint, variety: Variety| {
+        let (name, kind) = match variety {
             Variety::Binary => (
                 point.variable.clone(),
                 if point.value == 1.0 { MarkKind::One } else { MarkKind::Zero },
@@ -98,12 +97,14 @@ fn add_marks(chart: &mut MapChart, report: &MapReport) {
         Mark { name, at: plane(&point.coordinates), kind }
     };
     for points in report.pseudo_points.chunk_by(|a, b| a.variable == b.variable) {
-        if points[0].variety == Variety::Quantity {
+        let variety =
+            report.drawing.varieties.get(&points[0].variable).copied().unwrap_or_default();
+        if variety == Variety::Quantity {
             let ticks =
                 points.iter().map(|point| (point.value, plane(&point.coordinates))).collect();
             chart.trajectories.push(Trajectory { name: points[0].variable.clone(), ticks });
         } else {
-            chart.marks.extend(points.iter().map(mark));
+            chart.marks.extend(points.iter().map(|point| mark(point, variety)));
         }
     }
     let placed =

@@ -1,9 +1,14 @@
 //! The options of the reader, for the first table and for those that options name.
 
+use std::path::PathBuf;
+
 use anyhow::{Result, anyhow, bail};
-use cairnstat_analysis::{ColumnOptions, SideTable, one_of};
+use cairnstat_analysis::SideTable;
 use cairnstat_table::{Absent, Answer, Decimal, LetterCase, Ordered, Quote, ReadOptions};
 use clap::{Args, Parser};
+
+use super::choice::one_of;
+use super::columns::ColumnArguments;
 
 #[derive(Args)]
 #[command(next_help_heading = "Layout")]
@@ -120,35 +125,39 @@ struct Side {
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
-    columns: ColumnOptions,
+    columns: ColumnArguments,
 }
 
 impl Sides {
-    /// Gives each of the `tables`, which come with their options' names, what was said of it.
-    pub fn apply(&self, tables: &mut [(&str, &mut Option<SideTable>)]) -> Result<()> {
-        let is_for = |entry: &str, name: &str| entry.split_once(':').is_some_and(|of| of.0 == name);
-        let given = || tables.iter().filter(|(_, table)| table.is_some()).map(|(name, _)| *name);
-        if let Some(entry) = self.side.iter().find(|entry| !given().any(|name| is_for(entry, name)))
-        {
-            let example = given().next().unwrap_or(tables[0].0);
-            bail!(
-                "--side: {entry} is for no table that was given; start it with the option that names one, as in {example}:header=yes"
-            );
+    /// The tables at the `paths`, which come with their options' names, each with what was said of it.
+    pub fn tables<const N: usize>(
+        &self,
+        paths: [(&str, Option<&PathBuf>); N],
+    ) -> Result<[Option<SideTable>; N]> {
+        let mut words = [const { Vec::new() }; N];
+        for entry in &self.side {
+            let (table, option) = entry.split_once(':').unwrap_or_default();
+            let Some(k) = paths.iter().position(|(name, path)| *name == table && path.is_some())
+            else {
+                let (example, _) =
+                    paths.iter().find(|(_, path)| path.is_some()).unwrap_or(&paths[0]);
+                bail!(
+                    "--side: {entry} is for no table that was given; start it with the option that names one, as in {example}:header=yes"
+                );
+            };
+            words[k].push(format!("--{option}"));
         }
-        for (name, table) in tables {
-            let own = self.side.iter().filter(|entry| is_for(entry, name));
-            let words: Vec<String> =
-                own.map(|entry| format!("--{}", &entry[name.len() + 1..])).collect();
-            if !words.is_empty() {
-                let side = Side::try_parse_from(words).map_err(|error| {
-                    let message = error.to_string();
-                    let first = message.lines().next().unwrap_or_default();
-                    anyhow!("--side {name}: {}; see --help", first.trim_start_matches("error: "))
-                })?;
-                **table =
-                    table.take().map(|table| table.with(side.reading.options(), side.columns));
-            }
+        let mut tables = [const { None }; N];
+        for (k, (name, path)) in paths.into_iter().enumerate() {
+            let Some(path) = path else { continue };
+            let side = Side::try_parse_from(&words[k]).map_err(|error| {
+                let message = error.to_string();
+                let first = message.lines().next().unwrap_or_default();
+                anyhow!("--side {name}: {}; see --help", first.trim_start_matches("error: "))
+            })?;
+            let table = SideTable::File(path.clone());
+            tables[k] = Some(table.with(side.reading.options(), side.columns.options()));
         }
-        Ok(())
+        Ok(tables)
     }
 }

@@ -1,4 +1,0 @@
-//! Filling charts from results.
-
-pub(crate) mod map;
-pub(crate) mod tree;
