@@ -72,16 +72,24 @@ class Nonsense:
     def __bool__(self):
         raise ValueError("neither true nor false")
 
+    def __iter__(self):
+        raise ValueError("not a list")
 
+    items = keys = __iter__
+
+
+@pytest.mark.filterwarnings("ignore::cairnstat.CairnstatWarning")
 @pytest.mark.parametrize("command", FUNCTIONS)
-def test_every_keyword_reaches_its_option(command):
-    X = np.arange(1.0, 17).reshape(4, 4) ** 2
+def test_every_keyword_reaches_its_option(command, rng):
+    X = rng.normal(size=(30, 2))
+    special = {kde.density: X[:, 0], mds.asymmetric: rng.uniform(1, 2, (4, 4)) * (1 - np.eye(4))}
+    usual = {"input": "points"} if command == "mds" else {}
     for function in FUNCTIONS[command]:
+        data = special.get(function, X)
+        function(data, **usual)
         for name in keywords(function):
-            data = X[:, 0] if function is kde.density else X
-            with pytest.raises((ValueError, TypeError, AttributeError)) as caught:
-                function(data, **{name: Nonsense()})
-            assert "unexpected keyword" not in str(caught.value), name
+            with pytest.raises(ValueError):
+                function(data, **usual | {name: Nonsense()})
 
 
 def test_names_are_taken_as_they_are(rng):
