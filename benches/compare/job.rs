@@ -52,6 +52,8 @@ pub enum Check {
     Approximate,
     /// Ties allow many right answers, so the gap is printed and not judged. The tests replay such trees.
     OneOfMany,
+    /// The peer does other work, and its target is the most times its time that we may take.
+    Yardstick,
 }
 
 pub struct Peer {
@@ -72,6 +74,8 @@ pub struct Job {
     /// Turns either side's answer into what is compared.
     pub digest: fn(&Input, &[f64]) -> Vec<f64>,
     pub peers: Vec<Peer>,
+    /// The most bytes that we may take.
+    pub memory: Option<f64>,
 }
 
 impl Job {
@@ -79,7 +83,7 @@ impl Job {
     pub fn new(
         function: &'static str,
         argument: impl ToString,
-        shape: Shape,
+        shape: impl std::fmt::Debug,
         size: String,
         input: impl Fn() -> Input + 'static,
     ) -> Self {
@@ -92,11 +96,16 @@ impl Job {
             argument,
             digest: |_, answer| answer.to_vec(),
             peers: Vec::new(),
+            memory: None,
         }
     }
 
     pub fn digest(self, digest: fn(&Input, &[f64]) -> Vec<f64>) -> Self {
         Self { digest, ..self }
+    }
+
+    pub fn memory(self, bytes: f64) -> Self {
+        Self { memory: Some(bytes), ..self }
     }
 
     pub fn peer(

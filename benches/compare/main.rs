@@ -63,20 +63,27 @@ fn compare(job: &Job, with_peers: bool) -> Result<bool> {
     let (peers, mut agreed) = (peers.collect::<Result<Vec<_>>>()?, true);
     for (interface, function) in &job.ours {
         let ours = run(function)?;
-        let start = format!("| {} | {interface} | {} |", job.name, cost(&ours));
+        let excess =
+            if job.memory.is_some_and(|most| ours.peak_bytes > most) { ", missed" } else { "" };
+        let start = format!("| {} | {interface} | {}{excess} |", job.name, cost(&ours));
         if peers.is_empty() {
             println!("{start} | | | | | |");
         }
         for (peer, theirs) in &peers {
             let (holds, verdict) = judge(peer.check, &ours.answer, &theirs.answer);
-            let ratio = theirs.seconds / ours.seconds;
+            let (ratio, unit, is_met): (_, _, fn(f64, f64) -> bool) = match peer.check {
+                Check::Yardstick => {
+                    (ours.seconds / theirs.seconds, " times it", |ratio, most| ratio <= most)
+                }
+                _ => (theirs.seconds / ours.seconds, "x", |ratio, least| ratio >= least),
+            };
             let target = match peer.target {
-                Some(target) if ratio < target => format!("{target}x, missed"),
-                Some(target) => format!("{target}x"),
+                Some(target) if is_met(ratio, target) => format!("{target}{unit}"),
+                Some(target) => format!("{target}{unit}, missed"),
                 None => "check only".into(),
             };
             println!(
-                "{start} {} | {} | {ratio:.1}x | {target} | {verdict} |",
+                "{start} {} | {} | {ratio:.1}{unit} | {target} | {verdict} |",
                 peer.name,
                 cost(theirs)
             );
@@ -108,6 +115,7 @@ fn judge(check: Check, ours: &[f64], theirs: &[f64]) -> (bool, String) {
             (true, format!("{:.6} against its {:.6}", ours[0], theirs[0]))
         }
         Check::NoHigher => (false, format!("WORSE: {:.6} against its {:.6}", ours[0], theirs[0])),
+        Check::Yardstick => (true, String::new()),
         Check::OneOfMany => (true, format!("ties broken otherwise, by {gap:.0e}")),
         Check::Approximate => (true, format!("the peer is off by {gap:.1e}")),
     }

@@ -26,6 +26,15 @@ def linkage(y: Array, method: str) -> Call:
 points = linkage
 
 
+def large(rows: Any, settings: str) -> Call:
+    method, metric = settings.split("-")
+    return lambda: hcluster.linkage(rows, method, metric)[:, 2]
+
+
+def embeddings(rows: Array, settings: str) -> Call:
+    return large(rows.astype(np.float32), settings)
+
+
 def order(d: Array, method: str) -> Call:
     Z = hcluster.linkage(d, method)
     return lambda: hcluster.leaves_list(hcluster.optimal_leaf_ordering(Z, d))

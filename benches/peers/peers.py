@@ -27,6 +27,36 @@ def linkage_vector(points: Array, method: str) -> Call:
     return lambda: fastcluster.linkage_vector(points, method)[:, 2]
 
 
+def floor(points: Array, _: str) -> Call:
+    """One `float32` product of every pair, in blocks over the upper triangle."""
+    blocks = np.split(points.astype(np.float32), len(points) // 2000)
+    out = np.empty((2000, 2000), np.float32)
+    return lambda: [np.matmul(a, b.T, out=out)[0, 0] for k, a in enumerate(blocks) for b in blocks[k:]]
+
+
+def product_linkage(points: Array, settings: str) -> Call:
+    """The distances from one product, in `float64` so that they can check ours."""
+    import fastcluster
+
+    method, metric = settings.split("-")
+
+    def solve() -> Any:
+        n, rows = len(points), points - points.mean(1, keepdims=True) * (metric == "correlation")
+        if metric != "euclidean":
+            rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+        halves, d, start = (rows * rows).sum(1) / 2, np.empty(n * (n - 1) // 2), 0
+        for first in range(0, n, 500):
+            for i, products in enumerate(rows[first : first + 500] @ rows[first:].T, first):
+                own, start = d[start : start + n - i - 1], start + n - i - 1
+                np.subtract(halves[i + 1 :] + halves[i], products[i + 1 - first :], out=own)
+        np.maximum(d, 0, out=d)
+        if metric == "euclidean":
+            np.sqrt(np.multiply(d, 2, out=d), out=d)
+        return fastcluster.linkage(d, method, preserve_input=False)[:, 2]
+
+    return solve
+
+
 def mst(points: Array, _: str) -> Call:
     import quitefastmst
 

@@ -68,7 +68,7 @@ pub fn distances(
 
 /// Fails at a value that means nothing under `metric`.
 pub(crate) fn require_fit(table: &Table, metric: Option<Metric>) -> Result<()> {
-    let negative = || table.values.iter().position(|&value| value < 0.0);
+    let negative = || table.values.each().position(|value| value < 0.0);
     let Some(at) = (metric == Some(Metric::BrayCurtis)).then(negative).flatten() else {
         return Ok(());
     };
@@ -91,13 +91,11 @@ pub(crate) fn describe(metric: Metric) -> String {
 
 /// A warning if the metric compares what rows hold, and some hold nothing.
 pub(crate) fn empty_rows(table: &Table, metric: Metric) -> Option<Warning> {
-    let rows = table
-        .values
-        .chunks_exact(table.columns.len())
-        .enumerate()
-        .filter(|(_, row)| row.iter().all(|&value| value == 0.0));
+    let width = table.columns.len();
+    let is_empty = |&i: &usize| (i * width..(i + 1) * width).all(|at| table.values.at(at) == 0.0);
+    let rows = (0..table.n()).filter(is_empty);
     let names: Vec<String> = matches!(metric, Metric::Jaccard | Metric::Dice | Metric::BrayCurtis)
-        .then(|| rows.map(|(i, _)| table.row_name(i)).collect())?;
+        .then(|| rows.map(|i| table.row_name(i)).collect())?;
     let warning = match names.len() {
         0 => return None,
         1 => Warning::new(

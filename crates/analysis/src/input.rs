@@ -152,7 +152,8 @@ fn require_columns(table: &Table) -> Result<()> {
 
 fn looks_like_matrix(table: &Table) -> bool {
     let is_symmetric = |diagonal| looks_symmetric(&table.values, table.n(), diagonal);
-    has_same_names(table) || [0.0, 1.0].into_iter().any(is_symmetric)
+    has_same_names(table)
+        || table.n() == table.columns.len() && [0.0, 1.0].into_iter().any(is_symmetric)
 }
 
 /// Whether the rows' labels are the columns' names.
@@ -203,14 +204,14 @@ pub(crate) fn entry<'t>(table: &'t Table) -> impl Fn(usize, usize) -> f64 + Sync
 pub(crate) fn points<'t>(table: &'t Table) -> Result<Points<'t>> {
     require_columns(table)?;
     let categories = table.categories.keys().copied().collect();
-    Points::new(&*table.values, table.columns.len())
+    Points::from_values(table.values.lend(), table.columns.len())
         .and_then(|points| points.with_categories(categories))
         .named(table)
 }
 
 /// Fails unless there is room for a copy of the table's numbers.
 pub(crate) fn require_copy(table: &Table) -> Result<()> {
-    let count = table.triangle.as_ref().unwrap_or(&table.values).len();
+    let count = table.triangle.as_ref().map_or(table.values.len(), |values| values.len());
     ensure_values(count, 1, "a copy of the table").named(table)
 }
 

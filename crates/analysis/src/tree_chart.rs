@@ -54,9 +54,8 @@ impl Heatmaps {
         let sampled: Vec<usize> = (0..size).map(|k| order[k * n / size]).collect();
         let mut rows = sampled.clone();
         rows.sort_unstable();
-        let values: Vec<f64> =
-            rows.iter().flat_map(|&i| &table.values[i * width..][..width]).copied().collect();
-        let distances = Points::new(values, width)
+        let values = table.values.picked(rows.iter().flat_map(|&i| i * width..(i + 1) * width));
+        let distances = Points::from_values(values, width)
             .and_then(|points| points.with_categories(table.categories.keys().copied().collect()))
             .and_then(|points| Distances::from_points(&points, metric))
             .named(table)?;

@@ -19,4 +19,4 @@ pub use linkage::{
     Method, linkage, linkage_from_points, linkage_from_points_with, linkage_in_place,
     linkage_in_place_with, linkage_with,
 };
-pub use tree::{Merge, Suggestion, Tree, reorder, silhouettes, silhouettes_with};
+pub use tree::{Merge, Pairs, Suggestion, Tree, reorder, silhouettes, silhouettes_with};

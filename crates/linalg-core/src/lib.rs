@@ -13,11 +13,13 @@ mod metric;
 mod points;
 #[cfg(feature = "faer")]
 mod square;
+mod values;
 
 pub use control::{Control, Progress};
 pub use error::{Error, ErrorKind, Naming, Place, Result};
 #[cfg(feature = "ndarray")]
 pub use ndarray;
+pub use values::Values;
 #[cfg(feature = "faer")]
 pub use {
     distances::{Distances, Storage},
@@ -53,4 +55,8 @@ pub use {
 };
 #[cfg(feature = "faer")]
 #[doc(hidden)]
-pub use {centred::Centred, metric::Measure, square::standardise};
+pub use {
+    centred::Centred,
+    metric::{Embedded, Form, Measure},
+    square::standardise,
+};

@@ -5,12 +5,13 @@ use std::borrow::Cow;
 use faer::MatRef;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Error, ErrorKind, Place, Result, ensure_values, stats};
+use crate::{Error, ErrorKind, Place, Result, Values, ensure_values, parallel, stats};
 
 /// Finite numbers with a row per object and a column per variable, and at least one of each.
 ///
-/// It is stored by rows, and borrows `f64` input that is laid out so. `f32` input is widened, which is
-/// exact and takes 8 bytes a value. Serde writes a list of rows.
+/// It is stored by rows, and borrows input that is laid out so. Distances and trees read `f32` input
+/// where it lies. A method here that lends `f64` values first widens it all, once, which is exact and
+/// takes 8 bytes a value. Serde writes a list of rows.
 ///
 /// ```
 /// # use cairnstat_linalg_core::{Error, Points};
@@ -28,7 +29,7 @@ use crate::{Error, ErrorKind, Place, Result, ensure_values, stats};
 /// whole rows, and [`ErrorKind::NotFinite`], with the cell, for a NaN or an infinity.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Points<'a> {
-    values: Cow<'a, [f64]>,
+    values: Values<'a>,
     dims: usize,
     magnitude: f64,
     categories: Vec<usize>,
@@ -37,7 +38,17 @@ pub struct Points<'a> {
 impl<'a> Points<'a> {
     /// Checks `values`, which hold one row of `dims` numbers after another.
     pub fn new(values: impl Into<Cow<'a, [f64]>>, dims: usize) -> Result<Self> {
-        let values = values.into();
+        Self::from_values(values.into().into(), dims)
+    }
+
+    /// [`new`](Self::new) for `f32` values.
+    pub fn from_f32(values: impl Into<Cow<'a, [f32]>>, dims: usize) -> Result<Self> {
+        Self::from_values(Values::from_f32(values), dims)
+    }
+
+    /// [`new`](Self::new) for values of either width.
+    #[doc(hidden)]
+    pub fn from_values(values: Values<'a>, dims: usize) -> Result<Self> {
         if values.is_empty() {
             return Err(Error::shape("there are no rows", "supply at least one row of numbers"));
         }
@@ -45,26 +56,9 @@ impl<'a> Points<'a> {
             let problem = format!("{} values do not make whole rows of {dims}", values.len());
             return Err(Error::shape(problem, "check the number of columns"));
         }
-        let (low, high) = stats::finite_range(&values)
-            .map_err(|at| Error::not_finite(Place::Cell(at / dims, at % dims), values[at]))?;
-        Ok(Self { values, dims, magnitude: high.max(-low), categories: Vec::new() })
-    }
-
-    /// [`new`](Self::new) for `f32` values.
-    pub fn from_f32(values: impl Into<Cow<'a, [f32]>>, dims: usize) -> Result<Self> {
-        let values = values.into();
-        Self::widened(values.iter(), values.len(), dims)
-    }
-
-    fn widened<'v>(
-        values: impl Iterator<Item = &'v f32>,
-        count: usize,
-        dims: usize,
-    ) -> Result<Self> {
-        ensure_values(count, 1, "the points as 64-bit numbers")?;
-        let mut wide = Vec::with_capacity(count);
-        wide.extend(values.map(|&value| f64::from(value)));
-        Self::new(wide, dims)
+        let magnitude = finite_magnitude(&values)
+            .map_err(|at| Error::not_finite(Place::Cell(at / dims, at % dims), values.at(at)))?;
+        Ok(Self { values, dims, magnitude, categories: Vec::new() })
     }
 
     /// Copies and checks rows of equal length.
@@ -81,24 +75,12 @@ impl<'a> Points<'a> {
 
     /// Checks a faer matrix, and copies it unless its rows lie one after another.
     pub fn from_mat(matrix: MatRef<'a, f64>) -> Result<Self> {
-        let (n, dims) = matrix.shape();
-        let by_rows =
-            (dims == 1 || matrix.col_stride() == 1) && matrix.row_stride() == dims as isize;
-        if by_rows && n * dims > 0 {
-            // SAFETY: with these strides the view's elements are exactly the `n * dims` consecutive
-            // values from its pointer, and `MatRef<'a>` lends them, initialised, for `'a`.
-            #[allow(unsafe_code)]
-            let values = unsafe { std::slice::from_raw_parts(matrix.as_ptr(), n * dims) };
-            return Self::new(values, dims);
-        }
-        let values = matrix.row_iter().flat_map(|row| row.iter().copied());
-        Self::new(values.collect::<Vec<_>>(), dims)
+        Self::new(by_rows(matrix)?, matrix.ncols())
     }
 
     /// [`from_mat`](Self::from_mat) for `f32` values.
     pub fn from_mat_f32(matrix: MatRef<'a, f32>) -> Result<Self> {
-        let (n, dims) = matrix.shape();
-        Self::widened(matrix.row_iter().flat_map(|row| row.iter()), n.saturating_mul(dims), dims)
+        Self::from_f32(by_rows(matrix)?, matrix.ncols())
     }
 
     /// Checks an ndarray view, and copies it unless it is in standard layout.
@@ -115,7 +97,7 @@ impl<'a> Points<'a> {
     pub fn from_ndarray_f32(array: ndarray::ArrayView2<'a, f32>) -> Result<Self> {
         match array.to_slice() {
             Some(values) => Self::from_f32(values, array.ncols()),
-            None => Self::widened(array.iter(), array.len(), array.ncols()),
+            None => Self::from_f32(array.iter().copied().collect::<Vec<_>>(), array.ncols()),
         }
     }
 
@@ -160,11 +142,18 @@ impl<'a> Points<'a> {
 
     /// The values of column `j`.
     pub fn column(&self, j: usize) -> impl ExactSizeIterator<Item = f64> + Clone {
-        self.rows().map(move |row| row[j])
+        assert!(j < self.dims, "column {j} of {}", self.dims);
+        (0..self.n()).map(move |i| self.values.at(i * self.dims + j))
     }
 
     /// All values, row after row.
     pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// The values, in the width in which they came.
+    #[doc(hidden)]
+    pub fn stored(&self) -> &Values<'a> {
         &self.values
     }
 
@@ -180,13 +169,41 @@ impl<'a> Points<'a> {
 
     /// Gives up the values.
     pub fn into_values(self) -> Vec<f64> {
-        self.values.into_owned()
+        self.values.into_wide().into_owned()
     }
 
     /// The same points, no longer borrowed.
     pub fn into_owned(self) -> Points<'static> {
-        Points { values: self.values.into_owned().into(), ..self }
+        Points { values: self.values.into_owned(), ..self }
     }
+}
+
+/// The greatest absolute value, or the position of the first that is not finite.
+fn finite_magnitude(values: &Values) -> Result<f64, usize> {
+    let Some(narrow) = values.as_f32() else {
+        return stats::finite_range(values).map(|(low, high)| high.max(-low));
+    };
+    // Bits order as non-negative numbers do, with infinity and NaN above the rest.
+    let greatest = |piece: &[f32]| piece.iter().fold(0, |most, x| x.abs().to_bits().max(most));
+    let pieces = parallel::map(narrow.len() / 4, narrow.chunks(parallel::THREADED_WORK), greatest);
+    match f32::from_bits(pieces.into_iter().max().unwrap_or(0)) {
+        magnitude if magnitude.is_finite() => Ok(magnitude.into()),
+        _ => Err(narrow.iter().position(|value| !value.is_finite()).unwrap_or(0)),
+    }
+}
+
+/// The entries of `matrix`, row after row. They are copied unless they lie so.
+fn by_rows<T: Copy>(matrix: MatRef<'_, T>) -> Result<Cow<'_, [T]>> {
+    let (n, dims) = matrix.shape();
+    let lies_so = (dims == 1 || matrix.col_stride() == 1) && matrix.row_stride() == dims as isize;
+    if lies_so && n > 0 && dims > 0 {
+        // SAFETY: with these strides the view's elements are exactly the `n * dims` consecutive
+        // values from its pointer, and `MatRef` lends them, initialised, for its lifetime.
+        #[allow(unsafe_code)]
+        return Ok(unsafe { std::slice::from_raw_parts(matrix.as_ptr(), n * dims) }.into());
+    }
+    ensure_values(n, dims, "a copy of the points")?;
+    Ok(matrix.row_iter().flat_map(|row| row.iter().copied()).collect())
 }
 
 impl Serialize for Points<'_> {

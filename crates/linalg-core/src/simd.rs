@@ -32,6 +32,12 @@ pub fn levels() -> Vec<Level> {
     levels.into_iter().flatten().collect()
 }
 
+/// Whether a register holds 64 bytes. A kernel then needs more sums at once to keep busy.
+#[inline(always)]
+pub fn has_wide_registers<S: Simd>(_: S) -> bool {
+    size_of::<S::f64s>() == 64
+}
+
 /// The first eight values of `values`, with `fill` in the lanes past its end.
 #[inline(always)]
 pub fn load_padded<S: Simd>(simd: S, values: &[f64], fill: f64) -> f64x8<S> {

@@ -42,6 +42,7 @@ fn piece_range<S: Simd>(simd: S, values: &[f64]) -> Option<(f64, f64)> {
 }
 
 /// The greatest absolute value, or 0 without values.
+#[inline]
 pub fn magnitude(values: &[f64]) -> f64 {
     let greater = |most: f64, value: f64| if value.abs() > most { value.abs() } else { most };
     let (blocks, rest) = values.as_chunks::<8>();
@@ -81,6 +82,7 @@ pub fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
 }
 
 /// The sum of products of two slices.
+#[inline]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     let (a_blocks, a_rest) = a.as_chunks::<8>();
     let (b_blocks, b_rest) = b.as_chunks::<8>();
@@ -95,6 +97,7 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 
 /// Subtracts the mean from `values`, and returns it. Equal values become exactly 0, and a large
 /// offset costs no accuracy.
+#[inline]
 pub fn centre(values: &mut [f64]) -> f64 {
     let first = values.first().copied().unwrap_or(0.0);
     let shift = sum_of(values, |value| value - first) / values.len().max(1) as f64;
@@ -105,6 +108,7 @@ pub fn centre(values: &mut [f64]) -> f64 {
 }
 
 /// Scales `values` to length 1, and returns the length they had. Zeros stay zeros.
+#[inline]
 pub fn normalise(values: &mut [f64]) -> f64 {
     let scale = unit_scale(magnitude(values));
     for value in values.iter_mut() {

@@ -1,10 +1,12 @@
-//! NumPy arrays in and out. The Python part has made each input aligned `float64` in C order.
+//! NumPy arrays in and out. The Python part has made each input aligned, in C order, and
+//! `float64` unless it is [`Numbers`].
 
 use cairnstat::{Distances, Points};
-use cairnstat_linalg_core::{Buffer, Storage};
+use cairnstat_linalg_core::{Buffer, Storage, Values};
 use numpy::ndarray::ArrayViewMutD;
 use numpy::{
-    Element, IntoPyArray, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods,
+    Element, IntoPyArray, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArray,
+    PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
 
@@ -13,8 +15,40 @@ use crate::errors::invalid;
 pub type Floats<'py> = PyReadonlyArrayDyn<'py, f64>;
 pub type Array<'py> = Bound<'py, PyAny>;
 
+/// An array that may also be `float32`, and is then used as it is.
+pub enum Numbers<'py> {
+    Wide(Floats<'py>),
+    Narrow(PyReadonlyArrayDyn<'py, f32>),
+}
+
+impl<'py> FromPyObject<'_, 'py> for Numbers<'py> {
+    type Error = PyErr;
+
+    fn extract(array: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        array.extract().map(Self::Wide).or_else(|_| array.extract().map(Self::Narrow))
+    }
+}
+
+impl<'py> Numbers<'py> {
+    pub fn untyped(&self) -> &Bound<'py, PyUntypedArray> {
+        match self {
+            Self::Wide(array) => array.as_untyped(),
+            Self::Narrow(array) => array.as_untyped(),
+        }
+    }
+
+    /// As [`rows`].
+    pub fn rows(&self) -> PyResult<(Values<'_>, usize)> {
+        let values = match self {
+            Self::Wide(array) => values(array)?.into(),
+            Self::Narrow(array) => Values::from_f32(values(array)?),
+        };
+        Ok((values, self.untyped().shape().get(1).copied().unwrap_or(1)))
+    }
+}
+
 /// The values, row after row.
-pub fn values<'a>(array: &'a Floats) -> PyResult<&'a [f64]> {
+pub fn values<'a, T: Element>(array: &'a PyReadonlyArrayDyn<T>) -> PyResult<&'a [T]> {
     // `as_slice` alone would also accept Fortran order.
     array
         .as_slice()

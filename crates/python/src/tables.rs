@@ -7,7 +7,7 @@ use numpy::{PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::arrays::{self, Floats};
+use crate::arrays::Numbers;
 use crate::errors::raised;
 use crate::keywords;
 
@@ -28,7 +28,7 @@ impl From<Series<'_>> for table::Series {
 /// `_tables.Table`, whose fields are described there.
 #[derive(FromPyObject)]
 pub struct Table<'py>(
-    Floats<'py>,
+    Numbers<'py>,
     Option<Texts>,
     Vec<(usize, Series<'py>)>,
     Option<Series<'py>>,
@@ -56,14 +56,14 @@ impl<'a> Source<'a> {
 impl Table<'_> {
     /// How many numbers it has.
     pub fn size(&self) -> usize {
-        self.0.len()
+        self.0.untyped().len()
     }
 
     pub fn source(&mut self) -> PyResult<Source<'_>> {
         let Self(numbers, names, others, labels, upper_names, infers_labels, options) = self;
-        let width = numbers.shape().get(1).copied().unwrap_or(0);
+        let width = numbers.untyped().shape().get(1).copied().unwrap_or(0);
         let frame = Frame {
-            values: arrays::values(numbers)?.into(),
+            values: numbers.rows()?.0,
             names: names.take().unwrap_or_else(|| (0..width).map(|j| j.to_string()).collect()),
             upper_names: std::mem::take(upper_names),
             others: others.drain(..).map(|(position, series)| (position, series.into())).collect(),
@@ -76,7 +76,7 @@ impl Table<'_> {
 
     /// A source with its own copy of the numbers, of which an analysis may make more.
     pub fn owned_source(&mut self) -> PyResult<Source<'static>> {
-        let py = self.0.py();
+        let py = self.0.untyped().py();
         let Source { frame, options } = self.source()?;
         ensure_values(frame.values.len(), 3, "a copy of the table")
             .map_err(|error| raised(py, &error.into()))?;

@@ -3,10 +3,11 @@
 use cairnstat::hcluster::{self, Tree};
 use cairnstat::{Distances, Error, Metric, Points};
 use cairnstat_analysis as analysis;
+use cairnstat_linalg_core::Values;
 use numpy::{PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::arrays::{self, Array, Floats};
+use crate::arrays::{self, Array, Floats, Numbers};
 use crate::errors::{Labels, invalid, run};
 
 fn metric_of(name: &str, power: Option<f64>) -> cairnstat::Result<Metric> {
@@ -18,7 +19,7 @@ fn metric_of(name: &str, power: Option<f64>) -> cairnstat::Result<Metric> {
 }
 
 /// The work of measuring every pair of rows.
-fn pair_work(values: &[f64], dims: usize) -> usize {
+fn pair_work(values: &Values, dims: usize) -> usize {
     (values.len() / dims.max(1)).saturating_pow(2).saturating_mul(dims.div_ceil(4)) / 2
 }
 
@@ -38,21 +39,25 @@ fn of_tree<'py>(py: Python<'py>, tree: &Tree) -> PyResult<Array<'py>> {
 }
 
 #[pyfunction]
-pub fn looks_like_distances(table: Floats) -> PyResult<bool> {
-    let (values, dims) = arrays::rows(&table)?;
-    Ok(analysis::looks_symmetric(values, dims, 0.0))
+pub fn looks_like_distances(table: Numbers) -> PyResult<bool> {
+    let (values, dims) = table.rows()?;
+    Ok(values.len() == dims * dims && analysis::looks_symmetric(&values, dims, 0.0))
 }
 
 #[pyfunction]
 pub fn pdist<'py>(
-    points: Floats<'py>,
+    points: Numbers<'py>,
     metric: &str,
     power: Option<f64>,
     source: &Bound<'py, PyAny>,
 ) -> PyResult<Array<'py>> {
-    let (values, dims) = arrays::rows(&points)?;
-    let distances = Labels(source).run(pair_work(values, dims), |control| {
-        Distances::from_points_with(&Points::new(values, dims)?, metric_of(metric, power)?, control)
+    let (values, dims) = points.rows()?;
+    let distances = Labels(source).run(pair_work(&values, dims), |control| {
+        Distances::from_points_with(
+            &Points::from_values(values, dims)?,
+            metric_of(metric, power)?,
+            control,
+        )
     })?;
     arrays::of_distances(source.py(), distances)
 }
@@ -60,17 +65,17 @@ pub fn pdist<'py>(
 /// From condensed distances if `data` is flat, and otherwise from points.
 #[pyfunction]
 pub fn linkage<'py>(
-    data: Floats<'py>,
+    data: Numbers<'py>,
     method: &str,
     metric: &str,
     source: &Bound<'py, PyAny>,
 ) -> PyResult<Array<'py>> {
-    let ((values, dims), is_flat) = (arrays::rows(&data)?, data.ndim() == 1);
-    let work = if is_flat { values.len() } else { pair_work(values, dims) };
+    let ((values, dims), is_flat) = (data.rows()?, data.untyped().ndim() == 1);
+    let work = if is_flat { values.len() } else { pair_work(&values, dims) };
     let tree = Labels(source).run(work, |control| match is_flat {
-        true => hcluster::linkage_with(Distances::condensed(values)?, method.parse()?, control),
+        true => hcluster::linkage_with(Distances::condensed(&*values)?, method.parse()?, control),
         false => hcluster::linkage_from_points_with(
-            &Points::new(values, dims)?,
+            &Points::from_values(values, dims)?,
             metric.parse()?,
             method.parse()?,
             control,
@@ -188,15 +193,23 @@ pub fn cophenetic_correlation(
     })
 }
 
+/// `data` is as for [`linkage`].
 #[pyfunction]
 pub fn silhouettes<'py>(
-    py: Python<'py>,
-    distances: Floats,
+    data: Numbers<'py>,
     clusters: PyReadonlyArray1<usize>,
+    metric: &str,
+    source: &Bound<'py, PyAny>,
 ) -> PyResult<Array<'py>> {
-    let (values, clusters) = (arrays::values(&distances)?, clusters.as_slice()?);
-    let found = run(py, 2 * values.len(), |control| {
-        hcluster::silhouettes_with(&Distances::condensed(values)?, clusters, control)
+    let ((values, dims), is_flat) = (data.rows()?, data.untyped().ndim() == 1);
+    let (work, clusters) =
+        (if is_flat { values.len() } else { pair_work(&values, dims) }, clusters.as_slice()?);
+    let found = Labels(source).run(2 * work, |control| match is_flat {
+        true => hcluster::silhouettes_with(&Distances::condensed(&*values)?, clusters, control),
+        false => {
+            let pairs = (&Points::from_values(values, dims)?, metric.parse()?);
+            hcluster::silhouettes_with(pairs, clusters, control)
+        }
     })?;
-    Ok(arrays::flat(py, found))
+    Ok(arrays::flat(source.py(), found))
 }

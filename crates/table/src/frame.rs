@@ -1,6 +1,6 @@
 //! Columns that have types already: an array, a data frame or a Parquet file.
 
-use std::borrow::Cow;
+use cairnstat_linalg_core::Values;
 
 use crate::Error;
 use crate::error::{problem, quoted};
@@ -44,7 +44,7 @@ impl Series {
 #[derive(Clone, Debug, Default)]
 pub struct Frame<'a> {
     /// The numbers, row after row. A missing one is NaN.
-    pub values: Cow<'a, [f64]>,
+    pub values: Values<'a>,
     /// The name of each column of `values`. With none, they are a symmetric matrix's upper triangle.
     pub names: Vec<String>,
     /// Under a stacked header, the name above each of `names`.
@@ -60,7 +60,7 @@ pub struct Frame<'a> {
 impl Frame<'_> {
     /// The same frame, no longer borrowed.
     pub fn into_owned(self) -> Frame<'static> {
-        Frame { values: self.values.into_owned().into(), ..self }
+        Frame { values: self.values.into_owned(), ..self }
     }
 
     fn is_triangle(&self) -> bool {
@@ -76,7 +76,7 @@ impl Frame<'_> {
     }
 
     fn column(&self, j: usize) -> impl Iterator<Item = f64> {
-        self.values.iter().skip(j).step_by(self.names.len()).copied()
+        (j..self.values.len()).step_by(self.names.len()).map(|at| self.values.at(at))
     }
 
     fn series(&self, source: Source) -> Option<&Series> {
@@ -208,7 +208,7 @@ impl<'a> Typed<'a> {
         }
         if self.is_triangle() {
             table.labels = Some((0..n).map(|row| row.to_string()).collect());
-            table.triangle = Some(self.frame.values);
+            table.triangle = Some(self.frame.values.into_wide());
             return Ok(table);
         }
         // Each column's place among the frame's numbers, or else its own values.
@@ -225,10 +225,14 @@ impl<'a> Typed<'a> {
             let values = &self.frame.values;
             let row = |i: usize| {
                 origins.iter().map(move |(place, own)| {
-                    own.get(i).map_or_else(|| values[i * width + place], |&level| level)
+                    own.get(i).map_or_else(|| values.at(i * width + place), |&level| level)
                 })
             };
-            table.values = (0..kept).flat_map(row).collect();
+            let positions = |i: usize| origins.iter().map(move |(place, _)| i * width + place);
+            table.values = match origins.iter().all(|(place, _)| *place < width) {
+                true => values.picked((0..kept).flat_map(positions)),
+                false => (0..kept).flat_map(row).collect(),
+            };
             table.texts.iter_mut().for_each(|texts| texts.truncate(kept));
             table.times.truncate(kept);
         }

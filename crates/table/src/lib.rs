@@ -20,6 +20,7 @@ mod table;
 mod warning;
 mod write;
 
+pub use cairnstat_linalg_core::Values;
 pub use choice::{Choice, Holds};
 pub use column::{Column, Kind, Selection};
 pub use error::{Error, Result};

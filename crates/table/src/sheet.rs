@@ -197,7 +197,7 @@ impl<'a> Sheet<'a> {
             }
             _ => format!("the columns are {}", self.list(0..self.columns.len())),
         };
-        problem!("there is no column {}", quoted(name)).mend(format!("{advice}"))
+        problem!("there is no column {}", quoted(name)).mend(advice)
     }
 
     /// The names of some columns for a message, shortened if they are many.

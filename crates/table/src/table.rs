@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use cairnstat_linalg_core::ensure_memory;
+use cairnstat_linalg_core::{Values, ensure_memory};
 
 use crate::error::quoted;
 use crate::infer::categories::Comparison;
@@ -15,7 +15,7 @@ use crate::{Result, Warning};
 #[non_exhaustive]
 pub struct Table<'a> {
     /// The numbers, row after row. A missing one is NaN.
-    pub values: Cow<'a, [f64]>,
+    pub values: Values<'a>,
     /// In place of `values` and `columns`, a symmetric matrix's upper triangle, row after row.
     pub triangle: Option<Cow<'a, [f64]>>,
     /// The name of each column of `values`.
@@ -58,7 +58,7 @@ impl Table<'_> {
     pub fn column(&self, j: usize) -> Cow<'_, [f64]> {
         match self.columns.len() {
             1 => Cow::Borrowed(&self.values),
-            width => self.values.iter().skip(j).step_by(width).copied().collect(),
+            width => (j..self.values.len()).step_by(width).map(|at| self.values.at(at)).collect(),
         }
     }
 
@@ -153,16 +153,16 @@ impl Table<'_> {
 
     /// Keeps only the given columns of numbers, before any categories are added.
     pub(crate) fn take_columns(&mut self, columns: &[usize]) {
-        let rows = self.values.chunks_exact(self.columns.len());
-        self.values = rows.flat_map(|row| columns.iter().map(|&j| row[j])).collect();
+        let starts = (0..self.values.len()).step_by(self.columns.len());
+        self.values =
+            self.values.picked(starts.flat_map(|start| columns.iter().map(move |j| start + j)));
         self.columns = columns.iter().map(|&j| self.columns[j].clone()).collect();
     }
 
     /// Keeps only the given rows, in the given order.
     pub fn take_rows(&mut self, rows: &[usize]) {
         let width = self.columns.len();
-        self.values =
-            rows.iter().flat_map(|&i| &self.values[i * width..][..width]).copied().collect();
+        self.values = self.values.picked(rows.iter().flat_map(|&i| i * width..(i + 1) * width));
         for texts in self.labels.iter_mut().chain(&mut self.texts) {
             *texts = rows.iter().map(|&i| texts[i].clone()).collect();
         }
@@ -204,6 +204,6 @@ impl Table<'_> {
     /// The same table, no longer borrowed.
     pub fn into_owned(self) -> Table<'static> {
         let triangle = self.triangle.map(|values| values.into_owned().into());
-        Table { values: self.values.into_owned().into(), triangle, ..self }
+        Table { values: self.values.into_owned(), triangle, ..self }
     }
 }

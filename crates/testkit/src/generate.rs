@@ -97,6 +97,35 @@ impl Shape {
     }
 }
 
+/// Rows like a language model's embeddings of short texts: `f32` values, of length 1. They share a
+/// direction, vary most along a few others, and gather in topics and subtopics of very unequal sizes.
+pub fn embeddings(n: usize, dims: usize, seed: u64) -> Vec<f32> {
+    // The number of centres at each level, and its share of a row's variance.
+    let levels = [(1, 0.1), (30, 0.12), (n / 50 + 1, 0.2), (n / 4 + 1, 0.22)];
+    let mut rng = Pcg64::seed_from_u64(seed);
+    let spectrum: Vec<f64> = (0..dims).map(|k| (k as f64 + 10.0).powf(-0.4)).collect();
+    let mut draw = |count: usize| -> Vec<f32> {
+        let axes = spectrum.iter().cycle().take(count * dims);
+        axes.map(|spread| (spread * rng.sample::<f64, _>(StandardNormal)) as f32).collect()
+    };
+    let centres = levels.map(|(count, _)| draw(count));
+    let mut rows = draw(n);
+    for row in rows.chunks_exact_mut(dims) {
+        // Some texts nearly repeat others, and some have little to do with their topic.
+        let noise = rng.random_range(0.1..1.1);
+        row.iter_mut().for_each(|x| *x *= noise);
+        let place = rng.random::<f64>().powi(2);
+        for ((count, share), centres) in levels.iter().zip(&centres) {
+            let centre = &centres[(place * *count as f64) as usize * dims..];
+            let weight = f32::sqrt(*share) * rng.random_range(0.6..1.4);
+            row.iter_mut().zip(centre).for_each(|(x, centre)| *x += weight * centre);
+        }
+        let length = row.iter().map(|x| x * x).sum::<f32>().sqrt();
+        row.iter_mut().for_each(|x| *x /= length);
+    }
+    rows
+}
+
 /// Daily returns, a row a day, driven by a market, one of `sectors` sectors, and noise.
 /// Asset `j` is in sector `j % sectors`.
 pub fn returns(days: usize, assets: usize, sectors: usize, seed: u64) -> Vec<f64> {

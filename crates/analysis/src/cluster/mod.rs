@@ -4,7 +4,7 @@ mod given;
 mod options;
 mod report;
 
-use cairnstat::hcluster::{self, Suggestion, Tree};
+use cairnstat::hcluster::{self, Pairs, Suggestion, Tree};
 use cairnstat::{Control, ErrorKind, Metric};
 use cairnstat_linalg_core::stored::FormatVersion;
 use cairnstat_table::{Sheet, Table, Warning, WarningKind};
@@ -45,20 +45,27 @@ pub fn cluster<'a>(
     distance::require_fit(&table, metric)?;
     let is_uncut = options.cut.is_none() && options.cut_height.is_none();
     let cut = options.cut.or((options.silhouettes && is_uncut).then_some(Cut::Auto));
+    let points = metric.map(|_| input::points(&table)).transpose()?;
+    let is_judged = options.silhouettes || options.cophenetic || cut == Some(Cut::Auto);
+    let is_optimal = options.order == LeafOrder::Optimal;
     // What needs the whole matrix is refused before any work is done, if that cannot fit.
-    let needs_matrix = options.order == LeafOrder::Optimal
-        || options.silhouettes
-        || options.cophenetic
-        || cut == Some(Cut::Auto);
-    let kept = needs_matrix.then(|| distances(&table, input, metric, control)).transpose()?;
-    let with_matrix = |wanted: bool| kept.as_ref().filter(|_| wanted);
+    let needs_matrix = is_optimal || is_judged && points.is_none();
+    let kept = needs_matrix.then(|| distances(&table, input, metric, control)).transpose();
+    let kept = kept.map_err(|error| match error.kind() {
+        ErrorKind::TooLarge if points.is_some() => {
+            error.mend("leave out `order`, since nothing else needs them all")
+        }
+        _ => error,
+    })?;
+    let measured = points.as_ref().zip(metric);
+    let pairs = measured.map(Pairs::from).or(kept.as_ref().map(Pairs::from));
+    let with_pairs = |wanted: bool| pairs.filter(|_| wanted);
 
     let method = options.method.unwrap_or_default();
-    let mut tree = match (&options.tree, metric) {
+    let mut tree = match (&options.tree, measured) {
         (Some(given), _) => given.of(&table)?,
-        (None, Some(metric)) => {
-            hcluster::linkage_from_points_with(&input::points(&table)?, metric, method, control)
-                .named(&table)?
+        (None, Some((points, metric))) => {
+            hcluster::linkage_from_points_with(points, metric, method, control).named(&table)?
         }
         (None, None) => {
             let lent = kept.as_ref().map(|kept| Ok(kept.into()));
@@ -70,10 +77,10 @@ pub fn cluster<'a>(
             .named(&table)?
         }
     };
-    if let Some(distances) = with_matrix(options.order == LeafOrder::Optimal) {
+    if let Some(distances) = kept.as_ref().filter(|_| is_optimal) {
         tree = tree.optimally_ordered_with(distances, control).named(&table)?;
     }
-    let suggestion = with_matrix(cut == Some(Cut::Auto))
+    let suggestion = with_pairs(cut == Some(Cut::Auto))
         .map(|distances| tree.suggest_with(distances, control))
         .transpose()
         .named(&table)
@@ -92,16 +99,16 @@ pub fn cluster<'a>(
         .transpose()
         .named(&table)
         .map_err(in_own_terms)?;
-    let silhouettes = with_matrix(options.silhouettes)
+    let silhouettes = with_pairs(options.silhouettes)
         .zip(clusters.as_ref())
         .map(|(distances, clusters)| hcluster::silhouettes_with(distances, clusters, control));
-    let cophenetic = with_matrix(options.cophenetic)
+    let cophenetic = with_pairs(options.cophenetic)
         .map(|distances| tree.cophenetic_correlation_with(distances, control));
     let (silhouettes, cophenetic_correlation) = (
         silhouettes.transpose().named(&table).map_err(in_own_terms)?,
         cophenetic.transpose().named(&table)?,
     );
-    drop(kept);
+    drop((kept, points));
     let mut warnings = warnings(&table, metric, &tree);
     // More clusters were not tried, and might have scored higher.
     if let Some(Suggestion { k, mean_silhouettes, .. }) = &suggestion

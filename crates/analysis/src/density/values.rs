@@ -1,7 +1,5 @@
 //! Reading the values for a density: whole, or into a summary once they outgrow memory.
 
-use std::borrow::Cow;
-
 use cairnstat::kde::{Sample, Summary, WeightKind};
 use cairnstat::{Control, Points};
 use cairnstat_linalg_core::{ensure_memory, ensure_values};
@@ -139,13 +137,11 @@ pub(super) fn variables<'a>(
         "the columns",
     )
     .named(table)?;
-    let samples: cairnstat::Result<Vec<Sample>> = match (kind, &table.values) {
+    let samples: cairnstat::Result<Vec<Sample>> = match (kind, table.values.as_lent()) {
         (Some(kind), _) => (0..count)
             .map(|j| Sample::weighted(table.column(j).into_owned(), &table.column(count), kind))
             .collect(),
-        (None, &Cow::Borrowed(values)) if count == 1 => {
-            Sample::new(values).map(|sample| vec![sample])
-        }
+        (None, Some(values)) if count == 1 => Sample::new(values).map(|sample| vec![sample]),
         (None, _) => (0..count).map(|j| Sample::new(table.column(j).into_owned())).collect(),
     };
     if samples.is_err() {
@@ -160,7 +156,7 @@ pub(super) fn variables<'a>(
         }
         Ok(Variable { name, sample })
     };
-    table.values = Cow::Borrowed(&[]);
+    table.values = Default::default();
     let variables = samples
         .and_then(|samples| samples.into_iter().zip(table.columns.clone()).map(transform).collect())
         .named(table)?;

@@ -6,6 +6,8 @@
 //!
 //! A merge writes only the new cluster's row. The distance between two pooled clusters is always
 //! right in the row of the one made later, and the other copies it from there when next used.
+//!
+//! Where the triangle is too large to store, a [`Measurer`] gives the rows in its place.
 
 use cairnstat_linalg_core::simd::{Level, dispatch};
 use cairnstat_linalg_core::{
@@ -21,12 +23,26 @@ use super::{Link, Method, STAGE};
 /// Rows in the pool when the triangle is ours to write, and can take back the least used row.
 const WRITE_BACK_ROWS: usize = 256;
 
+/// Measuring rows reads every object, which takes as long as the arithmetic for about this many.
+const MEASURED_TOGETHER: f64 = 96.0;
+
+/// Works out distances between clusters that are not stored.
+pub(super) trait Measurer: Sync {
+    /// For each of the clusters `from`, its distances to the clusters `to`.
+    fn measure(&self, from: &[u32], to: &[u32]) -> Result<Vec<Vec<f64>>>;
+
+    fn merge(&mut self, absorbed: usize, kept: usize);
+}
+
 /// A cluster goes by the index of one of its objects, which is also its place in the triangle.
 pub(super) struct ClusterMatrix<'a> {
     method: Method,
     level: Level,
     n: usize,
     triangle: Storage<'a>,
+    /// In place of the triangle. With it goes the start of the row that was searched last.
+    measurer: Option<&'a mut dyn Measurer>,
+    searched: usize,
     /// Geometric methods work on `(distance * scale)^2`.
     scale: f64,
     /// Whether entries of the triangle are still to be scaled and squared when read.
@@ -85,6 +101,22 @@ impl<'a> ClusterMatrix<'a> {
                 (WRITE_BACK_ROWS.min(n + 1), false)
             }
         };
+        Ok(Self { triangle, scale, square_on_read, ..Self::with_pool(n, rows, method, control)? })
+    }
+
+    /// Between `n` clusters, in as much memory as the triangle of `most` takes. Not for geometric methods.
+    pub(super) fn measured(
+        n: usize,
+        measurer: &'a mut dyn Measurer,
+        most: usize,
+        method: Method,
+        control: &Control,
+    ) -> Result<Self> {
+        let rows = (triangle::pair_count(most) / n).max(8);
+        Ok(Self { measurer: Some(measurer), ..Self::with_pool(n, rows, method, control)? })
+    }
+
+    fn with_pool(n: usize, rows: usize, method: Method, control: &Control) -> Result<Self> {
         // An odd number of cache lines spreads a column of the pool over the cache's sets.
         let stride = (n.div_ceil(8) | 1) * 8;
         let mut mask = vec![OPEN; n];
@@ -93,9 +125,11 @@ impl<'a> ClusterMatrix<'a> {
             method,
             level: control.level(),
             n,
-            triangle,
-            scale,
-            square_on_read,
+            triangle: Storage::Borrowed(&[]),
+            measurer: None,
+            searched: 0,
+            scale: 1.0,
+            square_on_read: false,
             merges: 0,
             unmerged: vec![OPEN; n],
             cluster_at: (0..n as u32).collect(),
@@ -111,7 +145,7 @@ impl<'a> ClusterMatrix<'a> {
     }
 
     /// The same matrix between clusters of these sizes, in place of single objects.
-    pub(super) fn with_sizes(mut self, sizes: impl Iterator<Item = f64>) -> Self {
+    pub(super) fn with_sizes(mut self, sizes: impl IntoIterator<Item = f64>) -> Self {
         self.sizes.iter_mut().zip(sizes).for_each(|(slot, size)| *slot = size);
         self
     }
@@ -131,6 +165,7 @@ impl<'a> ClusterMatrix<'a> {
         self.mask[column as usize] = CLOSED;
         let (at, gap) = scan::least(self.level, &self.pool[start..][..self.width()], &self.mask);
         self.mask[column as usize] = OPEN;
+        self.searched = start;
         (self.cluster_at[at] as usize, gap)
     }
 
@@ -162,6 +197,7 @@ impl<'a> ClusterMatrix<'a> {
             self.pool.get_disjoint_mut(rows).expect("two rows of the pool");
         dispatch!(self.level, simd => update::merge_rows(simd, self.method, pair, kept_row, absorbed_row, &self.sizes));
 
+        self.measurer.iter_mut().for_each(|measurer| measurer.merge(a, b));
         self.merges += 1;
         (self.unmerged[a], self.unmerged[b]) = (CLOSED, CLOSED);
         self.sizes[kept_column] += pair.absorbed_size;
@@ -184,6 +220,52 @@ impl<'a> ClusterMatrix<'a> {
         self.cluster_at.len().next_multiple_of(8)
     }
 
+    /// With a measurer, this comes before any use of `cluster`, and spares the row of `pinned`. It also
+    /// measures the clusters nearest to the one that was searched last, which are likely to come next.
+    pub(super) fn prepare(&mut self, cluster: usize, pinned: Option<usize>) -> Result<()> {
+        if self.measurer.is_none() || self.pooled.iter().any(|row| row.cluster as usize == cluster)
+        {
+            return Ok(());
+        }
+        let most = ((self.pooled.len() + self.free_rows.len()) / 4).min(MEASURED_TOGETHER as usize);
+        let mut next = self.unpooled.clone();
+        let rank = |other: &Unpooled| {
+            (
+                other.cluster as usize != cluster,
+                self.pool[self.searched + other.column as usize].to_bits(),
+            )
+        };
+        if next.len() > most {
+            next.select_nth_unstable_by_key(most, rank);
+            next.truncate(most);
+        }
+        next.sort_by_key(rank);
+        let mut objects = 0.0;
+        next.retain(|other| {
+            objects += self.sizes[other.column as usize];
+            other.cluster as usize == cluster || objects <= MEASURED_TOGETHER
+        });
+        while self.free_rows.len() < next.len() {
+            let start = self.evict(pinned);
+            self.free_rows.push(start);
+        }
+        let others = self.unpooled.clone();
+        let [from, to] =
+            [&next, &others].map(|list| Vec::from_iter(list.iter().map(|each| each.cluster)));
+        let rows = self
+            .measurer
+            .as_ref()
+            .map_or(Ok(Vec::new()), |measurer| measurer.measure(&from, &to))?;
+        for (cluster, distances) in from.into_iter().zip(rows) {
+            self.admit(cluster as usize, pinned, |matrix, start, _| {
+                for (other, distance) in others.iter().zip(distances) {
+                    matrix.pool[start + other.column as usize] = distance;
+                }
+            });
+        }
+        Ok(())
+    }
+
     /// Gives `cluster` a row that is up to date, without taking away that of `pinned`.
     fn fetch(&mut self, cluster: usize, pinned: Option<usize>) -> Pooled {
         let Some(at) = self.pooled.iter().rposition(|row| row.cluster as usize == cluster) else {
@@ -196,15 +278,27 @@ impl<'a> ClusterMatrix<'a> {
     }
 
     fn gather(&mut self, cluster: usize, pinned: Option<usize>) -> Pooled {
+        self.admit(cluster, pinned, |matrix, start, earlier| {
+            if matrix.square_on_read {
+                let scale = matrix.scale;
+                matrix.copy_from_triangle(cluster, start, earlier, |d| (d * scale) * (d * scale));
+            } else {
+                matrix.copy_from_triangle(cluster, start, earlier, |d| d);
+            }
+        })
+    }
+
+    /// Gives an unpooled `cluster` a row. `fill(self, start, earlier)` writes its distances to the others.
+    fn admit(
+        &mut self,
+        cluster: usize,
+        pinned: Option<usize>,
+        fill: impl FnOnce(&mut Self, usize, usize),
+    ) -> Pooled {
         let start = self.free_rows.pop().unwrap_or_else(|| self.evict(pinned));
         let at = self.unpooled.partition_point(|other| (other.cluster as usize) < cluster);
         let column = self.unpooled.remove(at).column;
-        if self.square_on_read {
-            let scale = self.scale;
-            self.copy_from_triangle(cluster, start, at, |d| (d * scale) * (d * scale));
-        } else {
-            self.copy_from_triangle(cluster, start, at, |d| d);
-        }
+        fill(self, start, at);
         let row =
             Pooled { cluster: cluster as u32, column, start, made: 0, current: self.merges as u32 };
         self.copy_from_rows(row, 0);
@@ -255,9 +349,9 @@ impl<'a> ClusterMatrix<'a> {
     /// Frees the row that has gone unused the longest. Every other row is then at least as current,
     /// so none still has to copy from it.
     fn evict(&mut self, pinned: Option<usize>) -> usize {
-        let writable = matches!(self.triangle, Storage::Owned(_));
+        let can_restore = self.measurer.is_some() || matches!(self.triangle, Storage::Owned(_));
         let may_go =
-            |row: &Pooled| (writable || row.made == 0) && Some(row.cluster as usize) != pinned;
+            |row: &Pooled| (can_restore || row.made == 0) && Some(row.cluster as usize) != pinned;
         let candidates = self.pooled.iter().enumerate().filter(|(_, row)| may_go(row));
         let (at, _) =
             candidates.min_by_key(|(_, row)| row.current).expect("a row that can be freed");

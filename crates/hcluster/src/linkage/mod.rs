@@ -4,6 +4,8 @@ mod chain;
 mod closest_pair;
 mod column;
 mod contraction;
+mod engine;
+mod fold;
 mod matrix;
 mod points;
 mod scan;
@@ -12,11 +14,13 @@ mod square;
 mod update;
 
 use cairnstat_linalg_core::{
-    Control, Distances, Error, ErrorKind, Metric, Points, Result, parallel,
+    Control, Distances, Embedded, Error, Metric, Points, Result, parallel,
 };
 use rayon::slice::ParallelSliceMut;
 
+use self::fold::Fold;
 use self::matrix::ClusterMatrix;
+use self::points::Limits;
 use crate::Tree;
 
 cairnstat_linalg_core::choice! {
@@ -82,7 +86,15 @@ pub(crate) struct Link {
     pub(crate) height: f64,
 }
 
+impl Link {
+    /// The same link between the `objects` at its two positions.
+    fn renamed(self, objects: &[u32]) -> Self {
+        Self { a: objects[self.a] as usize, b: objects[self.b] as usize, ..self }
+    }
+}
+
 const STAGE: &str = "the tree";
+const CONTRACTING: &str = "the distances between clusters";
 
 /// Clusters objects by their distances, in `O(n^2)` time. Centroid and median linkage usually take
 /// that too, but `O(n^3)` at worst.
@@ -163,7 +175,7 @@ fn link_distances(
     let n = distances.n();
     let links = parallel::inside_pool(n >= contraction::FEWEST, || match method {
         _ if n <= square::MOST => square::links(&distances, method, control),
-        Method::Single => single::links(n, single::Source::Matrix(&distances), control),
+        Method::Single => single::links(&distances, control),
         Method::Complete | Method::Average | Method::Weighted | Method::Ward => {
             if may_copy
                 && n >= contraction::FEWEST
@@ -182,10 +194,10 @@ fn link_distances(
 
 /// Clusters the rows of `points`. Ward, centroid and median need [`Metric::Euclidean`].
 ///
-/// Those three and single linkage take memory in proportion to the points. The other methods take
-/// `4 n^2` bytes for the distances, and are refused at once if the machine has less. The time is about
-/// `O(n^2 dims)`, and far less in few dimensions, where a k-d tree finds the neighbours. The methods
-/// are those of [`linkage`].
+/// The tree is the one that [`linkage`] makes of their distances, ties aside, but those are never all
+/// stored. The memory is in proportion to the points, plus up to 1 GiB for the distances between the
+/// last clusters. The time is about `O(n^2 dims)`, and far less in few dimensions, where a k-d tree
+/// finds the neighbours. `f32` points are read where they lie, and the heights are exact in `f64`.
 ///
 /// ```
 /// use cairnstat_hcluster::{Method, Metric, Points, linkage_from_points};
@@ -219,23 +231,20 @@ pub fn linkage_from_points_with(
     if u32::try_from(2 * points.n()).is_err() {
         return Err(Error::shape("there are over 2 billion rows", "cluster a sample of them"));
     }
-    let is_few = points.n() <= square::MOST;
-    let is_euclidean = metric == Metric::Euclidean;
-    let needs_matrix = match method {
-        Method::Single => is_few && !is_euclidean,
-        Method::Complete | Method::Average | Method::Weighted => true,
-        Method::Ward | Method::Centroid | Method::Median => is_few,
+    let is_few = match method {
+        Method::Single => points.n() <= square::MOST && metric != Metric::Euclidean,
+        Method::Complete | Method::Average | Method::Weighted => points.n() <= Limits::USUAL.few,
+        Method::Ward | Method::Centroid | Method::Median => points.n() <= square::MOST,
     };
-    // Measuring the distances is what refuses these, and names the column.
-    let has_bad_categories = is_euclidean && !points.categories().is_empty();
-    if !needs_matrix && !has_bad_categories {
-        return assemble(points::links(points, metric, method, control)?, method);
+    if !is_few {
+        let rows = Embedded::new(points, metric, control)?;
+        let is_long = points.n() > Limits::USUAL.few;
+        let link = || points::links(rows, method, Limits::USUAL, control);
+        if let Some(links) = parallel::inside_pool(is_long, link)? {
+            return assemble(links, method);
+        }
     }
-    let distances = Distances::from_points_with(points, metric, control).map_err(|error| {
-        let remedy = "use single linkage, or ward, centroid or median with the euclidean metric, which need no matrix";
-        if error.kind() == ErrorKind::TooLarge { error.with_remedy(remedy) } else { error }
-    })?;
-    link_distances(distances, true, method, control)
+    link_distances(Distances::from_points_with(points, metric, control)?, true, method, control)
 }
 
 fn assemble(mut links: Vec<Link>, method: Method) -> Result<Tree> {
@@ -248,6 +257,9 @@ fn assemble(mut links: Vec<Link>, method: Method) -> Result<Tree> {
         // A short sort does not repay waking threads.
         if links.len() < 1 << 14 {
             links.sort_by_key(by_height)
+        } else if method == Method::Single {
+            // Its links at one height may come in any order.
+            links.par_sort_unstable_by_key(by_height)
         } else {
             links.par_sort_by_key(by_height)
         }

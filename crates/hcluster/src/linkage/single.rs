@@ -1,4 +1,4 @@
-//! Single linkage in linear memory, reading or computing the triangle only along its rows.
+//! Single linkage of distances in linear memory, reading the triangle only along its rows.
 //!
 //! Borůvka's rounds join every group to its nearest, in one pass over the triangle each. Once the
 //! groups are few, one more pass makes the matrix between them, and Prim's algorithm finishes.
@@ -10,7 +10,7 @@
 use std::ops::Range;
 
 use cairnstat_linalg_core::simd::*;
-use cairnstat_linalg_core::{Control, Distances, Error, Measure, Result, parallel, triangle};
+use cairnstat_linalg_core::{Control, Distances, Result, parallel, triangle};
 
 use super::scan::{self, CLOSED, OPEN};
 use super::{Link, STAGE};
@@ -19,39 +19,16 @@ use crate::union_find::{UnionFind, number_by_first_appearance};
 /// The matrix between groups may have this many entries for each object.
 const MATRIX_ENTRIES_PER_OBJECT: usize = 200;
 
-/// Where the distances come from.
-#[derive(Clone, Copy)]
-pub(super) enum Source<'a> {
-    Matrix(&'a Distances<'a>),
-    /// Computed anew in each pass. The objects of a group must be consecutive.
-    Rows(&'a Measure),
-}
-
-pub(super) fn links(n: usize, source: Source, control: &Control) -> Result<Vec<Link>> {
+pub(super) fn links(distances: &Distances, control: &Control) -> Result<Vec<Link>> {
+    let n = distances.n();
     let mut links = Vec::with_capacity(n - 1);
     let mut groups = Groups::new((0..n).collect(), (0..n).collect());
-    let mut regrouped: Option<Measure> = None;
-    loop {
-        let source = regrouped.as_ref().map_or(source, Source::Rows);
-        if groups.count().pow(2) <= MATRIX_ENTRIES_PER_OBJECT * n {
-            prim(
-                &matrix_between(source, &groups, control)?,
-                groups.count(),
-                &groups.cores,
-                control.level(),
-                &mut links,
-            );
-            return Ok(links);
-        }
-        groups = groups.join(&nearest_groups(source, &groups, control)?, &mut links)?;
-        if let Source::Rows(measure) = source {
-            regrouped = Some(measure.reordered(&groups.members));
-            groups = Groups::new(
-                groups.members.iter().map(|&object| groups.group_of[object]).collect(),
-                groups.cores,
-            );
-        }
+    while groups.count().pow(2) > MATRIX_ENTRIES_PER_OBJECT * n {
+        groups = groups.join(&nearest_groups(distances, &groups, control)?, &mut links);
     }
+    let matrix = matrix_between(distances, &groups, control)?;
+    prim(&matrix, groups.count(), &groups.cores, control.level(), &mut links);
+    Ok(links)
 }
 
 /// A partition of the objects, numbered in the order of each group's first object.
@@ -89,10 +66,7 @@ impl Groups {
     }
 
     /// Joins each group to its nearest, shortest link first.
-    fn join(&self, nearest: &[(f64, usize)], links: &mut Vec<Link>) -> Result<Self> {
-        if nearest.iter().any(|(gap, _)| gap.is_infinite()) {
-            return Err(Error::overflow("a distance"));
-        }
+    fn join(&self, nearest: &[(f64, usize)], links: &mut Vec<Link>) -> Self {
         let mut order: Vec<usize> = (0..self.count()).collect();
         order.sort_by(|&a, &b| nearest[a].0.total_cmp(&nearest[b].0));
         let mut sets = UnionFind::new(self.count());
@@ -111,7 +85,7 @@ impl Groups {
         let group_of = number_by_first_appearance(roots.iter().copied(), self.count());
         let mut cores = vec![0; group_of.iter().max().map_or(0, |last| last + 1)];
         group_of.iter().zip(roots).for_each(|(&group, root)| cores[group] = self.cores[root]);
-        Ok(Self::new(group_of, cores))
+        Self::new(group_of, cores)
     }
 }
 
@@ -119,7 +93,7 @@ impl Groups {
 /// from `first` on. Over all calls, each pair of objects in different groups counts once. The
 /// group's own members are left out, or get an infinite distance.
 fn reach(
-    source: Source,
+    distances: &Distances,
     groups: &Groups,
     piece: Range<usize>,
     control: &Control,
@@ -131,62 +105,27 @@ fn reach(
         });
     };
     let mut least = Vec::new();
-    match source {
-        Source::Matrix(distances) => {
-            for group in piece {
-                let (&leader, others) =
-                    groups.members(group).split_first().expect("a group has a member");
-                if others.is_empty() {
-                    take(group, leader + 1, distances.row(leader));
-                    continue;
-                }
-                distances.row(leader).clone_into(&mut least);
-                others.iter().for_each(|&member| {
-                    lower(&mut least[member - leader..], distances.row(member))
-                });
-                others.iter().for_each(|&member| least[member - leader - 1] = CLOSED);
-                take(group, leader + 1, &least);
-            }
+    for group in piece {
+        let (&leader, others) = groups.members(group).split_first().expect("a group has a member");
+        if others.is_empty() {
+            take(group, leader + 1, distances.row(leader));
+            continue;
         }
-        Source::Rows(measure) => {
-            // Short runs of groups, so that little is computed below the diagonal.
-            // The caller sees a cancellation too, and drops what was found.
-            for start in
-                piece.clone().step_by(64).take_while(|_| control.quiet().step(STAGE, 0, 0).is_ok())
-            {
-                let rows = groups.starts[start]..groups.starts[(start + 64).min(piece.end)];
-                measure.visit_within(
-                    rows,
-                    groups.starts[start + 1]..measure.n(),
-                    &control.quiet(),
-                    |i, j, row| {
-                        let group = groups.group_of[i];
-                        let (members, is_alone) = (
-                            groups.starts[group]..groups.starts[group + 1],
-                            groups.members(group).len() == 1,
-                        );
-                        match i == members.start {
-                            _ if is_alone => {}
-                            true => row.clone_into(&mut least),
-                            false => lower(&mut least, row),
-                        }
-                        let skipped = members.end.saturating_sub(j);
-                        if i + 1 == members.end && skipped < row.len() {
-                            take(
-                                group,
-                                j + skipped,
-                                &if is_alone { row } else { &least }[skipped..],
-                            );
-                        }
-                    },
-                );
-            }
-        }
+        distances.row(leader).clone_into(&mut least);
+        others
+            .iter()
+            .for_each(|&member| lower(&mut least[member - leader..], distances.row(member)));
+        others.iter().for_each(|&member| least[member - leader - 1] = CLOSED);
+        take(group, leader + 1, &least);
     }
 }
 
 /// For each group, the distance to its nearest group, and that group.
-fn nearest_groups(source: Source, groups: &Groups, control: &Control) -> Result<Vec<(f64, usize)>> {
+fn nearest_groups(
+    distances: &Distances,
+    groups: &Groups,
+    control: &Control,
+) -> Result<Vec<(f64, usize)>> {
     let (n, level) = (groups.group_of.len(), control.level());
     let (open, mut nearest) = (vec![OPEN; n], vec![(CLOSED, 0); groups.count()]);
     // A few pieces at a time, which bounds their scratch rows and lets a long pass be cancelled.
@@ -200,7 +139,7 @@ fn nearest_groups(source: Source, groups: &Groups, control: &Control) -> Result<
             |piece| {
                 let (mut gaps, mut sources, mut outgoing) =
                     (vec![CLOSED; n], vec![0; n], vec![(CLOSED, 0); piece.len()]);
-                reach(source, groups, piece.clone(), control, |group, first, row| {
+                reach(distances, groups, piece.clone(), control, |group, first, row| {
                     dispatch!(level, simd => lower_columns::<_, true>(simd, row, group, &mut gaps[first..], &mut sources[first..]));
                     let best = &mut outgoing[group - piece.start];
                     if let Some((at, gap)) = scan::least_below(level, row, &open, best.0) {
@@ -253,13 +192,13 @@ fn lower_columns<S: Simd, const SELDOM: bool>(
 }
 
 /// The square matrix of least distances between groups.
-fn matrix_between(source: Source, groups: &Groups, control: &Control) -> Result<Vec<f64>> {
+fn matrix_between(distances: &Distances, groups: &Groups, control: &Control) -> Result<Vec<f64>> {
     const TILE: usize = 32;
     let (n, count) = (groups.group_of.len(), groups.count());
     let mut matrix = vec![CLOSED; count * count];
     let pieces = matrix.chunks_mut(TILE * count).zip(parallel::ranges(count, TILE));
     parallel::map_stage(control, STAGE, n * n / 4, pieces, |(rows, piece)| {
-        reach(source, groups, piece.clone(), control, |group, first, row| {
+        reach(distances, groups, piece.clone(), control, |group, first, row| {
             let least = &mut rows[(group - piece.start) * count..];
             for (&gap, &other) in row.iter().zip(&groups.group_of[first..]) {
                 least[other] = if gap < least[other] { gap } else { least[other] };

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use cairnstat_linalg_core::simd::dispatch;
 use cairnstat_linalg_core::{
-    Buffer, Control, Distances, Result, Storage, parallel, stats, triangle,
+    Buffer, Control, Distances, Embedded, Error, Result, Storage, parallel, stats, triangle,
 };
 
-use super::Tree;
+use super::{Pairs, Tree};
 
 const STAGE: &str = "cophenetic distances";
 /// Rows of the triangle that one thread takes at a time.
@@ -25,6 +26,23 @@ struct Parent {
     height: f64,
     /// The positions of the leaves on its other side.
     sibling: Range<usize>,
+}
+
+/// The sums of `x`, `y`, `x^2`, `y^2` and `x y`, for given distances `x` and implied ones `y`.
+type Moments = [f64; 5];
+
+/// Measured from one of their own values, distances cancel little in sums, and equal ones give exactly 0.
+#[derive(Clone, Copy)]
+struct Unit {
+    origin: f64,
+    scale: f64,
+}
+
+impl Unit {
+    #[inline(always)]
+    fn of(self, distance: f64) -> f64 {
+        (distance - self.origin) * self.scale
+    }
 }
 
 impl Tree {
@@ -70,45 +88,113 @@ impl Tree {
     /// # Errors
     ///
     /// [`ErrorKind::Shape`](crate::ErrorKind::Shape) if the distances are not between the tree's leaves.
-    pub fn cophenetic_correlation(&self, distances: &Distances) -> Result<Option<f64>> {
+    pub fn cophenetic_correlation<'a>(
+        &self,
+        distances: impl Into<Pairs<'a>>,
+    ) -> Result<Option<f64>> {
         self.cophenetic_correlation_with(distances, &Control::default())
     }
 
     /// [`cophenetic_correlation`](Self::cophenetic_correlation) with progress and cancellation.
-    pub fn cophenetic_correlation_with(
+    pub fn cophenetic_correlation_with<'a>(
         &self,
-        distances: &Distances,
+        distances: impl Into<Pairs<'a>>,
         control: &Control,
     ) -> Result<Option<f64>> {
+        let distances = distances.into();
         self.require_same_objects(distances)?;
-        let pairs = distances.values().len();
-        let layout = self.layout();
         let heights: Vec<f64> = self.merges().iter().map(|merge| merge.height).collect();
-        let given_scale = stats::unit_scale(distances.greatest());
-        let tree_scale = stats::unit_scale(stats::magnitude(&heights));
-        // Measured from the first distance, the sums below cancel little, and equal values give exactly 0.
-        let Some((&given_origin, &tree_origin)) = distances.values().first().zip(heights.last())
-        else {
-            return Ok(None);
+        let Some(&origin) = heights.last() else { return Ok(None) };
+        let implied = Unit { origin, scale: stats::unit_scale(stats::magnitude(&heights)) };
+        let parts = match distances {
+            Pairs::Stored(distances) => self.stored_moments(distances, implied, control)?,
+            Pairs::Measured(points, metric) => {
+                self.measured_moments(&Embedded::new(points, metric, control)?, implied, control)?
+            }
         };
-        let bands = parallel::ranges(self.n(), BAND);
-        let parts = parallel::map_stage(control, STAGE, pairs, bands, |rows| {
-            let mut sums = [0.0; 5];
-            self.cophenetic_rows(&layout, rows, |i, row| {
-                for (given, height) in distances.row(i).iter().zip(row) {
-                    let x = (given - given_origin) * given_scale;
-                    let y = (height - tree_origin) * tree_scale;
-                    let terms = [x, y, x * x, y * y, x * y];
-                    sums = std::array::from_fn(|k| sums[k] + terms[k]);
-                }
-            });
-            sums
-        })?;
+        let pairs = triangle::pair_count(self.n());
         let [x, y, xx, yy, xy] =
             [0, 1, 2, 3, 4].map(|k| parts.iter().map(|sums| sums[k]).sum::<f64>() / pairs as f64);
         let deviations = [xx - x * x, yy - y * y].map(|variance| variance.max(0.0).sqrt());
         let varies = deviations.iter().all(|&deviation| !stats::is_rounding_noise(deviation, 1.0));
         Ok(varies.then(|| ((xy - x * y) / (deviations[0] * deviations[1])).clamp(-1.0, 1.0)))
+    }
+
+    fn stored_moments(
+        &self,
+        distances: &Distances,
+        implied: Unit,
+        control: &Control,
+    ) -> Result<Vec<Moments>> {
+        let given =
+            Unit { origin: distances.values()[0], scale: stats::unit_scale(distances.greatest()) };
+        let (layout, bands) = (self.layout(), parallel::ranges(self.n(), BAND));
+        parallel::map_stage(control, STAGE, distances.values().len(), bands, |rows| {
+            let mut sums = [0.0; 5];
+            self.cophenetic_rows(&layout, rows, |i, row| {
+                for (&distance, &height) in distances.row(i).iter().zip(row) {
+                    let (x, y) = (given.of(distance), implied.of(height));
+                    let terms = [x, y, x * x, y * y, x * y];
+                    sums = std::array::from_fn(|k| sums[k] + terms[k]);
+                }
+            });
+            sums
+        })
+    }
+
+    /// Goes along the leaves, where those that meet an earlier one at one height come in a run.
+    fn measured_moments(
+        &self,
+        rows: &Embedded,
+        implied: Unit,
+        control: &Control,
+    ) -> Result<Vec<Moments>> {
+        let (n, level, spans) = (self.n(), control.level(), self.spans());
+        let order = Vec::from_iter(self.order().into_iter().map(|leaf| leaf as u32));
+        // For each node, the lowest merge above it that has it on the left.
+        let mut next_merge = vec![None; 2 * n - 1];
+        for (i, merge) in self.merges().iter().enumerate().rev() {
+            (next_merge[merge.left], next_merge[merge.right]) = (Some(n + i), next_merge[n + i]);
+        }
+        // In a metric, no distance is over twice the greatest from one object.
+        let mut from_first = Vec::new();
+        rows.visit(&order[..1], &order[1..], level, |_, _, found| {
+            from_first.extend_from_slice(found)
+        });
+        let given = Unit {
+            origin: from_first[(n - 1) / 2],
+            scale: stats::unit_scale(stats::magnitude(&from_first)),
+        };
+        let bands = parallel::ranges(n, (n / 16).clamp(BAND, 960));
+        let parts = parallel::map_stage(control, STAGE, n * n, bands, |band| {
+            let mut sums = [0.0; 5];
+            // For each row, the merge at which it meets the columns that are coming.
+            let mut meetings =
+                Vec::from_iter(order[band.clone()].iter().map(|&leaf| next_merge[leaf as usize]));
+            for first in (band.start..n).step_by(4096) {
+                control.quiet().step(STAGE, 0, 0)?;
+                let columns = &order[first..(first + 4096).min(n)];
+                rows.visit(&order[band.clone()], columns, level, |i, j, distances| {
+                    let (start, end) = (first + j, first + j + distances.len());
+                    let mut column = start.max(band.start + i + 1);
+                    while let Some(node) = meetings[i].filter(|_| column < end) {
+                        let run = &distances[column - start..spans[node].end.min(end) - start];
+                        let (x, xx) = dispatch!(level, _simd => {
+                            (stats::sum_of(run, |d| given.of(d)), stats::sum_of(run, |d| given.of(d).powi(2)))
+                        });
+                        let (y, count) = (implied.of(self.merges()[node - n].height), run.len() as f64);
+                        let terms = [x, count * y, xx, count * y * y, x * y];
+                        sums = std::array::from_fn(|k| sums[k] + terms[k]);
+                        column += run.len();
+                        if column == spans[node].end {
+                            meetings[i] = next_merge[node];
+                        }
+                    }
+                });
+            }
+            stats::finite_range(&sums).map(|_| sums).map_err(|_| Error::overflow("a distance"))
+        })?;
+        parts.into_iter().collect()
     }
 
     fn layout(&self) -> Layout {

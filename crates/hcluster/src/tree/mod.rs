@@ -5,15 +5,18 @@ mod cut;
 mod newick;
 mod optimal_order;
 mod order;
+mod pairs;
 mod silhouette;
 mod suggestion;
+mod sums;
 
 use cairnstat_linalg_core::simd::prefetch;
 use cairnstat_linalg_core::stored::FormatVersion;
-use cairnstat_linalg_core::{Distances, Error, ErrorKind, Place, Result};
+use cairnstat_linalg_core::{Error, ErrorKind, Place, Result};
 use serde::{Deserialize, Serialize};
 
 pub use self::order::reorder;
+pub use self::pairs::Pairs;
 pub use self::silhouette::{silhouettes, silhouettes_with};
 pub use self::suggestion::Suggestion;
 use crate::linkage::Link;
@@ -182,7 +185,7 @@ impl Tree {
     }
 
     /// Fails unless `distances` are between as many objects as the tree has leaves.
-    fn require_same_objects(&self, distances: &Distances) -> Result<()> {
+    fn require_same_objects(&self, distances: Pairs) -> Result<()> {
         if distances.n() == self.n() {
             return Ok(());
         }

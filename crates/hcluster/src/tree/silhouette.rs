@@ -1,13 +1,16 @@
 //! Rousseeuw's (1987) silhouettes: how much closer each object is to its own cluster than to the next.
 
-use cairnstat_linalg_core::{Control, Distances, Error, Result, parallel, stats};
+use cairnstat_linalg_core::{Control, Error, Result};
 
+use super::Pairs;
+use super::sums::{self, totals};
 use crate::union_find::number_by_first_appearance;
 
 /// Each object's silhouette, from -1 to 1, for any numbering of 2 or more `clusters`. An object that
 /// is alone in its cluster has 0.
 ///
-/// Takes `O(n^2)` time and linear memory. From Rousseeuw (1987), *Silhouettes: a graphical aid to the
+/// Takes `O(n^2)` time and linear memory. From points under a cosine or a correlation, the time is that
+/// of measuring each object against each cluster. From Rousseeuw (1987), *Silhouettes: a graphical aid to the
 /// interpretation and validation of cluster analysis*.
 ///
 /// ```
@@ -23,16 +26,17 @@ use crate::union_find::number_by_first_appearance;
 /// # Errors
 ///
 /// [`ErrorKind::Setting`](crate::ErrorKind::Setting) unless `clusters` puts each object in one of 2 or more.
-pub fn silhouettes(distances: &Distances, clusters: &[usize]) -> Result<Vec<f64>> {
+pub fn silhouettes<'a>(distances: impl Into<Pairs<'a>>, clusters: &[usize]) -> Result<Vec<f64>> {
     silhouettes_with(distances, clusters, &Control::default())
 }
 
 /// [`silhouettes`] with progress and cancellation.
-pub fn silhouettes_with(
-    distances: &Distances,
+pub fn silhouettes_with<'a>(
+    distances: impl Into<Pairs<'a>>,
     clusters: &[usize],
     control: &Control,
 ) -> Result<Vec<f64>> {
+    let distances = distances.into();
     let mut names = clusters.to_vec();
     names.sort_unstable();
     names.dedup();
@@ -55,20 +59,7 @@ pub fn silhouettes_with(
         let own = clusters[i];
         found.push(silhouette(sums[own], sizes[own], Neighbour::find(own, &sums, &sizes).mean));
     };
-    Ok(fold_sums(distances, &clusters, sizes.len(), control, of_object)?.concat())
-}
-
-/// The sum of the objects' `amounts` in each of `count` clusters.
-pub(super) fn totals(
-    clusters: &[usize],
-    count: usize,
-    amounts: impl Iterator<Item = f64>,
-) -> Vec<f64> {
-    let mut totals = vec![0.0; count];
-    for (&cluster, amount) in clusters.iter().zip(amounts) {
-        totals[cluster] += amount;
-    }
-    totals
+    Ok(sums::fold(distances, &clusters, sizes.len(), control, of_object)?.concat())
 }
 
 /// The cluster that an object is nearest to on average, apart from its own.
@@ -98,40 +89,4 @@ impl Neighbour {
 pub(super) fn silhouette(sum: f64, size: f64, next: f64) -> f64 {
     let within = sum / (size - 1.0);
     if size == 1.0 || within == next { 0.0 } else { (next - within) / next.max(within) }
-}
-
-/// Calls `add(list, object, sums)` with the sums of each object's distances to each cluster. Each
-/// band of objects has a list of its own.
-pub(super) fn fold_sums(
-    distances: &Distances,
-    clusters: &[usize],
-    count: usize,
-    control: &Control,
-    add: impl Fn(&mut Vec<f64>, usize, Vec<f64>) + Sync,
-) -> Result<Vec<Vec<f64>>> {
-    // A band of objects reads the triangle's columns a stretch at a time.
-    const BAND: usize = 64;
-    let n = distances.n();
-    let scale = stats::unit_scale(distances.greatest());
-    parallel::map_stage(control, "silhouettes", n * n, parallel::ranges(n, BAND), |band| {
-        let mut from_earlier = vec![[0.0; BAND]; count];
-        for j in 0..band.end - 1 {
-            let first = band.start.max(j + 1);
-            let stretch = &distances.row(j)[first - j - 1..band.end - j - 1];
-            let sums = &mut from_earlier[clusters[j]][first - band.start..];
-            for (sum, distance) in sums.iter_mut().zip(stretch) {
-                *sum += distance * scale;
-            }
-        }
-        let mut list = Vec::new();
-        for i in band.clone() {
-            let to_later = distances.row(i).iter().map(|distance| distance * scale);
-            let mut sums = totals(&clusters[i + 1..], count, to_later);
-            for (sum, earlier) in sums.iter_mut().zip(&from_earlier) {
-                *sum += earlier[i - band.start];
-            }
-            add(&mut list, i, sums);
-        }
-        list
-    })
 }

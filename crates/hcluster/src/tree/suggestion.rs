@@ -1,10 +1,11 @@
 //! Choosing the number of clusters by the mean silhouette of every cut, in one pass over the distances.
 
-use cairnstat_linalg_core::{Control, Distances, Error, Result};
+use cairnstat_linalg_core::{Control, Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::Tree;
-use super::silhouette::{Neighbour, fold_sums, silhouette, totals};
+use super::silhouette::{Neighbour, silhouette};
+use super::sums::{self, totals};
+use super::{Pairs, Tree};
 
 /// Up to this many clusters, the highest mean silhouette always wins.
 const FEW: usize = 20;
@@ -49,14 +50,18 @@ impl Tree {
     ///
     /// [`ErrorKind::Shape`](crate::ErrorKind::Shape) if the distances are not between the tree's leaves,
     /// or there are fewer than 3.
-    pub fn suggest(&self, distances: &Distances) -> Result<Suggestion> {
+    pub fn suggest<'a>(&self, distances: impl Into<Pairs<'a>>) -> Result<Suggestion> {
         self.suggest_with(distances, &Control::default())
     }
 
     /// [`suggest`](Self::suggest) with progress and cancellation.
-    pub fn suggest_with(&self, distances: &Distances, control: &Control) -> Result<Suggestion> {
+    pub fn suggest_with<'a>(
+        &self,
+        distances: impl Into<Pairs<'a>>,
+        control: &Control,
+    ) -> Result<Suggestion> {
         let most = (self.n() / 2).clamp(FEW, Suggestion::MOST);
-        let mut means = self.mean_silhouettes(distances, most, control)?;
+        let mut means = self.mean_silhouettes(distances.into(), most, control)?;
         let k = best(&means, |k, best| k <= FEW.max(2 * best) || means[k - 2] > STRUCTURED);
         means.truncate(FEW.max(2 * k) - 1);
         Ok(Suggestion { k, mean_silhouettes: means })
@@ -69,25 +74,29 @@ impl Tree {
     ///
     /// [`ErrorKind::Setting`](crate::ErrorKind::Setting) if that leaves `most` outside 2 to 1,000, and those of
     /// [`suggest`](Self::suggest).
-    pub fn suggest_k(&self, distances: &Distances, most: usize) -> Result<Suggestion> {
+    pub fn suggest_k<'a>(
+        &self,
+        distances: impl Into<Pairs<'a>>,
+        most: usize,
+    ) -> Result<Suggestion> {
         self.suggest_k_with(distances, most, &Control::default())
     }
 
     /// [`suggest_k`](Self::suggest_k) with progress and cancellation.
-    pub fn suggest_k_with(
+    pub fn suggest_k_with<'a>(
         &self,
-        distances: &Distances,
+        distances: impl Into<Pairs<'a>>,
         most: usize,
         control: &Control,
     ) -> Result<Suggestion> {
-        let means = self.mean_silhouettes(distances, most, control)?;
+        let means = self.mean_silhouettes(distances.into(), most, control)?;
         Ok(Suggestion { k: best(&means, |_, _| true), mean_silhouettes: means })
     }
 
     /// For each cut into 2 to `most` clusters.
     fn mean_silhouettes(
         &self,
-        distances: &Distances,
+        distances: Pairs,
         most: usize,
         control: &Control,
     ) -> Result<Vec<f64>> {
@@ -106,7 +115,7 @@ impl Tree {
             scores.resize(most - 1, 0.0);
             cuts.add_silhouettes(object, sums, scores);
         };
-        let bands = fold_sums(distances, &cuts.finest, most, control, add)?;
+        let bands = sums::fold(distances, &cuts.finest, most, control, add)?;
         let total = |cut: usize| bands.iter().map(|scores| scores[cut]).sum::<f64>();
         Ok((0..most - 1).map(|cut| total(cut) / self.n() as f64).collect())
     }

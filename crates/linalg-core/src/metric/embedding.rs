@@ -14,11 +14,11 @@ pub(super) struct Embedding {
     /// Columns before the change, and after it.
     dims: usize,
     pub(super) width: usize,
-    change: Change,
+    pub(super) change: Change,
 }
 
 #[derive(Debug)]
-enum Change {
+pub(super) enum Change {
     /// Multiply by a power of two.
     Scale(f64),
     /// Multiply by a power of two, and add a column of totals.
@@ -34,7 +34,7 @@ enum Change {
 
 /// What 0 and 1 stand for in a column.
 #[derive(Debug)]
-struct Axis {
+pub(super) struct Axis {
     origin: f64,
     unit: f64,
 }
@@ -87,7 +87,7 @@ impl Embedding {
                 },
                 Kernel::Squared { factor: 0.5 },
             ),
-            Metric::BrayCurtis if points.values().iter().all(|&value| value >= 0.0) => {
+            Metric::BrayCurtis if points.stored().each().all(|value| value >= 0.0) => {
                 (Change::Totals(scale), Kernel::Abundances)
             }
             Metric::BrayCurtis => (Change::Scale(scale), Kernel::BrayCurtis),
@@ -113,11 +113,9 @@ impl Embedding {
             ));
         }
         let mut rows = Vec::with_capacity(points.n() * self.width);
-        for (i, row) in points.rows().enumerate() {
-            self.push(row, &mut rows).map_err(|problem| {
-                let remedy = "remove it, or use another metric";
-                Error::new(ErrorKind::Degenerate, Place::Row(i), problem, remedy)
-            })?;
+        for i in 0..points.n() {
+            let row = points.stored().part(i * self.dims..(i + 1) * self.dims);
+            self.push(&row, &mut rows).map_err(|problem| unmeasurable(i, problem))?;
         }
         if let Change::Columns { mixing: Some(mixing), .. } = &self.change {
             let mixed = dense::product(
@@ -150,7 +148,7 @@ impl Embedding {
                 } else {
                     rows.extend(row)
                 }
-                unit_row(&mut rows[start..], centred)?;
+                UnitRow::fit(&mut rows[start..], centred)?;
             }
             Change::Bits => {
                 let pack = |values: &[f64]| {
@@ -210,19 +208,48 @@ fn ranging(points: &Points) -> Result<Vec<Axis>> {
     (0..points.dims()).map(column).collect()
 }
 
-fn unit_row(row: &mut [f64], centred: bool) -> Result<(), &'static str> {
-    let scale = stats::unit_scale(stats::magnitude(row));
-    for value in row.iter_mut() {
-        *value *= scale;
-    }
-    if centred {
-        let mean = stats::centre(row);
-        if stats::is_rounding_noise(stats::magnitude(row), mean.abs()) {
-            return Err("it is constant, so it has no correlation with other rows");
+pub(super) fn unmeasurable(row: usize, problem: &str) -> Error {
+    let remedy = "remove it, or use another metric";
+    Error::new(ErrorKind::Degenerate, Place::Row(row), problem.to_owned(), remedy)
+}
+
+/// What gives one row the length 1.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct UnitRow {
+    /// A power of two that brings the values near 1.
+    scale: f64,
+    /// The mean is taken off in two steps, so that a large offset costs no digits.
+    first: f64,
+    shift: f64,
+    length: f64,
+}
+
+impl UnitRow {
+    /// Finds the change, and makes it.
+    #[inline(always)]
+    pub(super) fn fit(row: &mut [f64], centred: bool) -> Result<Self, &'static str> {
+        let scale = stats::unit_scale(stats::magnitude(row));
+        for value in row.iter_mut() {
+            *value *= scale;
+        }
+        let (mut first, mut shift) = (0.0, 0.0);
+        if centred {
+            first = row[0];
+            let mean = stats::centre(row);
+            shift = -row[0];
+            if stats::is_rounding_noise(stats::magnitude(row), mean.abs()) {
+                return Err("it is constant, so it has no correlation with other rows");
+            }
+        }
+        match stats::normalise(row) {
+            0.0 => Err("it is all zeros, so it makes no angle with other rows"),
+            length => Ok(Self { scale, first, shift, length }),
         }
     }
-    if stats::normalise(row) == 0.0 {
-        return Err("it is all zeros, so it makes no angle with other rows");
+
+    /// What [`fit`](Self::fit) made of `value`, to the bit.
+    #[inline(always)]
+    pub(super) fn apply(self, value: f64) -> f64 {
+        ((value * self.scale - self.first) - self.shift) / self.length
     }
-    Ok(())
 }

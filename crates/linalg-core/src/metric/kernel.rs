@@ -1,13 +1,16 @@
-//! The SIMD loop behind every metric: four rows against eight at a time.
+//! The SIMD loop behind every metric: four rows against panels of eight.
 
 use std::ops::Range;
 
+use crate::parallel;
 use crate::simd::*;
 
 /// Rows measured from at once.
-pub(super) const ROWS: usize = 4;
+const ROWS: usize = 4;
 /// Rows measured to at once, one in each lane.
 pub(super) const LANES: usize = 8;
+/// Panels at a time, where one fits a register. With fewer, each sum waits on its last addition.
+const ABREAST: usize = 4;
 
 /// What is summed over the columns of two embedded rows.
 #[derive(Clone, Copy, Debug)]
@@ -58,20 +61,58 @@ impl Panels {
         Self { columns, width }
     }
 
-    /// Fills each quarter of `tile` with the distances from one of `from` to the rows `to`, which
-    /// start at a multiple of [`LANES`].
-    pub(super) fn measure(
+    /// As many rows as keep their panels in the second-level cache.
+    pub(super) fn block(width: usize) -> usize {
+        (16_384 / width).clamp(LANES, 512).next_multiple_of(ABREAST * LANES)
+    }
+
+    /// Calls `visit(i, j, distances)` with the distances from row `i` of `rows` to ours from `j` on, for
+    /// all of `columns`. Those come in blocks, and each block has every row in turn.
+    pub(super) fn visit(
         &self,
         level: Level,
         kernel: Kernel,
-        from: [&[f64]; ROWS],
-        to: Range<usize>,
-        tile: &mut [f64],
+        rows: &[f64],
+        columns: Range<usize>,
+        mut visit: impl FnMut(usize, usize, &[f64]),
     ) {
-        let panels =
-            &self.columns[to.start / LANES * self.width..to.end.div_ceil(LANES) * self.width];
-        dispatch!(level, simd => run(simd, kernel, from, panels, tile));
+        let width = self.width;
+        let count = rows.len() / width;
+        let start = columns.start / LANES * LANES;
+        let block =
+            Self::block(width).min(columns.end.saturating_sub(start) / LANES * LANES + LANES);
+        let mut tile = vec![0.0; ROWS * block];
+        for first in (start..columns.end).step_by(block) {
+            let wanted = first.max(columns.start)..(first + block).min(columns.end);
+            let panels = &self.columns[first / LANES * width..wanted.end.div_ceil(LANES) * width];
+            for group in parallel::ranges(count, ROWS) {
+                let row = |r: usize| &rows[(group.start + r).min(count - 1) * width..][..width];
+                measure(level, kernel, std::array::from_fn(row), panels, &mut tile);
+                for (i, distances) in group.zip(tile.chunks_exact(block)) {
+                    visit(i, wanted.start, &distances[wanted.start - first..wanted.end - first]);
+                }
+            }
+        }
     }
+}
+
+/// Fills each quarter of `tile` with the distances from one of `from` to the rows of `panels`.
+fn measure(
+    level: Level,
+    kernel: Kernel,
+    from: [&[f64]; ROWS],
+    panels: &[[f64; LANES]],
+    tile: &mut [f64],
+) {
+    let (width, stride) = (from[0].len(), tile.len() / ROWS);
+    dispatch!(level, simd => {
+        let mut done = 0;
+        if has_wide_registers(simd) {
+            done = panels.len() / (ABREAST * width) * ABREAST;
+            run::<_, ABREAST>(simd, kernel, from, &panels[..done * width], tile, stride);
+        }
+        run::<_, 1>(simd, kernel, from, &panels[done * width..], &mut tile[done * LANES..], stride);
+    });
 }
 
 /// The loop for one kernel. `step` adds columns `a` and `b` to the two running `sums`, and `finish`
@@ -79,44 +120,54 @@ impl Panels {
 /// second sum. A macro, since closures are not reliably compiled with the SIMD level.
 macro_rules! sweep {
     ($inputs:ident, $($totals:ident,)? |$sums:ident, $a:ident, $b:ident| $step:expr, $finish:expr) => {{
-        let (simd, from, panels, tile) = $inputs;
+        let (simd, from, panels, tile, stride) = $inputs;
         let width = from[0].len();
-        let stride = tile.len() / ROWS;
         let has_totals = !stringify!($($totals)?).is_empty();
         let from = [&from[0][..width], &from[1][..width], &from[2][..width], &from[3][..width]];
-        for (p, panel) in panels.chunks_exact(width).enumerate() {
-            let mut all_sums = [[f64x8::splat(simd, 0.0); 2]; ROWS];
+        for (s, strip) in panels.chunks_exact(P * width).enumerate() {
+            let mut strips = [strip; P];
+            for p in 0..P {
+                strips[p] = &strip[p * width..][..width];
+            }
+            let mut all_sums = [[[f64x8::splat(simd, 0.0); 2]; P]; ROWS];
             for k in 0..width - usize::from(has_totals) {
-                let $b = f64x8::load_array_ref(simd, &panel[k]);
-                for r in 0..ROWS {
-                    let $sums = &mut all_sums[r];
-                    let $a = f64x8::splat(simd, from[r][k]);
-                    $step;
+                for p in 0..P {
+                    let $b = f64x8::load_array_ref(simd, &strips[p][k]);
+                    for r in 0..ROWS {
+                        let $sums = &mut all_sums[r][p];
+                        let $a = f64x8::splat(simd, from[r][k]);
+                        $step;
+                    }
                 }
             }
             for r in 0..ROWS {
-                let mut $sums = all_sums[r];
-                if has_totals {
-                    $sums[1] = f64x8::load_array_ref(simd, &panel[width - 1]) + from[r][width - 1];
+                let target = &mut tile[r * stride + s * P * LANES..][..P * LANES];
+                for p in 0..P {
+                    let mut $sums = all_sums[r][p];
+                    if has_totals {
+                        let totals = f64x8::load_array_ref(simd, &strips[p][width - 1]);
+                        $sums[1] = totals + from[r][width - 1];
+                    }
+                    $finish.store_slice(&mut target[p * LANES..][..LANES]);
                 }
-                $finish.store_slice(&mut tile[r * stride + p * LANES..][..LANES]);
             }
         }
     }};
 }
 
 #[inline(always)]
-fn run<S: Simd>(
+fn run<S: Simd, const P: usize>(
     simd: S,
     kernel: Kernel,
     from: [&[f64]; ROWS],
     panels: &[[f64; LANES]],
     tile: &mut [f64],
+    stride: usize,
 ) {
     let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
     // Multiplying by a 1 that the compiler cannot see moves an addition to the idle multipliers.
     let opaque_one = std::hint::black_box(1.0);
-    let inputs = (simd, from, panels, tile);
+    let inputs = (simd, from, panels, tile, stride);
     match kernel {
         Kernel::Euclidean { unit } => {
             sweep!(inputs, |s, a, b| s[0] = (a - b).mul_add(a - b, s[0]), s[0].sqrt() * unit)
@@ -128,7 +179,9 @@ fn run<S: Simd>(
             sweep!(inputs, |s, a, b| s[0] = (a - b).abs().mul_add(opaque_one, s[0]), s[0])
         }
         Kernel::Chebyshev => sweep!(inputs, |s, a, b| s[0] = s[0].max((a - b).abs()), s[0]),
-        Kernel::Minkowski { power } => minkowski(simd, power, from, panels, inputs.3),
+        Kernel::Minkowski { power } => {
+            minkowski(simd, power, from, panels, inputs.3.chunks_mut(stride))
+        }
         Kernel::BrayCurtis => sweep!(
             inputs,
             |s, a, b| *s = [s[0] + (a - b).abs(), s[1] + (a + b).abs()],
@@ -178,12 +231,12 @@ fn minkowski<S: Simd>(
     power: f64,
     from: [&[f64]; ROWS],
     panels: &[[f64; LANES]],
-    tile: &mut [f64],
+    tile: std::slice::ChunksMut<f64>,
 ) {
     // A small whole power takes fewer multiplications than a logarithm and an exponential do.
     let whole_power = (power.fract() == 0.0 && power <= 16.0).then_some(power as u32);
     let one = f64x8::splat(simd, 1.0);
-    for (row, distances) in from.into_iter().zip(tile.chunks_exact_mut(tile.len() / ROWS)) {
+    for (row, distances) in from.into_iter().zip(tile) {
         for (panel, distances) in
             panels.chunks_exact(row.len()).zip(distances.as_chunks_mut::<LANES>().0)
         {

@@ -1,5 +1,6 @@
 //! Distances between rows: each metric is a change of coordinates followed by a simple kernel.
 
+mod embedded;
 mod embedding;
 mod kernel;
 
@@ -8,8 +9,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::embedded::{Embedded, Form};
 use self::embedding::Embedding;
-use self::kernel::{LANES, Panels, ROWS};
+use self::kernel::{LANES, Panels};
 use crate::{Control, Distances, Points, Result, ensure_values, parallel, triangle};
 
 /// How the distance between two rows `u` and `v` is measured. The definitions are SciPy's,
@@ -102,7 +104,7 @@ impl Measure {
 
     /// [`new`](Self::new) with progress and cancellation.
     pub fn new_with(points: &Points, metric: Metric, control: &Control) -> Result<Self> {
-        ensure_values(points.values().len() + LANES * points.dims(), 3, "preparing the rows")?;
+        ensure_values(points.stored().len() + LANES * points.dims(), 3, "preparing the rows")?;
         let embedding = Embedding::fit(points, metric, control)?;
         Ok(Self::of_embedded(embedding.apply(points)?, Arc::new(embedding)))
     }
@@ -150,9 +152,13 @@ impl Measure {
         mut visit: impl FnMut(usize, usize, &[f64]),
     ) {
         let from = &self.rows[rows.start * self.embedding.width..rows.end * self.embedding.width];
-        self.visit(from, columns, control, |offset, j, distances| {
-            visit(rows.start + offset, j, distances)
-        });
+        self.panels.visit(
+            control.level(),
+            self.embedding.kernel,
+            from,
+            columns,
+            |offset, j, distances| visit(rows.start + offset, j, distances),
+        );
     }
 
     /// Calls `visit(i, j, distances)` with the distances from row `i` of `others` to the table's
@@ -163,40 +169,9 @@ impl Measure {
         control: &Control,
         visit: impl FnMut(usize, usize, &[f64]),
     ) -> Result<()> {
-        self.visit(&self.embedding.apply(others)?, 0..self.n, control, visit);
+        let rows = self.embedding.apply(others)?;
+        self.panels.visit(control.level(), self.embedding.kernel, &rows, 0..self.n, visit);
         Ok(())
-    }
-
-    fn visit(
-        &self,
-        rows: &[f64],
-        columns: Range<usize>,
-        control: &Control,
-        mut visit: impl FnMut(usize, usize, &[f64]),
-    ) {
-        let width = self.embedding.width;
-        let count = rows.len() / width;
-        // As many columns as keep their panels in the second-level cache.
-        let block = (16_384 / width).clamp(LANES, 512).next_multiple_of(LANES);
-        let mut tile = vec![0.0; ROWS * block];
-        for first in (columns.start / LANES * LANES..columns.end).step_by(block) {
-            let wanted = first.max(columns.start)..(first + block).min(columns.end);
-            for group in parallel::ranges(count, ROWS) {
-                let from = std::array::from_fn(|r| {
-                    &rows[(group.start + r).min(count - 1) * width..][..width]
-                });
-                self.panels.measure(
-                    control.level(),
-                    self.embedding.kernel,
-                    from,
-                    first..wanted.end,
-                    &mut tile,
-                );
-                for (i, distances) in group.zip(tile.chunks_exact(block)) {
-                    visit(i, wanted.start, &distances[wanted.start - first..wanted.end - first]);
-                }
-            }
-        }
     }
 
     /// Writes the condensed distances among the table's rows, and returns the greatest.

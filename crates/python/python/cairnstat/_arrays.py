@@ -7,8 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+#: Points may stay in `float32`.
+Numbers = NDArray[np.floating[Any]]
 Integers = NDArray[np.int64]
 MOST_COPIED = 1 << 17
+_FLOAT32 = np.dtype(np.float32)
 _FLOAT64 = np.dtype(np.float64)
 
 
@@ -58,6 +61,17 @@ def floats(data: Any, name: str) -> Floats:
         raise ValueError(f"`{name}`: {error}; give real numbers") from None
     # A masked entry is a missing one, whatever lies under the mask.
     return np.where(data.mask, np.nan, array) if isinstance(data, np.ma.MaskedArray) else array
+
+
+def numbers(data: Any, name: str) -> Numbers:
+    """As `floats`, but a table of `float32` stays so."""
+    if isinstance(data, np.ndarray):
+        is_narrow = data.dtype == _FLOAT32 and data.ndim == 2 and not hasattr(data, "mask")
+    else:
+        is_narrow = is_frame(data) and set(data.dtypes) == {_FLOAT32}
+    if is_narrow:
+        return np.require(np.asarray(data), np.float32, ["C", "A", "E"])
+    return floats(data, name)
 
 
 def _from_pandas(data: Any, name: str) -> NDArray[Any]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cairnstat._arrays import Floats, Integers, floats, is_frame, is_pandas
+from cairnstat._arrays import Integers, floats, is_frame, is_pandas, numbers
 
 
 class Series(NamedTuple):
@@ -91,26 +91,28 @@ def _series(name: str, native: Any) -> Series:
     return Series(name, texts)
 
 
-def columns(data: Any, name: str) -> tuple[list[Any], Floats, dict[int, Series]]:
+def columns(data: Any, name: str, keeps_float32: bool) -> tuple[list[Any], Any, dict[int, Series]]:
     """A frame's names, its columns of numbers, and each other column by its position."""
+    convert = numbers if keeps_float32 else floats
     if is_pandas(data):
         names = list(data.columns)
         if all(dtype.kind in "biuf" for dtype in set(data.dtypes)):
-            return names, floats(data, name), {}
+            return names, convert(data, name), {}
         data = data.infer_objects()
         is_number = np.array([dtype.kind in "biufc" for dtype in data.dtypes])
         others = {
             int(j): _series(str(names[j]), data.iloc[:, j]) for j in np.flatnonzero(~is_number)
         }
-        return names, floats(data.iloc[:, is_number], name), others
+        return names, convert(data.iloc[:, is_number], name), others
     nw = _narwhals()
     frame = _eager(data)
     types = list(frame.schema.values())
-    numbers = [j for j, dtype in enumerate(types) if dtype.is_numeric() or dtype == nw.Boolean]
-    values = np.empty((len(frame), len(numbers)))
-    for k, j in enumerate(numbers):
+    numeric = [j for j, dtype in enumerate(types) if dtype.is_numeric() or dtype == nw.Boolean]
+    is_narrow = keeps_float32 and all(types[j] == nw.Float32 for j in numeric)
+    values = np.empty((len(frame), len(numeric)), np.float32 if is_narrow else np.float64)
+    for k, j in enumerate(numeric):
         values[:, k] = frame[:, j].cast(nw.Float64).to_numpy()
-    rest = sorted(set(range(len(types))) - set(numbers))
+    rest = sorted(set(range(len(types))) - set(numeric))
     return (
         frame.columns,
         values,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cairnstat import _native, _tables
-from cairnstat._arrays import Floats, Integers, column, floats, is_distance_matrix, is_frame, rows
+from cairnstat._arrays import Floats, Integers, Numbers, column, floats, is_distance_matrix, is_frame, numbers, rows
 from cairnstat._calls import warn
 from cairnstat._frames import is_table
 
@@ -56,7 +56,7 @@ def pdist(
                 raise ValueError(f"`{name}`: it is not supported; scale the columns first")
         name = _SHORT_NAMES.get(metric, metric)
         distances = (
-            _mixed_pdist(X, name, power)
+            _native.mixed_pdist(*_mixed(X, metric=name, power=power))
             if _takes_categories(X, name)
             else _native.pdist(rows(X, "X"), name, power, X)
         )
@@ -72,12 +72,12 @@ def _takes_categories(data: Any, metric: Metric) -> bool:
     return metric in ("gower", "hamming") and is_table(data)
 
 
-def _mixed_pdist(frame: Any, metric: str, power: float | None) -> Floats:
+def _mixed(frame: Any, **options: Any) -> tuple[_tables.Table, dict[str, Any]]:
+    """A frame that has categories, and the options to measure it with."""
     table, _ = _tables.read(frame, "X")
     # As in SciPy, every row and column counts.
     table = table._replace(infers_labels=False, reading={"rows": len(table.values)})
-    options = {"metric": metric, "power": power, "columns": table.all_names()}
-    return _native.mixed_pdist(table, options)
+    return table, {**options, "columns": table.all_names()}
 
 
 def _has_categories(y: Any, metric: Metric, input: Input | None) -> bool:
@@ -118,8 +118,8 @@ def _require_same_order(frame: Any) -> None:
         raise ValueError("`X`: its rows and columns are in different orders; pass X[X.index]")
 
 
-def _points_or_condensed(y: Any, input: Input | None) -> Floats:
-    values = floats(y, "y")
+def _points_or_condensed(y: Any, input: Input | None) -> Numbers:
+    values = numbers(y, "y")
     if input not in (None, "points", "distances"):
         raise ValueError(f'`input`: "{input}" is not a known choice; use points, distances')
     if values.ndim == 1:
@@ -142,12 +142,14 @@ def _stated_by(y: Any) -> Input | None:
     return "distances" if is_distance_matrix(y) else None
 
 
-def condensed(y: Any, metric: Metric, input: Input | None) -> Floats:
-    """`y` as condensed distances."""
+def pairs(y: Any, metric: Metric, input: Input | None) -> tuple[Numbers, str]:
+    """`y` as points with the name of their metric, or where that cannot be, as condensed distances."""
     if _has_categories(y, metric, input):
-        return pdist(y, metric)
+        return pdist(y, metric), ""
     values = _points_or_condensed(y, input or _stated_by(y))
-    return values if values.ndim == 1 else pdist(y if is_frame(y) else values, metric)
+    if not callable(metric):
+        return values, _SHORT_NAMES.get(metric, metric)
+    return values if values.ndim == 1 else pdist(values, metric), ""
 
 
 def _require_any_metric(method: str) -> None:
@@ -167,16 +169,20 @@ def linkage(
 ) -> Floats:
     """The linkage matrix of condensed distances, or of the rows of a table under `metric`.
 
-    `method` is single, complete, average, weighted, ward, centroid or median. From points, single,
-    ward, centroid and median take linear memory. A table that looks like a distance matrix is an
-    error, unless `input` says whether it holds "distances" or "points".
+    `method` is single, complete, average, weighted, ward, centroid or median. From points it stores
+    no matrix of all distances, unless `metric` is a function, and uses `float32` as it is. A table
+    that looks like a distance matrix is an error, unless `input` says whether it holds "distances"
+    or "points".
     """
     if type(y) is not np.ndarray:
         input = input or _stated_by(y)
         if _has_categories(y, metric, input):
             _require_any_metric(method)
-            y, input = pdist(y, metric), None
-    values = floats(y, "y")
+            order = "optimal" if optimal_ordering else "tree"
+            table, options = _mixed(y, input="points", metric=metric, method=method, order=order)
+            tree: Floats = _native.cluster(table, options, None).linkage
+            return tree
+    values = numbers(y, "y")
     if values.ndim != 1 or input:
         values = _points_or_condensed(y if is_frame(y) else values, input)
     if values.ndim == 1:
@@ -201,7 +207,9 @@ def optimal_leaf_ordering(
 
     `y`, `metric` and `input` are as for `linkage`. Unlike SciPy's, the order is the true optimum.
     """
-    return _native.optimal_leaf_ordering(floats(Z, "Z"), condensed(y, metric, input))
+    values, name = pairs(y, metric, input)
+    distances = values if values.ndim == 1 else _native.pdist(values, name, None, y)
+    return _native.optimal_leaf_ordering(floats(Z, "Z"), floats(distances, "y"))
 
 
 def fcluster(

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from cairnstat import _frames
-from cairnstat._arrays import Floats, floats, is_distance_matrix, is_frame, is_numbered
+from cairnstat._arrays import Floats, floats, is_distance_matrix, is_frame, is_numbered, numbers
 from cairnstat._frames import Series, is_table, spelled
 
 
@@ -35,7 +35,7 @@ class ReadOptions(TypedDict, total=False):
 class Table(NamedTuple):
     """What the reader takes. Pickles hold it, so its fields are part of their format."""
 
-    #: The numbers. Flat ones are condensed distances.
+    #: The numbers. Flat ones are condensed distances. They are `float32` only if `read` was told so.
     values: Floats
     names: list[str] | None = None
     #: The other columns, each after its position among all.
@@ -123,17 +123,18 @@ def read(
     *,
     is_matrix: bool = False,
     reading: Mapping[str, Any] | None = None,
+    keeps_float32: bool = False,
 ) -> tuple[Table, Origin]:
     """`labels` names a frame's column of labels, or lists them. A matrix has them on both sides."""
     if reading and "long" in reading:
         is_indexed = is_frame(data) and any(level is not None for level in data.index.names)
         data, is_matrix = data.reset_index() if is_indexed else data, False
     if is_frame(data):
-        table, origin = _of_pandas(data, name, labels, is_matrix)
+        table, origin = _of_pandas(data, name, labels, is_matrix, keeps_float32)
     elif is_table(data):
-        table, origin = _of_unindexed(data, name, labels)
+        table, origin = _of_unindexed(data, name, labels, keeps_float32)
     else:
-        table, origin = _of_array(data, name, labels, is_matrix)
+        table, origin = _of_array(data, name, labels, is_matrix, keeps_float32)
     if reading:
         return table._replace(reading=_spelled(reading)), origin
     # A matrix may have its labels on the columns alone.
@@ -145,10 +146,10 @@ def _no_column(labels: str) -> ValueError:
     return ValueError(f'`labels`: there is no column "{labels}"; name one, or list the labels')
 
 
-def _of_array(data: Any, name: str, labels: Any, is_matrix: bool) -> tuple[Table, Origin]:
+def _of_array(data: Any, name: str, labels: Any, is_matrix: bool, keeps_float32: bool) -> tuple[Table, Origin]:
     if isinstance(labels, str):
         raise _no_column(labels)
-    values = floats(data, name)
+    values: Any = (numbers if keeps_float32 else floats)(data, name)
     if values.ndim not in (1, 2) or values.shape[1:] == (0,):
         raise ValueError(f"`{name}`: its shape is {values.shape}; give rows and columns")
     if labels is None and is_distance_matrix(data):
@@ -161,8 +162,8 @@ def _of_array(data: Any, name: str, labels: Any, is_matrix: bool) -> tuple[Table
     return Table(values, series.texts if is_square else None, (), series), Origin(labels)
 
 
-def _of_columns(data: Any, name: str) -> Table:
-    names, values, others = _frames.columns(data, name)
+def _of_columns(data: Any, name: str, keeps_float32: bool) -> Table:
+    names, values, others = _frames.columns(data, name, keeps_float32)
     if not names:
         raise ValueError(f"`{name}`: it has no columns; give at least one")
     kept = [own for j, own in enumerate(names) if j not in others]
@@ -174,7 +175,7 @@ def _of_columns(data: Any, name: str) -> Table:
     return Table(values, [own for j, own in enumerate(texts) if j not in others], [*others.items()])
 
 
-def _of_pandas(data: Any, name: str, labels: Any, is_matrix: bool) -> tuple[Table, Origin]:
+def _of_pandas(data: Any, name: str, labels: Any, is_matrix: bool, keeps_float32: bool) -> tuple[Table, Origin]:
     if isinstance(labels, str):
         if labels not in data.columns:
             raise _no_column(labels)
@@ -185,7 +186,7 @@ def _of_pandas(data: Any, name: str, labels: Any, is_matrix: bool) -> tuple[Tabl
         if is_matrix and columns is not None and rows is not None and not columns.equals(rows):
             raise ValueError("`labels`: the matrix has its own on both sides; rename those")
         rows, columns = sys.modules["pandas"].Index(labels), None if is_matrix else columns
-    table = _of_columns(data, name)
+    table = _of_columns(data, name, keeps_float32)
     if is_matrix and table.upper_names:
         table = table._replace(names=spelled(data.columns), upper_names=())
     if rows is not None:
@@ -196,8 +197,8 @@ def _of_pandas(data: Any, name: str, labels: Any, is_matrix: bool) -> tuple[Tabl
     return table, Origin(rows, columns, True)
 
 
-def _of_unindexed(data: Any, name: str, labels: Any) -> tuple[Table, Origin]:
-    table = _of_columns(data, name)
+def _of_unindexed(data: Any, name: str, labels: Any, keeps_float32: bool) -> tuple[Table, Origin]:
+    table = _of_columns(data, name, keeps_float32)
     if labels is None:
         return table._replace(infers_labels=True), Origin()
     if not isinstance(labels, str):
@@ -206,7 +207,7 @@ def _of_unindexed(data: Any, name: str, labels: Any) -> tuple[Table, Origin]:
     if (given := _frames.values_of(data, labels)) is None:
         raise _no_column(labels)
     typed = [series for _, series in table.others if series.name == labels]
-    table = _of_columns(_frames.without(data, labels), name)
+    table = _of_columns(_frames.without(data, labels), name, keeps_float32)
     return table._replace(labels=(*typed, Series(labels, spelled(given)))[0]), Origin(given)
 
 

@@ -28,13 +28,13 @@ from cairnstat._result import Key, LabelledResult
 from cairnstat._scipy import (
     Input,
     Metric,
-    condensed,
     cophenet,
     cut_tree,
     fcluster,
     leaves_list,
     linkage,
     optimal_leaf_ordering,
+    pairs,
     pdist,
     squareform,
 )
@@ -88,7 +88,9 @@ def _read(
     data: Any, name: str, labels: Any, is_matrix: bool, reading: ReadOptions, function: str
 ) -> tuple[_tables.Table, _tables.Origin]:
     require_known(reading, ReadOptions.__annotations__, function)
-    return _tables.read(data, name, labels, is_matrix=is_matrix, reading=take_reading({**reading}))
+    options = take_reading({**reading})
+    is_points = function == "cluster" and not is_matrix
+    return _tables.read(data, name, labels, is_matrix=is_matrix, reading=options, keeps_float32=is_points)
 
 
 def cluster(
@@ -257,7 +259,8 @@ def silhouettes(
     _, codes = np.unique(
         np.ravel(aligned(clusters, y, "clusters") if is_frame(y) else clusters), return_inverse=True
     )
-    found = _native.silhouettes(condensed(y, metric, input), codes.astype(np.uintp))
+    values, name = pairs(y, metric, input)
+    found = _native.silhouettes(values, codes.astype(np.uintp), name, y)
     return like(found, y if is_frame(y) else None, "silhouettes")
 
 

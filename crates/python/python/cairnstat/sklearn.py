@@ -36,8 +36,8 @@ class _Pairwise(BaseEstimator):
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
         return tags
 
-    def _checked(self, X: ArrayLike, reset: bool = True) -> Any:
-        values = validate_data(self, X, dtype=np.float64, order="C", reset=reset)
+    def _checked(self, X: ArrayLike, reset: bool = True, dtype: Any = np.float64) -> Any:
+        values = validate_data(self, X, dtype=dtype, order="C", reset=reset)
         if self.metric != "precomputed" or (least := values.min()) >= 0:
             return values
         # One less a similarity can round to just under 0.
@@ -73,7 +73,7 @@ class AgglomerativeClustering(ClusterMixin, _Pairwise):
             raise ValueError(
                 "give one of `n_clusters` and `distance_threshold`, and the other as None"
             )
-        X = self._checked(X)
+        X = self._checked(X, dtype=[np.float64, np.float32])
         if self.metric == "precomputed":
             Z = hcluster.linkage(X, self.linkage, input="distances")
         else:

@@ -171,10 +171,13 @@ fn require_no_sentinel(table: &Table) -> Result<()> {
     let is_nines =
         |value: &f64| NINES.iter().fold(false, |found, nines| found | (value.abs() == *nines));
     let width = table.columns.len();
-    let pieces =
-        table.values.chunks(width.max(1) * (1 << 16_usize).max(width).div_ceil(width.max(1)));
+    let pieces = cairnstat_linalg_core::parallel::ranges(
+        table.values.len(),
+        (1_usize << 16).next_multiple_of(width.max(1)),
+    );
     let found = cairnstat_linalg_core::parallel::map(table.values.len() / 4, pieces, |piece| {
-        let is_large = cairnstat_linalg_core::stats::magnitude(piece) >= NINES[0];
+        let piece = table.values.part(piece);
+        let is_large = cairnstat_linalg_core::stats::magnitude(&piece) >= NINES[0];
         let places = piece.iter().enumerate().filter(|(_, value)| is_nines(value));
         if is_large { places.map(|(at, _)| at % width).collect() } else { HashSet::new() }
     });

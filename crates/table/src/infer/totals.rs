@@ -70,7 +70,7 @@ fn drop_rows(table: &mut Table) {
     }
     let mut dropped = Vec::new();
     for (row, kind) in Vec::from_iter((0..start).chain(end..n).map(|row| (row, kind(row)))) {
-        let at = |i: usize, j: usize| table.values[i * width + j];
+        let at = |i: usize, j: usize| table.values.at(i * width + j);
         let given = (0..width).map(|j| (at(row, j), (start..end).map(move |i| at(i, j))));
         let is_total = kind.is_some_and(|kind| sums_up(kind, given));
         record(table, row, is_total);

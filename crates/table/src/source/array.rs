@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use cairnstat_linalg_core::ensure_memory;
+use cairnstat_linalg_core::{Values, ensure_memory};
 use npyz::{NpyFile, Order};
 
 use crate::error::{no_rows, problem};
@@ -35,33 +35,36 @@ pub(super) fn read(mut bytes: impl Read) -> Result<Frame<'static>> {
     if rows == 0 || width == 0 {
         return Err(no_rows());
     }
-    let column_bytes = 8 * u128::from(rows) + COLUMN_BYTES;
+    let is_narrow = ["f4'", "f2'"].iter().any(|kind| file.dtype().descr().ends_with(kind));
+    let column_bytes = if is_narrow { 4 } else { 8 } * u128::from(rows) + COLUMN_BYTES;
     let purpose = format!("the array of {rows} by {width} that the file claims");
     ensure_memory(column_bytes.saturating_mul(width.into()), &purpose)?;
     let shape = (rows as usize, width as usize, file.order());
     macro_rules! as_floats {
-        ($($type:ty => $convert:expr),*) => {
+        ($kept:expr; $($type:ty => $convert:expr),*) => {
             $(file = match file.try_data::<$type>() {
-                Ok(values) => return frame(shape, values.map(|value| value.map($convert))),
+                Ok(values) => return frame(shape, values.map(|value| value.map($convert)), $kept),
                 Err(file) => file,
             };)*
         };
     }
-    as_floats!(f64 => f64::from, f32 => f64::from, half::f16 => f64::from, i64 => |x| x as f64, i32 => f64::from, i16 => f64::from, i8 => f64::from);
-    as_floats!(u64 => |x| x as f64, u32 => f64::from, u16 => f64::from, u8 => f64::from, bool => f64::from);
-    return Err(problem!("the array's type is {}", file.dtype().descr())
-        .mend("save it as floats, integers or booleans"));
+    as_floats!(Values::from_f32; f32 => f32::from, half::f16 => f32::from);
+    as_floats!(Values::from; f64 => f64::from, i64 => |x| x as f64, i32 => f64::from, i16 => f64::from, i8 => f64::from);
+    as_floats!(Values::from; u64 => |x| x as f64, u32 => f64::from, u16 => f64::from, u8 => f64::from, bool => f64::from);
+    Err(problem!("the array's type is {}", file.dtype().descr())
+        .mend("save it as floats, integers or booleans"))
 }
 
-fn frame(
+fn frame<T: Clone + Default>(
     (rows, width, order): (usize, usize, Order),
-    stored: impl Iterator<Item = io::Result<f64>>,
+    stored: impl Iterator<Item = io::Result<T>>,
+    kept: fn(Vec<T>) -> Values<'static>,
 ) -> Result<Frame<'static>> {
-    let mut values = vec![0.0; rows * width];
+    let mut values = vec![T::default(); rows * width];
     for (at, value) in stored.enumerate() {
         let at = if order == Order::Fortran { at % rows * width + at / rows } else { at };
         values[at] = value.map_err(damaged)?;
     }
     let names = (1..=width).map(|number| number.to_string()).collect();
-    Ok(Frame { values: values.into(), names, ..Frame::default() })
+    Ok(Frame { values: kept(values), names, ..Frame::default() })
 }

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use cairnstat_linalg_core::ensure_memory;
+use cairnstat_linalg_core::{Values, ensure_memory};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::column::page::Page;
 use parquet::column::reader::get_typed_column_reader;
@@ -33,7 +33,7 @@ pub(super) fn read(bytes: Vec<u8>, reading: &mut Reading) -> Result<Frame<'stati
 }
 
 enum Cells {
-    Numbers(Vec<f64>),
+    Numbers(Values<'static>),
     Other(Vec<String>, Meaning),
 }
 
@@ -46,8 +46,10 @@ fn frame(file: &File, reading: &mut Reading) -> Result<Frame<'static>> {
         .iter()
         .map(|group| group.num_rows().unsigned_abs() as u128)
         .sum::<u128>();
-    let cell_bytes = |column: &ColumnDescriptor| {
-        if column.physical_type() == Type::BYTE_ARRAY { 96 } else { 24 }
+    let cell_bytes = |column: &ColumnDescriptor| match column.physical_type() {
+        Type::BYTE_ARRAY => 96,
+        Type::FLOAT => 12,
+        _ => 24,
     };
     ensure_memory(
         rows * schema.columns().iter().map(|column| cell_bytes(column)).sum::<u128>(),
@@ -87,9 +89,9 @@ fn frame(file: &File, reading: &mut Reading) -> Result<Frame<'static>> {
         let (texts, meaning) = match cells(file, j, column).map_err(damaged)? {
             // Periods are stored as their numbers from 1970.
             Cells::Numbers(values) if is_periods(&name) => {
-                let spelled = |x: &f64| if x.is_nan() { String::new() } else { x.to_string() };
-                let times = values.iter().map(|&period| period as i128).collect();
-                (values.iter().map(spelled).collect(), Meaning::Dates(times))
+                let spelled = |x: f64| if x.is_nan() { String::new() } else { x.to_string() };
+                let times = values.each().map(|period| period as i128).collect();
+                (values.each().map(spelled).collect(), Meaning::Dates(times))
             }
             Cells::Numbers(values) if !is_index => {
                 let (upper, lower) = levels(&name).filter(|_| is_stacked).unwrap_or(("", &name));
@@ -98,7 +100,9 @@ fn frame(file: &File, reading: &mut Reading) -> Result<Frame<'static>> {
                 numbers.push(values);
                 continue;
             }
-            Cells::Numbers(values) => (values.iter().map(f64::to_string).collect(), Meaning::Text),
+            Cells::Numbers(values) => {
+                (values.each().map(|x| x.to_string()).collect(), Meaning::Text)
+            }
             Cells::Other(texts, _) if is_ordered(&name) => {
                 (texts, dictionary(file, j).map_or(Meaning::Text, Meaning::Ordered))
             }
@@ -114,8 +118,13 @@ fn frame(file: &File, reading: &mut Reading) -> Result<Frame<'static>> {
     if numbers.iter().any(|column| column.len() as u128 != rows) {
         return Err(damaged("its columns differ in length"));
     }
-    frame.values =
-        (0..rows as usize).flat_map(|i| numbers.iter().map(move |column| column[i])).collect();
+    let rows = 0..rows as usize;
+    frame.values = match numbers.iter().map(Values::as_f32).collect::<Option<Vec<_>>>() {
+        Some(columns) => Values::from_f32(Vec::from_iter(
+            rows.flat_map(|i| columns.iter().map(move |column| column[i])),
+        )),
+        None => rows.flat_map(|i| numbers.iter().map(move |column| column.at(i))).collect(),
+    };
     Ok(frame)
 }
 
@@ -174,7 +183,10 @@ fn cells(file: &File, j: usize, column: &ColumnDescriptor) -> Parsed<Cells> {
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     Ok(match column.physical_type() {
         Type::BOOLEAN => numbers(values::<BoolType, _>(file, j, |&x| x.into())?),
-        Type::FLOAT => numbers(values::<FloatType, _>(file, j, |&x| x.into())?),
+        Type::FLOAT => {
+            let values = values::<FloatType, _>(file, j, |&x| x)?.into_iter();
+            Cells::Numbers(Values::from_f32(Vec::from_iter(values.map(|x| x.unwrap_or(f32::NAN)))))
+        }
         Type::DOUBLE => numbers(values::<DoubleType, _>(file, j, |&x| x)?),
         Type::INT32 => wholes(values::<Int32Type, _>(file, j, |&x| {
             if is_unsigned { (x as u32).into() } else { x.into() }

@@ -4,13 +4,14 @@
 //! and every merge that those lists can prove is made from them. One more pass then gives the
 //! distances between the clusters, in a matrix that is about a tenth as large.
 
-mod clusters;
 mod neighbours;
 mod pass;
+mod source;
 
 use cairnstat_linalg_core::{Control, Distances, ErrorKind, Result};
 
-use self::clusters::{Clusters, Formula};
+use self::source::InMatrix;
+use super::engine::{Engine, Formula, Groups, List, Partition};
 use super::matrix::ClusterMatrix;
 use super::{Link, Method, chain};
 
@@ -31,32 +32,28 @@ pub(super) fn links(
         return Ok(None);
     }
     let Some(lists) = neighbours::lists(distances, control)? else { return Ok(None) };
-    let mut clusters = Clusters::new(distances, formula, lists);
-    let mut links = clusters.merge_proven(control)?;
-    let leaders = clusters.leaders();
-    if leaders.len() as f64 > MOST_LEFT * distances.n() as f64 {
+    let n = distances.n();
+    let mut source = InMatrix::new(distances, formula);
+    let mut partition = Partition::new(vec![1; n], method);
+    let mut engine = Engine::new(&mut partition, formula);
+    for (object, (bound, neighbours)) in (0..).zip(lists) {
+        let working = neighbours.into_iter().map(|(other, gap)| (other, source.rule.working(gap)));
+        let list = List::new(source.rule.working(bound), working, true, engine.partition);
+        engine.give(object, list);
+    }
+    engine.merge_proven(&mut source, false, control)?;
+    if partition.count() as f64 > MOST_LEFT * n as f64 {
         return Ok(None);
     }
-    let between = match pass::contract(&clusters, &leaders, control) {
+    let mut clusters = partition.clusters();
+    clusters.sort_by_cached_key(|&cluster| partition.members(cluster).min());
+    let groups = Groups::new(&partition, clusters);
+    let between = match pass::contract(&source, &partition, &groups, control) {
         Err(error) if error.kind() == ErrorKind::TooLarge => return Ok(None),
         between => between?,
     };
-    let sizes = leaders.iter().map(|&leader| clusters.members[leader].len() as f64);
-    let rest = chain::links(
-        ClusterMatrix::new((&between).into(), method, control)?.with_sizes(sizes),
-        control,
-    )?;
-    links.extend(rest.into_iter().map(|link| Link {
-        a: leaders[link.a],
-        b: leaders[link.b],
-        ..link
-    }));
-
-    // Rounding must not put a merge below those that made its parts.
-    let mut heights = vec![0.0; distances.n()];
-    for link in &mut links {
-        link.height = link.height.max(heights[link.a]).max(heights[link.b]);
-        (heights[link.a], heights[link.b]) = (link.height, link.height);
-    }
-    Ok(Some(links))
+    let sizes = groups.clusters.iter().map(|&cluster| partition.size(cluster).into());
+    let matrix = ClusterMatrix::new((&between).into(), method, control)?;
+    let rest = chain::links(matrix.with_sizes(sizes), control)?;
+    Ok(Some(partition.finished(&groups.clusters, rest, |a, b| Some(distances.get(a, b)))))
 }

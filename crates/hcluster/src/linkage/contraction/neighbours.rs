@@ -12,11 +12,8 @@ const HANDS: usize = 32;
 /// Vectors of running minima along a row. A prime, so that data with a period reach them all.
 const VECTORS: usize = 13;
 
-/// Every object that is nearer than `bound`, with its distance.
-pub(super) struct List {
-    pub(super) bound: f64,
-    pub(super) neighbours: Vec<(u32, f64)>,
-}
+/// A bound, and every object that is nearer than it, with its distance.
+pub(super) type List = (f64, Vec<(u32, f64)>);
 
 /// Whether most objects are among the few nearest of their own nearest, judged by a sample.
 pub(super) fn are_mutual(distances: &Distances) -> bool {
@@ -72,12 +69,12 @@ pub(super) fn lists(distances: &Distances, control: &Control) -> Result<Option<V
         Some(pairs)
     })?;
     let Some(pairs) = pairs.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
-    let list = |&bound| List { bound, neighbours: Vec::with_capacity(LISTED + 8) };
+    let list = |&bound| (bound, Vec::with_capacity(LISTED + 8));
     let mut lists: Vec<List> = bounds.iter().map(list).collect();
     for (i, j, distance) in pairs.into_iter().flatten() {
         for (own, other) in [(i, j), (j, i)] {
             if distance < bounds[own as usize] {
-                lists[own as usize].neighbours.push((other, distance));
+                lists[own as usize].1.push((other, distance));
             }
         }
     }

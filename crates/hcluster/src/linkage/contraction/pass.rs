@@ -9,26 +9,28 @@ use std::ops::Range;
 use cairnstat_linalg_core::simd::dispatch;
 use cairnstat_linalg_core::{Buffer, Control, Distances, Result, Storage, parallel, triangle};
 
-use super::clusters::{Clusters, Formula, Rule, Shape};
+use super::source::{InMatrix, Rule, Shape};
+use crate::linkage::CONTRACTING;
+use crate::linkage::engine::{Formula, Groups, Partition};
 
-const STAGE: &str = "the distances between clusters";
 const WAVE: usize = 128;
 
 struct Pass<'a> {
-    clusters: &'a Clusters<'a>,
-    leaders: &'a [usize],
+    source: &'a InMatrix<'a>,
+    groups: &'a Groups,
+    /// The first object of each group.
+    leaders: Vec<usize>,
     shapes: Vec<Shape>,
-    /// The position among the leaders of each object's cluster.
+    /// Each object's group, and its share of that.
     places: Vec<u32>,
-    /// Whether to look for means of equal distances, which costs more reads.
-    has_ties: bool,
+    weights: Vec<f64>,
 }
 
 /// Runs `$body` with a `$rule` whose formula is a constant, so that its loops hold no test of that.
 macro_rules! specialised {
     ($pass:ident, $control:ident, |$rule:ident| $body:expr) => {{
-        let with = |formula| Rule { formula, ..$pass.clusters.rule };
-        dispatch!($control.level(), _simd => match $pass.clusters.rule.formula {
+        let with = |formula| Rule { formula, ..$pass.source.rule };
+        dispatch!($control.level(), _simd => match $pass.source.rule.formula {
             Formula::Complete => { let $rule = with(Formula::Complete); $body }
             Formula::Ward => { let $rule = with(Formula::Ward); $body }
             // These two differ only in the objects' weights.
@@ -37,25 +39,32 @@ macro_rules! specialised {
     }};
 }
 
-/// The distances between the clusters that go by `leaders`.
+/// The distances between `groups`, which are in the order of their first objects.
 pub(super) fn contract(
-    clusters: &Clusters,
-    leaders: &[usize],
+    source: &InMatrix,
+    partition: &Partition,
+    groups: &Groups,
     control: &Control,
 ) -> Result<Distances<'static>> {
-    let (n, count) = (clusters.distances.n(), leaders.len());
+    let (n, count) = (partition.n(), groups.count());
     let mut places = vec![0; n];
-    for (place, &leader) in leaders.iter().enumerate() {
-        clusters.members[leader].iter().for_each(|&member| places[member as usize] = place as u32);
+    for (&member, &place) in groups.members.iter().zip(&groups.places) {
+        places[member as usize] = place;
     }
-    let shapes = leaders.iter().map(|&leader| clusters.shape(leader)).collect();
-    let pass = Pass { clusters, leaders, shapes, places, has_ties: has_ties(clusters.distances) };
-    let mut between =
-        Buffer::zeros(triangle::pair_count(count), "the distances between the clusters")?;
+    let first = |group: usize| groups.members[groups.positions(group..group).start] as usize;
+    let pass = Pass {
+        source,
+        groups,
+        leaders: (0..count).map(first).collect(),
+        shapes: groups.clusters.iter().map(|&cluster| source.shape(partition, cluster)).collect(),
+        places,
+        weights: (0..n as u32).map(|object| partition.weight(object)).collect(),
+    };
+    let mut between = Buffer::zeros(triangle::pair_count(count), CONTRACTING)?;
     let mut parts = vec![0.0; WAVE * count];
     for wave in parallel::ranges(count, WAVE) {
-        control.step(STAGE, wave.start, count)?;
-        let pieces = parts.chunks_mut(8 * count).zip(leaders[wave.clone()].chunks(8));
+        control.step(CONTRACTING, wave.start, count)?;
+        let pieces = parts.chunks_mut(8 * count).zip(pass.leaders[wave.clone()].chunks(8));
         parallel::map(WAVE * n, pieces, |(rows, leaders)| {
             let mut totals = Vec::new();
             specialised!(pass, control, |rule| for (row, &leader) in
@@ -72,27 +81,16 @@ pub(super) fn contract(
     Distances::condensed_with(Storage::Owned(between), control)
 }
 
-/// Whether a few rows have any distance twice.
-fn has_ties(distances: &Distances) -> bool {
-    (0..4).any(|k| {
-        let mut row: Vec<u64> = distances
-            .row(k * distances.n() / 5)
-            .iter()
-            .map(|distance| distance.to_bits())
-            .collect();
-        row.sort_unstable();
-        !row.is_sorted_by(|a, b| a < b)
-    })
-}
-
 impl Pass<'_> {
     /// Sets `parts` to the totals, for each cluster, over the rows of the one that goes by `leader`.
     #[inline(always)]
     fn sum_rows(&self, rule: Rule, leader: usize, totals: &mut Vec<f64>, parts: &mut [f64]) {
-        let Clusters { distances, members, weights, .. } = self.clusters;
+        let (distances, weights) = (self.source.distances, &self.weights);
+        let group = self.places[leader] as usize;
+        let members = &self.groups.members[self.groups.positions(group..group + 1)];
         totals.clear();
         totals.resize(distances.row(leader).len(), 0.0);
-        for member in members[leader].iter().map(|&member| member as usize) {
+        for member in members.iter().map(|&member| member as usize) {
             let weight = weights[member];
             for (total, &distance) in
                 totals[member - leader..].iter_mut().zip(distances.row(member))
@@ -136,13 +134,6 @@ impl Pass<'_> {
                 entries.iter_mut().zip(&column).zip(&self.shapes[later.clone()])
             {
                 *entry = rule.gap(rule.add(*entry, 1.0, part), [own, shape]);
-            }
-            if self.has_ties {
-                let (leader, firsts) =
-                    (self.leaders[a], self.clusters.distances.row(self.leaders[a]));
-                for (entry, other) in entries.iter_mut().zip(&self.leaders[later]) {
-                    *entry = rule.snapped(*entry, firsts[other - leader - 1]);
-                }
             }
             for entry in entries {
                 *entry = rule.height(*entry);

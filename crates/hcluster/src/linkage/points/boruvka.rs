@@ -14,6 +14,7 @@ use crate::union_find::UnionFind;
 /// In place of a point or a group: none, or several.
 const NONE: u32 = u32::MAX;
 const LEAVES_PER_PIECE: usize = 256;
+const POINTS_PER_PIECE: usize = 1 << 14;
 /// A round whose searches look at more than one point in this many takes longer than all the sweeps.
 const SWEEPS_WIN: usize = 12;
 
@@ -46,6 +47,17 @@ pub(super) fn links(
         2 => Forest::<2>::new(tree, rows, dims).links(control),
         3 => Forest::<3>::new(tree, rows, dims).links(control),
         _ => Forest::<0>::new(tree, rows, dims).links(control),
+    }
+}
+
+/// A group, and the gap from one of its points to an outsider, and that point.
+type Find = (u32, f64, u32);
+
+fn keep_best(finds: Vec<Vec<Find>>, best: &mut [(f64, u32)]) {
+    for (group, gap, point) in finds.into_iter().flatten() {
+        if gap < best[group as usize].0 {
+            best[group as usize] = (gap, point);
+        }
     }
 }
 
@@ -100,11 +112,7 @@ impl<const D: usize> Forest<D> {
             let Some(finds) = finds.into_iter().collect::<Option<Vec<_>>>() else {
                 return Ok(None);
             };
-            for (group, gap, point) in finds.into_iter().flatten() {
-                if gap < best[group as usize].0 {
-                    best[group as usize] = (gap, point);
-                }
-            }
+            keep_best(finds, &mut best);
 
             let mut sets = UnionFind::new(count);
             for &(height, from) in &best {
@@ -131,16 +139,29 @@ impl<const D: usize> Forest<D> {
 
     /// Forgets the outsiders that have joined, and sets each group's best link, and its point, from the rest.
     fn choose(&self, outsiders: &mut [Outsider], best: &mut [(f64, u32)]) {
-        best.fill((f64::INFINITY, NONE));
-        for (point, (outsider, &group)) in outsiders.iter_mut().zip(&self.group_of).enumerate() {
-            let is_known =
-                self.group_of.get(outsider.point as usize).is_some_and(|&other| other != group);
-            if !is_known {
-                outsider.point = NONE;
-            } else if outsider.gap < best[group as usize].0 {
-                best[group as usize] = (outsider.gap, point as u32);
+        let pieces = outsiders.chunks_mut(POINTS_PER_PIECE).zip((0..).step_by(POINTS_PER_PIECE));
+        let finds = parallel::map(self.group_of.len(), pieces, |(outsiders, first)| {
+            // Neighbours in the tree are mostly of one group, which then needs just one find.
+            let mut finds: Vec<Find> = Vec::new();
+            for (point, (outsider, &group)) in
+                (first..).zip(outsiders.iter_mut().zip(&self.group_of[first as usize..]))
+            {
+                if self.group_of.get(outsider.point as usize).is_none_or(|&other| other == group) {
+                    outsider.point = NONE;
+                    continue;
+                }
+                match finds.last_mut() {
+                    Some(last) if last.0 == group && outsider.gap < last.1 => {
+                        *last = (group, outsider.gap, point)
+                    }
+                    Some(last) if last.0 == group => {}
+                    _ => finds.push((group, outsider.gap, point)),
+                }
             }
-        }
+            finds
+        });
+        best.fill((f64::INFINITY, NONE));
+        keep_best(finds, best);
     }
 
     /// Numbers the joined groups anew, and returns their count.
@@ -152,28 +173,33 @@ impl<const D: usize> Forest<D> {
             numbers[group] = if root == group { next } else { numbers[root] };
             next += u32::from(root == group);
         }
-        self.group_of.iter_mut().for_each(|group| *group = numbers[*group as usize]);
+        let n = self.group_of.len();
+        parallel::map(n, self.group_of.chunks_mut(POINTS_PER_PIECE), |groups| {
+            groups.iter_mut().for_each(|group| *group = numbers[*group as usize])
+        });
         let shared = |groups: &[u32]| {
             if groups.iter().all(|&group| group == groups[0]) { groups[0] } else { NONE }
         };
-        for node in (1..2 * self.tree.leaves).rev() {
-            self.node_groups[node] = match node.checked_sub(self.tree.leaves) {
-                Some(leaf) => shared(&self.group_of[self.tree.positions(leaf)]),
-                None => shared(&self.node_groups[2 * node..][..2]),
-            };
+        let leaves = self.node_groups[self.tree.leaves..].chunks_mut(LEAVES_PER_PIECE).enumerate();
+        parallel::map(n, leaves, |(k, groups)| {
+            for (leaf, group) in (k * LEAVES_PER_PIECE..).zip(groups) {
+                *group = shared(&self.group_of[self.tree.positions(leaf)]);
+            }
+        });
+        for node in (1..self.tree.leaves).rev() {
+            self.node_groups[node] = shared(&self.node_groups[2 * node..][..2]);
         }
         next as usize
     }
 
     /// Finds the outsiders of the points in `leaves` that might give their group a better link.
-    /// Returns those that do, each as its group, its gap and its point, or `None` if the tree
-    /// prunes too little.
+    /// Returns those that do, or `None` if the tree prunes too little.
     fn search(
         &self,
         leaves: Range<usize>,
         outsiders: &mut [Outsider],
         best: &[(f64, u32)],
-    ) -> Option<Vec<(u32, f64, u32)>> {
+    ) -> Option<Vec<Find>> {
         let mut finds = Vec::new();
         let mut scanned = 0;
         // What this piece has found for recent groups. Other pieces' finds would vary with timing.
@@ -199,7 +225,7 @@ impl<const D: usize> Forest<D> {
                     forest: self,
                     from: self.row(point),
                     group,
-                    found: Outsider { gap: 6.0 * *limit, point: NONE },
+                    found: Outsider { gap: 2.5 * *limit, point: NONE },
                     scanned: 0,
                 };
                 let mut node = self.tree.leaves + leaf;
@@ -243,6 +269,17 @@ impl<const D: usize> Search for Query<'_, D> {
     #[inline(always)]
     fn wants(&self, node: usize, distance: f64) -> bool {
         distance < self.found.gap && self.forest.node_groups[node] != self.group
+    }
+
+    #[inline(always)]
+    fn is_within(&self, sides: &[[f64; 2]]) -> bool {
+        let mut room = f64::INFINITY;
+        for k in 0..if D > 0 { D } else { sides.len() } {
+            for side in [self.from[k] - sides[k][0], sides[k][1] - self.from[k]] {
+                room = if side < room { side } else { room };
+            }
+        }
+        room * room >= self.found.gap
     }
 
     #[inline(always)]

@@ -2,12 +2,13 @@
 
 use cairnstat_linalg_core::stats;
 
-use super::centroids::Centroids;
+use super::centres::Centres;
 
 /// Coordinates are clamped here, so that squares stay finite. Clamping only shortens distances.
 const FARTHEST: f64 = 1e15;
 /// A point this many times farther from every origin than from its neighbour needs an origin of its own.
-const FAR: f64 = 1e3;
+/// Beyond it, the rounding of a long product nears the squared distance that it is to bound.
+const FAR: f64 = 50.0;
 
 #[derive(Clone)]
 pub(super) struct Frame {
@@ -18,11 +19,12 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    /// Judged by a sample of `members`, which are in no order.
-    pub(super) fn new(centroids: &Centroids, members: &[u32]) -> Self {
-        let sampled = members.iter().step_by(members.len().div_ceil(63));
-        let sample: Vec<&[f64]> = sampled.map(|&c| centroids.position(c as usize)).collect();
-        let middle = (0..centroids.dims).map(|k| median(sample.iter().map(|row| row[k])));
+    /// Judged by a sample of `clusters`, which are in no order. There is one origin unless it `may_split`.
+    pub(super) fn new(centres: &Centres, clusters: &[u32], may_split: bool) -> Self {
+        let sampled = clusters.iter().step_by(clusters.len().div_ceil(63));
+        let positions = centres.positions(&Vec::from_iter(sampled.copied()));
+        let sample: Vec<&[f64]> = positions.chunks_exact(centres.dims).collect();
+        let middle = (0..centres.dims).map(|k| median(sample.iter().map(|row| row[k])));
         let mut frame = Self { origins: vec![middle.collect()], scale: 1.0 };
         for row in &sample {
             let reach = frame.nearest(row).1;
@@ -30,7 +32,7 @@ impl Frame {
                 !std::ptr::eq(*other, *row)
                     && other.iter().zip(*row).all(|(a, b)| FAR * (a - b).abs() < reach)
             };
-            if sample.iter().any(is_close) {
+            if may_split && sample.iter().any(is_close) {
                 frame.origins.push(row.to_vec());
             }
         }
@@ -43,8 +45,8 @@ impl Frame {
         self.origins.len()
     }
 
-    pub(super) fn region_of(&self, row: &[f64]) -> usize {
-        if self.regions() == 1 { 0 } else { self.nearest(row).0 }
+    pub(super) fn region_of(&self, centres: &Centres, cluster: u32) -> usize {
+        if self.regions() == 1 { 0 } else { self.nearest(&centres.positions(&[cluster])).0 }
     }
 
     /// The nearest origin, and the greatest difference from it on any axis.
@@ -56,18 +58,13 @@ impl Frame {
         reaches.min_by(|a, b| a.1.total_cmp(&b.1)).expect("an origin")
     }
 
-    /// A cluster's position, from the origin of `region`.
-    #[inline]
-    pub(super) fn coordinates(
-        &self,
-        centroids: &Centroids,
-        cluster: usize,
-        region: usize,
-    ) -> impl Iterator<Item = f32> {
-        let parts = centroids.position(cluster).iter().zip(centroids.remainder(cluster));
-        parts.zip(&self.origins[region]).map(|((x, remainder), origin)| {
-            (((x - origin) + remainder) * self.scale).clamp(-FARTHEST, FARTHEST) as f32
-        })
+    /// Writes a cluster's centre, from the origin of `region`.
+    #[inline(always)]
+    pub(super) fn write(&self, centres: &Centres, cluster: u32, region: usize, target: &mut [f64]) {
+        centres.write(cluster, &self.origins[region], target);
+        for x in target {
+            *x = (*x * self.scale).clamp(-FARTHEST, FARTHEST);
+        }
     }
 }
 

@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use cairnstat_linalg_core::parallel;
 
-const LEAF: usize = 16;
+/// The most points in a leaf.
+pub(super) const LEAF: usize = 16;
 /// Up to this many dimensions, a tree always beats a sweep.
 pub(super) const FEW_DIMS: usize = 3;
 
@@ -26,6 +27,11 @@ pub(super) trait Search {
     fn distance(&self, sides: &[[f64; 2]]) -> f64;
     /// Whether a node at that distance could improve the result.
     fn wants(&self, node: usize, distance: f64) -> bool;
+    /// Whether all that could improve the result is within a box of the tree. Then nothing outside its
+    /// node can, unless points have moved since the tree was built.
+    fn is_within(&self, _sides: &[[f64; 2]]) -> bool {
+        false
+    }
     /// Looks at the points at these positions of the order.
     fn scan(&mut self, positions: Range<usize>);
 }
@@ -39,9 +45,8 @@ pub(super) fn outside([low, high]: [f64; 2], x: f64, remainder: f64) -> f64 {
 }
 
 impl KdTree {
-    /// A tree over the rows `members` of `rows`.
-    pub(super) fn new(rows: &[f64], dims: usize, members: impl Iterator<Item = u32>) -> Self {
-        let mut keyed: Vec<(i64, u32)> = members.map(|member| (0, member)).collect();
+    pub(super) fn new(rows: &[f64], dims: usize) -> Self {
+        let mut keyed = Vec::from_iter((0..(rows.len() / dims) as u32).map(|point| (0, point)));
         let leaves = keyed.len().div_ceil(LEAF).next_power_of_two();
         let mut tree = Self {
             dims,
@@ -144,7 +149,7 @@ impl KdTree {
     /// Searches everything outside `node`, nearest relatives first.
     #[inline(always)]
     pub(super) fn search_around(&self, mut node: usize, search: &mut impl Search) {
-        while node > 1 {
+        while node > 1 && !search.is_within(self.sides(node)) {
             if search.wants(node ^ 1, search.distance(self.sides(node ^ 1))) {
                 self.descend(node ^ 1, search);
             }
@@ -172,11 +177,22 @@ impl KdTree {
 /// Whether a tree rules out nearly all of `rows` in a search, as it does when they fill few of their
 /// dimensions. If not, a sweep over all of them is quicker. It tries a few searches to see.
 pub(super) fn prunes_well(tree: &KdTree, rows: &[f64]) -> bool {
-    const TRIALS: usize = 24;
     /// A point costs the tree about this many times what it costs a sweep.
-    const DEARER: usize = 40;
-    let n = tree.order.len();
-    let mut trial = Trial { tree, rows, own: 0, gap: 0.0, budget: TRIALS * n / DEARER };
+    const DEARER: usize = 100;
+    /// Keeping a sweep's lists costs as much as looking at this many.
+    const LISTING: usize = 80;
+    looks_at_under(tree.order.len() / DEARER + LISTING, tree, rows)
+}
+
+/// Whether a tree over many more rows like these could prune well. The share that a search looks at falls as they grow.
+pub(super) fn may_prune_more(tree: &KdTree, rows: &[f64]) -> bool {
+    looks_at_under(tree.order.len() / 4, tree, rows)
+}
+
+/// Whether a search looks at fewer than that `many` points.
+fn looks_at_under(many: usize, tree: &KdTree, rows: &[f64]) -> bool {
+    const TRIALS: usize = 24;
+    let mut trial = Trial { tree, rows, own: 0, gap: 0.0, budget: TRIALS * many };
     for leaf in (0..TRIALS).map(|k| (2 * k + 1) * tree.leaves / (2 * TRIALS)) {
         (trial.own, trial.gap) = (tree.order[tree.start(leaf)] as usize, f64::INFINITY);
         trial.scan(tree.positions(leaf));

@@ -1,137 +1,160 @@
-//! Single, Ward, centroid and median linkage straight from points, in linear memory.
+//! Linkage straight from points, in linear memory and a bounded working set.
 
 mod boruvka;
-mod centroids;
-mod filter;
+mod by_centres;
+mod by_members;
+mod centre_tree;
+mod centres;
+mod distinct;
+mod farthest;
 mod frame;
 mod kd_tree;
-mod neighbours;
 mod prim;
-mod ward;
-
-use cairnstat_linalg_core::{Control, Measure, Metric, Points, Result, ensure_values, stats};
-
-use self::centroids::{Centroids, Geometry};
-use self::kd_tree::KdTree;
-use self::neighbours::Neighbours;
-use super::single::{self, Source};
-use super::{Link, Method, STAGE, closest_pair};
-
-pub(super) fn links(
-    points: &Points,
-    metric: Metric,
-    method: Method,
-    control: &Control,
-) -> Result<Vec<Link>> {
-    let (n, dims) = (points.n(), points.dims());
-    if metric != Metric::Euclidean {
-        return single::links(
-            n,
-            Source::Rows(&Measure::new_with(points, metric, control)?),
-            control,
-        );
-    }
-    ensure_values(n, 4 * dims + 20, "the tree")?;
-    // Everything below works on squared distances between these.
-    let scale = stats::square_scale(points.magnitude());
-    let scaled: Vec<f64> = points.values().iter().map(|value| value * scale).collect();
-    let build_tree = || KdTree::new(&scaled, dims, 0..n as u32);
-    let is_small = method == Method::Single && prim::suits(n, dims);
-    let tried = (dims > kd_tree::FEW_DIMS && !is_small).then(build_tree);
-    let use_tree = tried.as_ref().is_none_or(|tree| kd_tree::prunes_well(tree, &scaled));
-    let mut links = match method {
-        Method::Single if is_small => {
-            control.step(STAGE, 0, n).map(|()| prim::links(&scaled, dims, control.level()))?
-        }
-        Method::Single => {
-            let tree = use_tree.then(|| tried.unwrap_or_else(build_tree));
-            let found = tree.map(|tree| boruvka::links(tree, &scaled, dims, control));
-            match found.transpose()?.flatten() {
-                Some(links) => links,
-                None => {
-                    let rows = Measure::new(&Points::new(scaled, dims)?, Metric::SqEuclidean)?;
-                    single::links(n, Source::Rows(&rows), control)?
-                }
-            }
-        }
-        Method::Ward => of_centroids(scaled, dims, Geometry::Ward, use_tree, control)?,
-        Method::Centroid => of_centroids(scaled, dims, Geometry::Centroid, use_tree, control)?,
-        Method::Median => of_centroids(scaled, dims, Geometry::Median, use_tree, control)?,
-        Method::Complete | Method::Average | Method::Weighted => {
-            unreachable!("{method} linkage needs the distances")
-        }
-    };
-    for link in &mut links {
-        link.height = link.height.sqrt() / scale;
-    }
-    Ok(links)
-}
-
-/// The links, at squared heights, of a method under which a cluster is a point.
-fn of_centroids(
-    rows: Vec<f64>,
-    dims: usize,
-    geometry: Geometry,
-    use_tree: bool,
-    control: &Control,
-) -> Result<Vec<Link>> {
-    let (centroids, mut links) = Centroids::new(rows, dims, geometry);
-    let clusters = Neighbours::new(centroids, use_tree, control.level());
-    let objects = clusters.centroids.objects.clone();
-    let merges = match geometry {
-        Geometry::Ward => ward::links(clusters, control)?,
-        Geometry::Centroid | Geometry::Median => closest_pair::links(clusters, control)?,
-    };
-    links.extend(merges.into_iter().map(|link| Link {
-        a: objects[link.a] as usize,
-        b: objects[link.b] as usize,
-        ..link
-    }));
-    Ok(links)
-}
-
+mod product;
+mod shortlist;
+mod spanning;
+mod sweep;
 #[cfg(test)]
-mod tests {
-    use cairnstat_testkit::generate::Shape;
+mod tests;
+mod totals;
 
-    use super::*;
+use cairnstat_linalg_core::{Control, Embedded, Form, Result, ensure_memory};
 
-    /// `n` rows around that many `centres`.
-    fn around(centres: usize, apart: f64, n: usize, dims: usize) -> Vec<f64> {
-        let centres = Shape::Gaussian.points(centres, dims, 1);
-        let noise = Shape::Gaussian.points(n, dims, 2);
-        noise.iter().zip(centres.iter().cycle()).map(|(x, centre)| x + apart * centre).collect()
+use self::by_centres::ByCentres;
+use self::by_members::ByMembers;
+use self::distinct::Distinct;
+use self::kd_tree::KdTree;
+use super::engine::{Formula, Partition};
+use super::{Link, Method, STAGE};
+
+const BOUNDING: &str = "bounds on the nearest neighbours";
+const MEASURING: &str = "the nearest neighbours";
+
+/// The sizes at which the work changes its form.
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    /// The most clusters whose matrix is stored.
+    matrix: usize,
+    /// Up to this many rows, the whole matrix is quicker than lists.
+    pub(super) few: usize,
+    /// The rows that are worked on together.
+    band: usize,
+    /// The neighbours that a cluster lists.
+    listed: usize,
+}
+
+impl Limits {
+    /// The matrix takes 1 GiB. A band is long enough to repay preparing its rows, and is whole tiles.
+    pub(super) const USUAL: Self = Self { matrix: 16_384, few: 1000, band: 960, listed: 32 };
+}
+
+/// Every link, or `None` where it is quicker to make the whole matrix, and that is within the limit.
+pub(super) fn links(
+    rows: Embedded,
+    method: Method,
+    limits: Limits,
+    control: &Control,
+) -> Result<Option<Vec<Link>>> {
+    // The rows in `f32`, the offsets of up to half as many centres, and the lists.
+    ensure_memory(rows.n() as u128 * (8 * rows.width() as u128 + 200), STAGE)?;
+    if method == Method::Single {
+        return single(rows, limits, control).map(Some);
     }
-
-    #[test]
-    fn only_far_groups_get_origins_of_their_own() {
-        for (apart, regions) in [(1e2, 1..=1), (1e6, 4..=5)] {
-            let (centroids, _) = Centroids::new(around(4, apart, 900, 10), 10, Geometry::Ward);
-            let frame = frame::Frame::new(&centroids, &Vec::from_iter(0..900));
-            assert!(regions.contains(&frame.regions()), "{}", frame.regions());
+    let is_few = rows.n() <= limits.matrix;
+    if is_few && rows.form() == Form::Other {
+        return Ok(None);
+    }
+    let has_centres = match method {
+        Method::Single | Method::Complete => false,
+        Method::Average | Method::Weighted => matches!(rows.form(), Form::Square(_)),
+        Method::Ward | Method::Centroid | Method::Median => true,
+    };
+    let Distinct { mut objects, counts, mut links } = Distinct::of(&rows, control)?;
+    let mut tree = planted(&rows, &objects, control).map(|(_, tree)| tree);
+    let rows = match &mut tree {
+        // Numbered in the tree's order, neighbours in space are neighbours in memory.
+        Some(tree) => {
+            let order = std::mem::replace(&mut tree.order, (0..objects.len() as u32).collect());
+            objects = order.into_iter().map(|point| objects[point as usize]).collect();
+            rows.copied(&objects, control.level())
         }
-    }
-
-    #[test]
-    fn the_tree_is_given_up_only_when_it_stops_pruning() {
-        let control = Control::default();
-        for (rows, dims, is_kept) in
-            [(around(1100, 1e6, 2200, 24), 24, false), (Shape::Blobs.points(5000, 4, 1), 4, true)]
+        None if is_few
+            && (!has_centres || rows.n() <= limits.few)
+            && links.len() < objects.len() =>
         {
-            let tree = || KdTree::new(&rows, dims, 0..(rows.len() / dims) as u32);
-            assert!(kd_tree::prunes_well(&tree(), &rows));
-            assert_eq!(boruvka::links(tree(), &rows, dims, &control).unwrap().is_some(), is_kept);
-
-            let (centroids, _) = Centroids::new(rows.clone(), dims, Geometry::Ward);
-            let mut clusters = Neighbours::new(centroids, true, control.level());
-            for cluster in 0..1100 * 2 {
-                if clusters.centroids.is_live(cluster) {
-                    let nearest =
-                        closest_pair::ActiveClusters::nearest_neighbour(&mut clusters, cluster).0;
-                    closest_pair::ActiveClusters::merge(&mut clusters, cluster, nearest);
-                }
+            return Ok(None);
+        }
+        None => rows.choosing(&objects),
+    };
+    let sizes = objects.iter().map(|&object| counts[object as usize]);
+    let merges = match Formula::of(method) {
+        None => {
+            ByCentres::new(&rows, tree, sizes, method, limits, control).closest_pairs(control)?
+        }
+        Some(formula) => {
+            let mut partition = Partition::new(sizes.clone().collect(), method);
+            let members = ByMembers::new(&rows, method, formula, limits, control);
+            if has_centres {
+                let centres = ByCentres::new(&rows, tree, sizes, method, limits, control);
+                centres.merge_all(&mut partition, formula, control)?;
+            } else if let Some(tree) = tree {
+                members.merge_in_tree(&mut partition, tree)?;
             }
-            assert!(is_kept || clusters.batch_size(10_000) < 10_000, "it still uses the tree");
+            members.links(partition)?
+        }
+    };
+    links.extend(merges.into_iter().map(|link| link.renamed(&objects)));
+    Ok(Some(links))
+}
+
+fn single(rows: Embedded, limits: Limits, control: &Control) -> Result<Vec<Link>> {
+    let (all, dims) = (Vec::from_iter(0..rows.n() as u32), rows.width());
+    let squared = if rows.form() != Form::Other && prim::suits(rows.n(), dims) {
+        control.step(STAGE, 0, rows.n())?;
+        Some(prim::links(plain(&rows.copied(&all, control.level())), dims, control.level()))
+    } else if let Some((copy, tree)) = planted(&rows, &all, control) {
+        boruvka::links(tree, plain(&copy), dims, control)?
+    } else {
+        None
+    };
+    let Some(mut links) = squared else {
+        let Distinct { objects, mut links, .. } = Distinct::of(&rows, control)?;
+        let merges = spanning::links(&rows.choosing(&objects), limits, control)?;
+        links.extend(merges.into_iter().map(|link| link.renamed(&objects)));
+        return Ok(links);
+    };
+    links.iter_mut().for_each(|link| link.height = rows.form().distance(link.height));
+    Ok(links)
+}
+
+/// A copy of the rows of `objects` and a k-d tree over it, if that rules out nearly all in a search.
+fn planted(
+    rows: &Embedded,
+    objects: &[u32],
+    control: &Control,
+) -> Option<(Embedded<'static>, KdTree)> {
+    const SAMPLE: usize = 1024;
+    let dims = rows.width();
+    let plant = |objects: &[u32]| {
+        let copy = rows.copied(objects, control.level());
+        let tree = KdTree::new(plain(&copy), dims);
+        (copy, tree)
+    };
+    if rows.form() == Form::Other {
+        return None;
+    }
+    // A sample tells most hopeless cases, and spares a copy of many long rows.
+    if dims > kd_tree::FEW_DIMS && objects.len() > 2 * SAMPLE {
+        let (copy, tree) =
+            plant(&Vec::from_iter(objects.iter().copied().step_by(objects.len() / SAMPLE)));
+        if !kd_tree::may_prune_more(&tree, plain(&copy)) {
+            return None;
         }
     }
+    Some(plant(objects))
+        .filter(|(copy, tree)| dims <= kd_tree::FEW_DIMS || kd_tree::prunes_well(tree, plain(copy)))
+}
+
+fn plain<'a>(copy: &'a Embedded) -> &'a [f64] {
+    copy.plain().expect("a copy is plain")
 }

@@ -63,7 +63,7 @@ impl Tree {
 
     /// [`optimally_ordered`](Self::optimally_ordered) with progress and cancellation.
     pub fn optimally_ordered_with(&self, distances: &Distances, control: &Control) -> Result<Self> {
-        self.require_same_objects(distances)?;
+        self.require_same_objects(distances.into())?;
         let n = self.n();
         let order = self.order();
         let scale = stats::unit_scale(distances.greatest());

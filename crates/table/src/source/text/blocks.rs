@@ -170,11 +170,8 @@ fn named(name: &str, marked: Option<&'static Encoding>) -> Result<&'static Encod
     };
     match marked.filter(|&marked| marked != encoding) {
         Some(marked) => {
-            return Err(Error::option(
-                "encoding",
-                format!("the file marks itself as {}", marked.name()),
-            )
-            .mend("leave it out"));
+            Err(Error::option("encoding", format!("the file marks itself as {}", marked.name()))
+                .mend("leave it out"))
         }
         None => Ok(encoding),
     }
