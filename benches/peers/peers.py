@@ -31,7 +31,9 @@ def floor(points: Array, _: str) -> Call:
     """One `float32` product of every pair, in blocks over the upper triangle."""
     blocks = np.split(points.astype(np.float32), len(points) // 2000)
     out = np.empty((2000, 2000), np.float32)
-    return lambda: [np.matmul(a, b.T, out=out)[0, 0] for k, a in enumerate(blocks) for b in blocks[k:]]
+    return lambda: [
+        np.matmul(a, b.T, out=out)[0, 0] for k, a in enumerate(blocks) for b in blocks[k:]
+    ]
 
 
 def product_linkage(points: Array, settings: str) -> Call:

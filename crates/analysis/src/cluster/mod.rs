@@ -162,3 +162,28 @@ fn warnings(table: &Table, metric: Option<Metric>, tree: &Tree) -> Vec<Warning> 
         .chain(inversions)
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use cairnstat_table::ReadOptions;
+
+    use super::*;
+    use crate::Report;
+
+    #[test]
+    fn an_array_of_f32_is_never_widened() {
+        let header = "{'descr': '<f4', 'fortran_order': False, 'shape': (1100, 3), }";
+        let mut file =
+            [b"\x93NUMPY\x01\x00\x76\x00", format!("{header:117}\n").as_bytes()].concat();
+        file.extend((0..3300u16).flat_map(|k| f32::from(k).powi(2).sin().to_le_bytes()));
+        let mut options =
+            ClusterOptions { silhouettes: true, cophenetic: true, ..Default::default() };
+        options.distance.metric = Some(Metric::Cosine);
+        options.columns.exclude = vec!["2".into()];
+        let sheet = Sheet::from_reader(&file[..], &ReadOptions::default()).unwrap();
+        let report = cluster(sheet, &options, &Control::default()).unwrap();
+        report.figure().unwrap();
+        let values = report.table.unwrap().values;
+        assert!(values.as_f32().is_some() && !values.was_widened());
+    }
+}

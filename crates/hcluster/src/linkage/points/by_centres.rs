@@ -16,6 +16,8 @@ use crate::linkage::{Link, Method};
 /// Sweeps for stuck clusters may add up to this many for each row, before average and weighted linkage
 /// give up. That is reached where one hub takes in the rows one by one.
 const MOST_SWEEPS: usize = 3;
+/// Any table takes up to this many, however few clusters are stuck each time.
+const FEW_SWEEPS: usize = 100;
 /// A sweep reads every centre, which takes as long as multiplying by this many.
 const READING: usize = 32;
 
@@ -75,7 +77,7 @@ impl<'a> ByCentres<'a> {
         if let Index::Sweep(sweep) = &self.index {
             give(&mut engine, sweep.list_all(centres, length, control)?, false);
         }
-        let mut allowance = MOST_SWEEPS * centres.live + self.limits.matrix;
+        let mut allowance = MOST_SWEEPS * centres.live + FEW_SWEEPS * READING;
         loop {
             engine.merge_proven(&mut self, true, control)?;
             if self.centres.live == 1 {

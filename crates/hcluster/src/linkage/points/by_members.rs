@@ -22,6 +22,8 @@ use crate::linkage::{CONTRACTING, Fold, Link, Method, chain};
 const MOST_LEFT: f64 = 0.8;
 /// A list in the first sweep has one neighbour for this many rows. Two sweeps then leave a sixth of them.
 const ROWS_PER_LISTED: usize = 800;
+/// Lists grow no further than this in all, which takes about 700 MB.
+const MOST_LISTED: usize = 12_800_000;
 /// With means, the tree stops at clusters of this many rows. A gap then costs more than its share of a sweep.
 const TREE_SIZE: usize = 32;
 
@@ -123,13 +125,11 @@ impl<'a> ByMembers<'a> {
     }
 
     /// Lists are cheap beside a sweep of many rows, and longer ones prove more. So they grow with the
-    /// rows, as far as keeps their memory in proportion.
+    /// rows, and as the clusters become fewer.
     fn listed(&self, partition: &Partition) -> usize {
-        let first =
-            (partition.n() / ROWS_PER_LISTED).clamp(self.limits.listed, 4 * self.limits.listed);
-        (first * partition.n() / partition.count())
-            .min(partition.count() / 16)
-            .max(self.limits.listed)
+        let (n, count) = (partition.n(), partition.count());
+        let entries = (n / ROWS_PER_LISTED * n).min(MOST_LISTED).max(self.limits.listed * n);
+        (entries / count).min(count / 16).max(self.limits.listed)
     }
 
     /// The gaps between all `groups`.

@@ -18,7 +18,7 @@ mod sweep;
 mod tests;
 mod totals;
 
-use cairnstat_linalg_core::{Control, Embedded, Form, Result, ensure_memory};
+use cairnstat_linalg_core::{Control, Embedded, Form, Result, ensure_memory, ensure_values};
 
 use self::by_centres::ByCentres;
 use self::by_members::ByMembers;
@@ -46,6 +46,14 @@ pub(super) struct Limits {
 impl Limits {
     /// The matrix takes 1 GiB. A band is long enough to repay preparing its rows, and is whole tiles.
     pub(super) const USUAL: Self = Self { matrix: 16_384, few: 1000, band: 960, listed: 32 };
+
+    /// With a matrix that leaves room for as much again.
+    fn within_memory(mut self, n: usize) -> Self {
+        while ensure_values(self.matrix.min(n), self.matrix.min(n), STAGE).is_err() {
+            self.matrix /= 2;
+        }
+        self
+    }
 }
 
 /// Every link, or `None` where it is quicker to make the whole matrix, and that is within the limit.
@@ -55,11 +63,12 @@ pub(super) fn links(
     limits: Limits,
     control: &Control,
 ) -> Result<Option<Vec<Link>>> {
-    // The rows in `f32`, the offsets of up to half as many centres, and the lists.
-    ensure_memory(rows.n() as u128 * (8 * rows.width() as u128 + 200), STAGE)?;
+    // The rows in `f32`, the offsets of up to half as many centres, and what each cluster keeps.
+    ensure_memory(rows.n() as u128 * (8 * rows.width() as u128 + 300), STAGE)?;
     if method == Method::Single {
         return single(rows, limits, control).map(Some);
     }
+    let limits = limits.within_memory(rows.n());
     let is_few = rows.n() <= limits.matrix;
     if is_few && rows.form() == Form::Other {
         return Ok(None);

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use cairnstat_linalg_core::simd::*;
-use cairnstat_linalg_core::{Control, Result, parallel};
+use cairnstat_linalg_core::{Control, Result, ensure_values, parallel};
 
 /// Gets `(i, j, gaps)`: the gaps from one band's cluster `i` to another's from `j` on.
 pub(super) type Take<'a> = &'a mut dyn FnMut(usize, usize, &[f64]);
@@ -137,6 +137,9 @@ pub(super) fn of_all(
     visit: impl Fn(usize, usize, Take) -> Result<()> + Sync,
 ) -> Result<Vec<Shortlist>> {
     let (count, level) = (bands.len(), control.level());
+    let clusters = bands.last().map_or(0, |band| band.end);
+    // Here and in the lists that are made of these.
+    ensure_values(clusters, 7 * length, "the lists of neighbours")?;
     let work = if count > 1 { parallel::THREADED_WORK } else { 0 };
     // A limit is a true bound however early it is set, and a low one spares most of the listing.
     let length_after = |met: usize| length_so_far(length, met as f64 / count as f64);
