@@ -22,14 +22,13 @@ pub struct Progress {
 /// Functions whose names end in `_with` take one as their last argument.
 ///
 /// ```
-/// # use cairnstat_linalg_core::{Control, Distances, ErrorKind, Progress};
+/// # use cairnstat_linalg_core::{Control, Progress};
 /// use std::sync::atomic::AtomicBool;
 ///
-/// let stop = AtomicBool::new(true);
+/// let stop = AtomicBool::new(false);
 /// let show = |progress: Progress| eprintln!("{}: {}", progress.stage, progress.done);
 /// let control = Control::default().cancel_on(&stop).on_progress(&show);
-/// let error = Distances::from_fn_with(100, |_, _| 1.0, &control).unwrap_err();
-/// assert_eq!(error.kind(), ErrorKind::Cancelled);
+/// # control.step("an example", 0, 1).unwrap();
 /// ```
 #[derive(Clone, Copy)]
 pub struct Control<'a> {

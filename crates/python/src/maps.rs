@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::arrays::{self, Array, Floats};
-use crate::errors::{run, run_analysis};
+use crate::errors::{Caution, cautions, run, run_analysis};
 use crate::keywords::options;
 use crate::results::{self, Attribute, Plain, result_class, spellings};
 use crate::tables::{Source, Table};
@@ -104,9 +104,11 @@ pub struct Placer(SavedMap<'static>);
 
 #[pymethods]
 impl Placer {
-    fn place<'py>(&self, py: Python<'py>, mut new: Table) -> PyResult<Array<'py>> {
+    fn place<'py>(&self, py: Python<'py>, mut new: Table) -> PyResult<(Array<'py>, Vec<Caution>)> {
         let new = new.source()?;
-        arrays::of_points(py, run_analysis(py, LONG, |control| self.0.place(new.open()?, control))?)
+        let (positions, notes) =
+            run_analysis(py, LONG, |control| self.0.place(new.open()?, control))?;
+        Ok((arrays::of_points(py, positions)?, cautions(&notes)))
     }
 
     fn trajectory<'py>(

@@ -83,9 +83,26 @@ def test_large_arrays_are_not_copied(rng):
     assert peak < d.nbytes / 10
 
 
-def test_a_job_beyond_memory_is_refused():
-    with pytest.raises(MemoryError, match="bytes.*ward"):
-        hcluster.linkage(np.zeros((3_000_000, 1)), "average")
+def test_float32_points_are_not_widened(rng):
+    X = rng.normal(size=(1500, 200)).astype(np.float32)
+    expected = hcluster.linkage(X.astype(np.float64), "average", "cosine")
+    frame = pd.DataFrame(X, copy=False)
+    tracemalloc.start()
+    Z = hcluster.linkage(X, "average", "cosine")
+    found = hcluster.cluster(frame, metric="cosine", cut=5, silhouettes=True)
+    scores = hcluster.silhouettes(X, found.clusters, "cosine")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 2
+    assert (Z == expected).all() and (found.linkage == expected).all()
+    assert (scores == found.silhouettes).all()
+
+
+def test_only_a_job_that_needs_the_matrix_is_refused():
+    X = np.zeros((1_000_000, 1))
+    assert not hcluster.linkage(X, "average")[:, 2].any()
+    with pytest.raises(MemoryError, match="bytes.*leave out `order`"):
+        hcluster.cluster(X, order="optimal")
 
 
 @pytest.fixture

@@ -202,3 +202,41 @@ def test_an_index_is_never_an_asset(rng, tmp_path):
     wanted = h.hrp(clean, input="prices").weights
     for frame in (filtered, pd.read_csv(path), pl.read_csv(path)):
         assert_allclose(h.hrp(frame, input="prices").weights, wanted)
+
+
+def test_an_overlay_follows_the_row_numbers_of_its_frame(rng):
+    frame = pd.DataFrame(rng.normal(size=(40, 3)), columns=list("xyz"))
+    X, outside = frame[["x", "y"]], (frame[["x"]] + frame[["z"]].to_numpy() / 9)
+
+    def fit(data, side, **options):
+        return mds.classical(data, input="points", **{"overlay_table": side, **options}).overlays
+
+    expected = fit(X, outside)[0]["fit"]
+    assert expected > 0.9
+    for data, side in [(X.sort_values("y"), outside), (X, outside.sort_values("x"))]:
+        assert fit(data, side)[0]["fit"] == pytest.approx(expected)
+    assert fit(X[X.y > 0], outside)[0]["fit"] > 0.9
+    joined = fit(X.sort_values("y"), None, metadata=outside.add_prefix("m"), overlay="mx")
+    assert joined[0]["fit"] == pytest.approx(expected)
+
+
+def test_a_named_column_is_not_taken_for_distances():
+    column = pd.Series([1.0, 2.0, 9.0], list("abc"), name="murder")
+    for call in (h.cluster, mds.classical):
+        with pytest.raises(ValueError, match='input="points"'):
+            call(column)
+    clusters = h.cluster(column, input="points", cut=2).clusters
+    assert clusters.to_dict() == {"a": 0, "b": 0, "c": 1}
+
+
+def test_placing_says_which_species_count_as_absent(rng):
+    counts = pd.DataFrame(rng.poisson(5, size=(12, 4)), columns=list("pqrs"))
+    fitted = mds.classical(counts, metric="braycurtis")
+    with pytest.warns(UserWarning, match="taken as 0 in the new rows: q"):
+        fitted.place(counts.drop(columns="q"))
+
+
+def test_a_frame_with_categories_links_as_its_distances_do(rng):
+    frame = pd.DataFrame({"x": rng.normal(size=40), "kind": rng.choice(list("abc"), 40)})
+    expected = h.linkage(h.pdist(frame, "gower"), "average")
+    assert (h.linkage(frame, "average", "gower") == expected).all()

@@ -16,7 +16,7 @@ impl Table<'_> {
                 "the matrix has {n} rows and {} columns of numbers",
                 self.columns.len()
             )
-            .mend("give it one of each for every object, or another `input`"));
+            .mend("give it one of each for every object, or if its rows are points, say so with `input`"));
         }
         let Some(labels) = &self.labels else {
             self.labels = Some(self.columns.clone());

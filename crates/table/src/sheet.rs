@@ -166,7 +166,7 @@ impl<'a> Sheet<'a> {
             name.parse::<usize>().ok()?.checked_sub(1).filter(is_counted)
         };
         let find = |(by_name, name): (Option<usize>, &str)| {
-            by_name.or_else(|| by_number(name)).ok_or_else(|| self.no_column(name))
+            by_name.or_else(|| by_number(name)).ok_or_else(|| self.no_column(name, names))
         };
         self.find_each(names).into_iter().zip(names.iter().map(AsRef::as_ref)).map(find).collect()
     }
@@ -187,10 +187,13 @@ impl<'a> Sheet<'a> {
         names.iter().map(|name| find(name.as_ref())).collect()
     }
 
-    fn no_column(&self, name: &str) -> Error {
+    /// It suggests none that is `wanted` already.
+    fn no_column(&self, name: &str, wanted: &[impl AsRef<str>]) -> Error {
         let likeness =
             |other: &str| strsim::jaro_winkler(&other.to_lowercase(), &name.to_lowercase());
         let names = self.columns.iter().map(|column| column.name.as_str());
+        let wanted = std::collections::HashSet::<&str>::from_iter(wanted.iter().map(AsRef::as_ref));
+        let names = names.filter(|other| !wanted.contains(other));
         let advice = match names.max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
             Some(closest) if likeness(closest) > 0.8 => {
                 format!("did you mean {}?", quoted(closest))

@@ -9,6 +9,7 @@ use cairnstat::hcluster::{
     Returns, Standstill,
 };
 use cairnstat::{Control, ErrorKind};
+use cairnstat_linalg_core::stats;
 use cairnstat_linalg_core::stored::FormatVersion;
 use cairnstat_plot::significant;
 use cairnstat_table::{Holds, Sheet, Table, Warning, WarningKind};
@@ -159,9 +160,14 @@ fn estimate(
         HrpInput::Returns => match Returns::new(values, assets) {
             Err(error) if error.kind() == ErrorKind::Setting => {
                 let error = Error::option("input", error.problem().to_owned());
-                return Err(error
-                    .way("input", [HrpInput::Prices])
-                    .way("input", [HrpInput::PercentReturns]));
+                let error = error.way("input", [HrpInput::Prices]);
+                // No steady return is over 100%.
+                let may_be_percent = stats::magnitude(values) <= 100.0;
+                return Err(if may_be_percent {
+                    error.way("input", [HrpInput::PercentReturns])
+                } else {
+                    error
+                });
             }
             returns => returns,
         },
@@ -251,7 +257,12 @@ fn with_named(
     let positions: HashMap<&String, usize> = assets.iter().zip(0..).collect();
     for (name, share) in named {
         let unknown = || Error::option(option, format!("there is no asset \"{name}\""));
-        limits[*positions.get(name).ok_or_else(|| unknown().mend("use a column's name"))?] = *share;
+        limits[*positions.get(name).ok_or_else(|| {
+            unknown().mend(format!(
+                "name one of {}",
+                listed(assets.iter().map(|name| format!("\"{name}\"")))
+            ))
+        })?] = *share;
     }
     Ok(Limit::Each(limits))
 }

@@ -2,7 +2,7 @@
 
 use cairnstat::mds::{self, Alignment, Map, MapFit, MapOptions};
 use cairnstat::{Control, Metric, Points};
-use cairnstat_table::{Sheet, Table, Words};
+use cairnstat_table::{Sheet, Table, Warning, Words};
 
 use super::objects::{self, Objects};
 use super::options::{MapInput, MdsOptions};
@@ -143,10 +143,13 @@ impl<'a> SavedMap<'a> {
     }
 
     /// Where the rows of `new` fall. They are points or, on a map of distances, have a column for each object.
-    pub fn place(&self, new: Sheet, control: &Control) -> Result<Points<'static>> {
+    ///
+    /// With the positions comes what should be known of the reading, such as species taken as 0.
+    pub fn place(&self, new: Sheet, control: &Control) -> Result<(Points<'static>, Vec<Warning>)> {
         let Self { map, table, metric, all_columns, .. } = self;
         let mapped = Mapped { map, table, metric: *metric, all_columns };
-        self.aligned(mapped.place(&mapped.read(new, None)?, control)?, control)
+        let new = mapped.read(new, None)?;
+        Ok((self.aligned(mapped.place(&new, control)?, control)?, new.notes))
     }
 
     /// For each of `values`, the centroid of the objects with the column `variable` set to it.

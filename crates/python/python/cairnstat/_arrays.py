@@ -1,5 +1,6 @@
 """Users' data as the arrays that the compiled module takes. pandas is never imported here."""
 
+import os
 import sys
 from typing import Any
 
@@ -49,6 +50,8 @@ def floats(data: Any, name: str) -> Floats:
             return data
     if is_pandas(data):
         array = _from_pandas(data, name)
+    elif isinstance(data, (str, os.PathLike)):
+        raise ValueError(f"`{name}`: it is a text or a path; read the file into a frame first")
     elif hasattr(data, "toarray"):
         raise ValueError(f"`{name}`: it is sparse; pass {name}.toarray()")
     else:
@@ -114,6 +117,37 @@ def aligned(values: Any, data: Any, name: str) -> Any:
     if not (values.index.is_unique and data.index.isin(values.index).all()):
         raise ValueError(f"`{name}`: its index does not match the data's; give each label once")
     return values.reindex(data.index)
+
+
+def by_row_numbers(side: Any, data: Any) -> Any:
+    """The rows of `side` for those of `data`, if the two indexes number the rows of one frame.
+
+    The reader takes an index that only counts for no labels, and would go by position.
+    """
+    if not (is_frame(side) and is_frame(data)) or is_numbered(side.index) == is_numbered(
+        data.index
+    ):
+        return side
+
+    def has_all(keys: Any) -> bool:
+        return keys.dtype.kind in "iu" and keys.is_unique and bool(data.index.isin(keys).all())
+
+    are_unnamed = side.index.name is None and data.index.name is None
+    has_key = not is_numbered(data.index) and any(has_all(column) for _, column in side.items())
+    return side.loc[data.index] if are_unnamed and has_all(side.index) and not has_key else side
+
+
+def stated_column(data: Any, name: str, input: str | None) -> Any:
+    """`data`, or as a frame if it is a column of points. One with names must say which it is."""
+    if not is_pandas(data) or data.ndim != 1:
+        return data
+    has_names = data.name is not None or data.index.dtype.kind not in "iu"
+    if input is None and has_names and data.index.nlevels == 1:
+        raise ValueError(
+            f"`{name}`: it is one column; "
+            'give input="points", or input="distances" if it lists all pairs'
+        )
+    return data.to_frame() if input == "points" else data
 
 
 def series(values: NDArray[Any], index: Any, name: str) -> Any:

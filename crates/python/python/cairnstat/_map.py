@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from cairnstat import _native, _tables
 from cairnstat._arrays import MOST_COPIED, Floats, column, is_frame, is_numbered, is_pandas, like
+from cairnstat._calls import warn
 from cairnstat._frames import is_table, spelled
 from cairnstat._result import Key, LabelledResult
 from cairnstat._tables import Origin, Table
@@ -96,7 +97,9 @@ class Map(LabelledResult):
                     f"`new`: it has {table.values.shape[1]} columns; give {len(columns)}"
                 )
             table = table._replace(names=columns)
-        return like(self._placer.place(table), frame, "coordinates")
+        positions, cautions = self._placer.place(table)
+        warn(cautions)
+        return like(positions, frame, "coordinates")
 
     def trajectory(self, variable: Any, values: ArrayLike) -> Floats:
         """For each of `values`, the objects' centroid, had each of them that value."""

@@ -9,7 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cairnstat import _native, _tables
-from cairnstat._arrays import Floats, Integers, Numbers, column, floats, is_distance_matrix, is_frame, numbers, rows
+from cairnstat._arrays import (
+    Floats,
+    Integers,
+    Numbers,
+    column,
+    floats,
+    is_distance_matrix,
+    is_frame,
+    numbers,
+    rows,
+)
 from cairnstat._calls import warn
 from cairnstat._frames import is_table
 
@@ -143,7 +153,7 @@ def _stated_by(y: Any) -> Input | None:
 
 
 def pairs(y: Any, metric: Metric, input: Input | None) -> tuple[Numbers, str]:
-    """`y` as points with the name of their metric, or where that cannot be, as condensed distances."""
+    """`y` as points with the name of their metric, or else as condensed distances."""
     if _has_categories(y, metric, input):
         return pdist(y, metric), ""
     values = _points_or_condensed(y, input or _stated_by(y))
@@ -180,8 +190,7 @@ def linkage(
             _require_any_metric(method)
             order = "optimal" if optimal_ordering else "tree"
             table, options = _mixed(y, input="points", metric=metric, method=method, order=order)
-            tree: Floats = _native.cluster(table, options, None).linkage
-            return tree
+            return _native.cluster(table, options, None).linkage
     values = numbers(y, "y")
     if values.ndim != 1 or input:
         values = _points_or_condensed(y if is_frame(y) else values, input)

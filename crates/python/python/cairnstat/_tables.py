@@ -35,7 +35,7 @@ class ReadOptions(TypedDict, total=False):
 class Table(NamedTuple):
     """What the reader takes. Pickles hold it, so its fields are part of their format."""
 
-    #: The numbers. Flat ones are condensed distances. They are `float32` only if `read` was told so.
+    #: The numbers. Flat ones are condensed distances. `read` may be told to keep `float32`.
     values: Floats
     names: list[str] | None = None
     #: The other columns, each after its position among all.
@@ -146,7 +146,9 @@ def _no_column(labels: str) -> ValueError:
     return ValueError(f'`labels`: there is no column "{labels}"; name one, or list the labels')
 
 
-def _of_array(data: Any, name: str, labels: Any, is_matrix: bool, keeps_float32: bool) -> tuple[Table, Origin]:
+def _of_array(
+    data: Any, name: str, labels: Any, is_matrix: bool, keeps_float32: bool
+) -> tuple[Table, Origin]:
     if isinstance(labels, str):
         raise _no_column(labels)
     values: Any = (numbers if keeps_float32 else floats)(data, name)
@@ -175,7 +177,9 @@ def _of_columns(data: Any, name: str, keeps_float32: bool) -> Table:
     return Table(values, [own for j, own in enumerate(texts) if j not in others], [*others.items()])
 
 
-def _of_pandas(data: Any, name: str, labels: Any, is_matrix: bool, keeps_float32: bool) -> tuple[Table, Origin]:
+def _of_pandas(
+    data: Any, name: str, labels: Any, is_matrix: bool, keeps_float32: bool
+) -> tuple[Table, Origin]:
     if isinstance(labels, str):
         if labels not in data.columns:
             raise _no_column(labels)

@@ -21,6 +21,7 @@ from cairnstat._arrays import (
     is_frame,
     like,
     rows,
+    stated_column,
 )
 from cairnstat._calls import names, require_known, warn
 from cairnstat._frames import spelled
@@ -90,7 +91,9 @@ def _read(
     require_known(reading, ReadOptions.__annotations__, function)
     options = take_reading({**reading})
     is_points = function == "cluster" and not is_matrix
-    return _tables.read(data, name, labels, is_matrix=is_matrix, reading=options, keeps_float32=is_points)
+    return _tables.read(
+        data, name, labels, is_matrix=is_matrix, reading=options, keeps_float32=is_points
+    )
 
 
 def cluster(
@@ -123,6 +126,7 @@ def cluster(
     The result keeps a copy of `data` for its figure. `linkage` makes none.
     """
     input = input or ("distances" if is_distance_matrix(data) else None)
+    data = stated_column(data, "data", input or ("points" if metric else None))
     table, origin = _read(data, "data", labels, input not in (None, "points"), reading, "cluster")
     if table.values.ndim == 1 and input == "points":
         table = table._replace(values=table.values.reshape(-1, 1))
@@ -218,6 +222,8 @@ def hrp(
 
 def _limits(limit: Any, assets: list[str] | None, name: str) -> dict[str, Any]:
     """The keyword for a `limit`: `name` for shares, or its plural for shares by name."""
+    if isinstance(limit, str):
+        raise ValueError(f"`{name}`: it is a text; give a share, or a dict of shares by asset")
     if hasattr(limit, "items"):
         return {f"{name}s": list(zip(spelled(limit.keys()), dict(limit).values(), strict=True))}
     if assets is not None and np.shape(limit) == (len(assets),):

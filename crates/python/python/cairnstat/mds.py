@@ -8,7 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cairnstat import _native, _tables
-from cairnstat._arrays import Floats, aligned, floats, is_frame, is_pandas, kept, like, rows
+from cairnstat._arrays import (
+    Floats,
+    aligned,
+    by_row_numbers,
+    floats,
+    is_frame,
+    is_pandas,
+    kept,
+    like,
+    rows,
+    stated_column,
+)
 from cairnstat._calls import names, require_known
 from cairnstat._frames import Series, is_table, text_column
 from cairnstat._map import Map
@@ -108,6 +119,9 @@ def nonmetric(d: ArrayLike, dims: int = 2, **options: Unpack[MapOptions]) -> Map
 def _scale(method: str, data: Any, dims: int, options: MapOptions) -> Map:
     require_known(options, MapOptions.__annotations__, method)
     settings: dict[str, Any] = {**options, "method": method, "dims": dims}
+    data = stated_column(data, "d", "points" if settings.get("metric") else settings.get("input"))
+    if is_table(settings.get("overlay")):
+        raise ValueError("`overlay`: it names columns; give a table as `overlay_table`")
     if settings.get("metric") is None:
         settings.setdefault("input", "distances")
     is_matrix = settings.get("input") == "distances"
@@ -126,10 +140,13 @@ def _scale(method: str, data: Any, dims: int, options: MapOptions) -> Map:
         name = settings["group"] = table.unused_name(str(getattr(group, "name", None) or "group"))
         table = table.adding(Series(name, text_column(aligned(group, data, "group"))))
     objects = table.labels.texts if table.labels else table.names if is_matrix else None
+    indexed = (
+        data if labels is None and not reading.get("transpose") and "long" not in reading else None
+    )
     sides = (
         _weights(settings.pop("weights", None), objects),
-        _outside(settings.pop("overlay_table", None), "overlay_table"),
-        _outside(settings.pop("metadata", None), "metadata"),
+        _outside(settings.pop("overlay_table", None), "overlay_table", indexed),
+        _outside(settings.pop("metadata", None), "metadata", indexed),
     )
     report = _native.mds(table, settings, *sides)
     # The map records its columns, and placing needs nothing of the metadata.
@@ -145,12 +162,12 @@ def _weights(weights: Any, objects: list[str] | None) -> Table | None:
     ]
 
 
-def _outside(variables: Any, name: str) -> Table | None:
+def _outside(variables: Any, name: str, data: Any) -> Table | None:
     if variables is None:
         return None
     if not is_table(variables) and np.ndim(variables) == 1:
         variables = variables.to_frame() if is_pandas(variables) else np.reshape(variables, (-1, 1))
-    return _tables.read(variables, name)[0]
+    return _tables.read(by_row_numbers(variables, data), name)[0]
 
 
 def asymmetric(
