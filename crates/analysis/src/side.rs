@@ -10,6 +10,7 @@ use crate::{ColumnOptions, Result};
 /// A second table that an option names.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "an analysis has at most a few")]
 pub enum SideTable {
     /// In a file.
     File(PathBuf),

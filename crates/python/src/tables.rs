@@ -35,6 +35,7 @@ pub struct Table<'py>(
     Texts,
     bool,
     Option<Bound<'py, PyDict>>,
+    Texts,
 );
 
 /// A frame with its reading options, which needs no interpreter.
@@ -60,12 +61,13 @@ impl Table<'_> {
     }
 
     pub fn source(&mut self) -> PyResult<Source<'_>> {
-        let Self(numbers, names, others, labels, upper_names, infers_labels, options) = self;
+        let Self(numbers, names, others, labels, upper_names, infers_labels, options, lists) = self;
         let width = numbers.untyped().shape().get(1).copied().unwrap_or(0);
         let frame = Frame {
             values: numbers.rows()?.0,
             names: names.take().unwrap_or_else(|| (0..width).map(|j| j.to_string()).collect()),
             upper_names: std::mem::take(upper_names),
+            lists: std::mem::take(lists),
             others: others.drain(..).map(|(position, series)| (position, series.into())).collect(),
             labels: labels.take().map(Into::into),
             infers_labels: *infers_labels,

@@ -152,7 +152,9 @@ def test_results_show_and_save_figures(results, tmp_path):
 @pytest.mark.parametrize(
     "job",
     [
-        lambda X: hcluster.linkage(np.tile(X, (20, 20)), "single", "canberra"),
+        lambda X: hcluster.linkage(
+            np.tile(X, (20, 20)) + np.arange(140_000)[:, None], "single", "canberra"
+        ),
         lambda X: mds.nonmetric(X[:300], metric="cityblock", starts=100_000),
         lambda X: mds.classical(X, metric="cityblock", full_spectrum=True),
     ],

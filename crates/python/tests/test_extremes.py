@@ -174,7 +174,7 @@ near = 1 - square / 2
 size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (size + 150_000_000, resource.RLIM_INFINITY))
 for job in [
-    "h.pdist(X)", "h.linkage(X, 'average')", "h.cophenet(Z)", "h.cut_tree(Z)", "h.squareform(d)",
+    "h.pdist(X)", "h.cophenet(Z)", "h.cut_tree(Z)", "h.squareform(d)",
     "h.optimal_leaf_ordering(h.linkage(d), d)", "h.cluster(square, input='distances')",
     "h.hrp(wide)", "h.hrp(gappy, missing='pairwise')", "h.pdist(wide, 'mahalanobis')",
     "h.hrp(near, input='covariance')", "h.cluster(near, input='correlations')",

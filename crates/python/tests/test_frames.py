@@ -1,6 +1,8 @@
 """pandas, polars and Arrow frames give what the command line gives for the same table."""
 
+import json
 import pickle
+import subprocess
 from decimal import Decimal
 from pathlib import Path
 
@@ -12,6 +14,7 @@ import pytest
 from cairnstat import CairnstatWarning, kde, mds
 from cairnstat import hcluster as h
 from cairnstat.sklearn import MDS, AgglomerativeClustering
+from conftest import ROOT
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics.pairwise import cosine_similarity
 
@@ -240,3 +243,35 @@ def test_a_frame_with_categories_links_as_its_distances_do(rng):
     frame = pd.DataFrame({"x": rng.normal(size=40), "kind": rng.choice(list("abc"), 40)})
     expected = h.linkage(h.pdist(frame, "gower"), "average")
     assert (h.linkage(frame, "average", "gower") == expected).all()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_column_of_lists_is_a_table(rng, tmp_path, dtype):
+    X, texts = rng.normal(size=(1500, 5)).astype(dtype), [f"t{k}" for k in range(1500)]
+    expected = h.linkage(X, "average", "cosine")
+    lists = pd.DataFrame({"text": texts, "vector": list(X)})
+    arrays = pl.DataFrame({"text": texts, "vector": X})
+    for frame in (lists.set_index("text"), arrays, arrays.drop("text"), pa.table(lists)):
+        assert_array_equal(h.cluster(frame, metric="cosine").linkage, expected)
+
+    def command(*options):
+        line = [ROOT / "target/debug/cairnstat", "cluster", tmp_path / "a.parquet", *options]
+        return subprocess.run([*line, "--metric=cosine", "--json"], capture_output=True, text=True)
+
+    for write in (lambda path: lists.to_parquet(path, row_group_size=1100), arrays.write_parquet):
+        write(tmp_path / "a.parquet")
+        found = json.loads(command().stdout)
+        assert (found["labels"], found["linkage"]) == (texts, expected.tolist())
+
+    scored = lists.assign(score=rng.normal(size=1500))
+    with pytest.raises(ValueError, match='"score" has numbers too'):
+        h.cluster(scored, labels="text")
+    scored.to_parquet(tmp_path / "a.parquet")
+    assert "--columns vector" in command().stderr
+    assert json.loads(command("--columns=vector").stdout)["linkage"] == expected.tolist()
+
+    ragged = lists.assign(vector=[X[0, :4], np.append(X[1], X[1, 0]), *X[2:]])
+    with pytest.raises(ValueError, match='row 1, column "vector"'):
+        h.cluster(ragged, labels="text")
+    ragged.to_parquet(tmp_path / "a.parquet")
+    assert "not floats of one length" in command().stderr

@@ -33,13 +33,15 @@ pub struct Column {
     pub levels: Option<Vec<String>>,
     /// Whether it is a frame's index, or a header leaves it blank.
     pub(crate) unnamed: bool,
+    /// The column of lists that it is a part of.
+    pub(crate) list: Option<String>,
     /// Its first cells that are not empty, if it could hold labels or dates.
     pub(crate) sample: Vec<String>,
 }
 
 impl Column {
     pub(crate) fn new(name: String, kind: Kind) -> Self {
-        Self { name, kind, levels: None, unnamed: false, sample: Vec::new() }
+        Self { name, kind, levels: None, unnamed: false, list: None, sample: Vec::new() }
     }
 
     /// The number of the level `text`, in any letter case if that leaves no doubt.

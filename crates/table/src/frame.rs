@@ -49,6 +49,9 @@ pub struct Frame<'a> {
     pub names: Vec<String>,
     /// Under a stacked header, the name above each of `names`.
     pub upper_names: Vec<String>,
+    /// The columns that held a list in each row, such as an embedding. Among `names`, the parts of `x` are
+    /// `x[0]`, `x[1]` and so on.
+    pub lists: Vec<String>,
     /// The other columns, each after its position among all. Positions rise.
     pub others: Vec<(usize, Series)>,
     /// The rows' labels. Without them the rows are numbered from 0.
@@ -134,6 +137,13 @@ impl<'a> Typed<'a> {
             }
         };
         let mut columns = sources.iter().enumerate().map(column).collect::<Result<Vec<_>>>()?;
+        for column in &mut columns {
+            let stem = column.name.rsplit_once('[').map(|(stem, _)| stem);
+            column.list = frame.lists.iter().find(|list| Some(list.as_str()) == stem).cloned();
+            if column.list.is_some() {
+                (column.kind, column.sample) = (Kind::Numbers, Vec::new());
+            }
+        }
         if let Some(first) = columns.first_mut() {
             first.unnamed |= columns::was_index(&first.name);
         }

@@ -256,6 +256,13 @@ impl<'a> Sheet<'a> {
         {
             return Ok(());
         }
+        if let Some(lists) = self.reading.left_out.iter().find(|each| each.reason == "lists") {
+            return Err(problem!(
+                "the lists in column {} are not floats of one length",
+                quoted(&lists.column)
+            )
+            .mend("remove the rows whose list is missing or short"));
+        }
         let problem =
             problem!("there is no column of numbers among {}", self.list(0..self.columns.len()));
         Err(problem.mend(match self.format() {

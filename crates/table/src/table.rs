@@ -74,7 +74,7 @@ impl Table<'_> {
             (Some(line), Some(label)) => format!("line {line} ({})", quoted(label)),
             (Some(line), None) => format!("line {line}"),
             (None, Some(label)) => format!("row {}", quoted(label)),
-            (None, None) => format!("row {i}"),
+            (None, None) => format!("row {}", i + usize::from(!self.counts_from_zero)),
         }
     }
 

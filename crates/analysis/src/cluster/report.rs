@@ -231,6 +231,15 @@ impl Report for ClusterReport<'_> {
                 )
             },
         ));
+        let mean = |each: &Vec<f64>| each.iter().sum::<f64>() / each.len() as f64;
+        match (&self.suggestion, &self.silhouettes) {
+            // Kaufman and Rousseeuw's line, under which they find no substantial structure.
+            (Some(found), _) if found.mean_silhouettes[found.k - 2] <= 0.25 => {
+                lines.push("That is under 0.25, so the data hardly favour any number.".into())
+            }
+            (None, Some(each)) => lines.push(format!("The mean silhouette is {:.4}.", mean(each))),
+            _ => {}
+        }
         lines.push(format!(
             "Order: {}.",
             listed(self.order.iter().map(|&object| &self.labels[object]))

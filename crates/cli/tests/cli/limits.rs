@@ -91,7 +91,8 @@ fn the_limit_of_the_process_own_control_group_is_seen() {
             names.iter().for_each(|name| fs::write(group.join(name), text).unwrap());
         }
     }
-    let inside = format!("mount --bind groups {root} && seq 12000 | \"$COMMAND\" cluster -");
+    let inside =
+        format!("mount --bind groups {root} && seq 12000 | \"$COMMAND\" cluster - --order optimal");
     let output = shell(folder.path(), &format!("unshare --mount sh -c '{inside}'"));
     let message = String::from_utf8_lossy(&output.stderr);
     assert!(message.contains("0.2 GiB is free"), "{message}");

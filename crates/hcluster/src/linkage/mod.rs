@@ -226,7 +226,11 @@ pub fn linkage_from_points_with(
     if method.is_geometric() && metric != Metric::Euclidean {
         let problem =
             format!("{method} linkage is defined for Euclidean distance only, not {metric}");
-        return Err(Error::setting("metric", problem, "use euclidean, or average linkage"));
+        let remedy = match metric {
+            Metric::Cosine => "use euclidean on rows of length 1, or average linkage",
+            _ => "use euclidean, or average linkage",
+        };
+        return Err(Error::setting("metric", problem, remedy));
     }
     if u32::try_from(2 * points.n()).is_err() {
         return Err(Error::shape("there are over 2 billion rows", "cluster a sample of them"));

@@ -60,7 +60,7 @@ impl<'a> Embedded<'a> {
             }
             _ => {
                 ensure_values(points.n(), embedding.width, "preparing the rows")?;
-                (embedding.apply(points)?.into(), 1.0, Vec::new())
+                (embedding.apply(points, control)?.into(), 1.0, Vec::new())
             }
         };
         let form = match embedding.kernel {

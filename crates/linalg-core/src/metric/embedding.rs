@@ -105,7 +105,7 @@ impl Embedding {
         Ok(Self { kernel, dims, width, change })
     }
 
-    pub(super) fn apply(&self, points: &Points) -> Result<Vec<f64>> {
+    pub(super) fn apply(&self, points: &Points, control: &Control) -> Result<Vec<f64>> {
         if points.dims() != self.dims {
             return Err(Error::shape(
                 format!("the new rows have {} columns, not {}", points.dims(), self.dims),
@@ -114,6 +114,7 @@ impl Embedding {
         }
         let mut rows = Vec::with_capacity(points.n() * self.width);
         for i in 0..points.n() {
+            control.quiet().step("distances", i, points.n())?;
             let row = points.stored().part(i * self.dims..(i + 1) * self.dims);
             self.push(&row, &mut rows).map_err(|problem| unmeasurable(i, problem))?;
         }

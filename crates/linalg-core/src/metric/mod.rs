@@ -106,7 +106,7 @@ impl Measure {
     pub fn new_with(points: &Points, metric: Metric, control: &Control) -> Result<Self> {
         ensure_values(points.stored().len() + LANES * points.dims(), 3, "preparing the rows")?;
         let embedding = Embedding::fit(points, metric, control)?;
-        Ok(Self::of_embedded(embedding.apply(points)?, Arc::new(embedding)))
+        Ok(Self::of_embedded(embedding.apply(points, control)?, Arc::new(embedding)))
     }
 
     fn of_embedded(rows: Vec<f64>, embedding: Arc<Embedding>) -> Self {
@@ -130,7 +130,10 @@ impl Measure {
 
     /// The same fitted metric over `others` in place of the table.
     pub fn over(&self, others: &Points) -> Result<Self> {
-        Ok(Self::of_embedded(self.embedding.apply(others)?, Arc::clone(&self.embedding)))
+        Ok(Self::of_embedded(
+            self.embedding.apply(others, &Control::default())?,
+            Arc::clone(&self.embedding),
+        ))
     }
 
     /// The same metric over the table's rows `order`, in that order.
@@ -169,7 +172,7 @@ impl Measure {
         control: &Control,
         visit: impl FnMut(usize, usize, &[f64]),
     ) -> Result<()> {
-        let rows = self.embedding.apply(others)?;
+        let rows = self.embedding.apply(others, control)?;
         self.panels.visit(control.level(), self.embedding.kernel, &rows, 0..self.n, visit);
         Ok(())
     }

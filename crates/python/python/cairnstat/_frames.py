@@ -50,7 +50,7 @@ def text_column(values: Any) -> list[str]:
     if hasattr(values, "isna"):
         texts = spelled(sys.modules["pandas"].Index(values, tupleize_cols=False))
         return ["" if gap else text for text, gap in zip(texts, values.isna(), strict=True)]
-    items = values.to_pylist() if hasattr(values, "to_pylist") else values
+    items = getattr(values, "to_pylist", getattr(values, "to_list", lambda: values))()
     return ["" if value is None or value != value else str(value) for value in items]
 
 
@@ -118,6 +118,46 @@ def columns(data: Any, name: str, keeps_float32: bool) -> tuple[list[Any], Any, 
         values,
         {j: _series(frame.columns[j], frame[:, j].to_native()) for j in rest},
     )
+
+
+def split_lists(data: Any) -> tuple[Any, dict[str, Any]]:
+    """A frame without its columns of lists of numbers, such as embeddings, and those as tables."""
+    if is_pandas(data):
+        types = data.dtypes
+        if len(data) == 0 or all(dtype.kind != "O" for dtype in set(types)):
+            return data, {}
+        positions = [j for j, dtype in enumerate(types) if dtype.kind == "O"]
+        cells = {j: data.iloc[:, j] for j in positions if _is_vector(data.iloc[0, j])}
+        tables = {str(data.columns[j]): _stacked(each) for j, each in cells.items()}
+        return data.iloc[:, np.delete(range(len(types)), list(cells))] if cells else data, tables
+    nw, frame = _narwhals(), _eager(data)
+    names = [
+        name
+        for name, dtype in frame.schema.items()
+        if dtype in (nw.List, nw.Array) and dtype.inner.is_float() and len(frame)
+    ]
+    return frame.drop(names).to_native(), {name: _stacked(frame[name]) for name in names}
+
+
+def _is_vector(cell: Any) -> bool:
+    return (
+        isinstance(cell, (list, np.ndarray))
+        and len(cell) > 0
+        and np.asarray(cell[0]).dtype.kind == "f"
+    )
+
+
+def _stacked(column: Any) -> Any:
+    rows = column.to_numpy()
+    if rows.ndim == 2:
+        return rows
+    for k, row in enumerate(rows):
+        if np.ndim(row) != 1 or len(row) != len(rows[0]):
+            raise ValueError(
+                f'row {k}, column "{column.name}": its list is missing, or unlike the first in '
+                "length; remove the row, or the column"
+            )
+    return np.stack(rows)
 
 
 def _eager(data: Any) -> Any:

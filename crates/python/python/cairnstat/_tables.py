@@ -4,6 +4,8 @@ import sys
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 
+import numpy as np
+
 from cairnstat import _frames
 from cairnstat._arrays import Floats, floats, is_distance_matrix, is_frame, is_numbered, numbers
 from cairnstat._frames import Series, is_table, spelled
@@ -47,6 +49,8 @@ class Table(NamedTuple):
     infers_labels: bool = False
     #: The `ReadOptions`, with every name and value of the table spelled.
     reading: dict[str, Any] | None = None
+    #: The columns of lists. Their parts come last among `names`.
+    lists: Sequence[str] = ()
 
     def all_names(self) -> list[str]:
         return [*(self.names or ()), *(series.name for _, series in self.others)]
@@ -165,6 +169,21 @@ def _of_array(
 
 
 def _of_columns(data: Any, name: str, keeps_float32: bool) -> Table:
+    data, lists = _frames.split_lists(data)
+    if not lists:
+        return _of_plain_columns(data, name, keeps_float32)
+    parts, names, others = [*lists.values()], [], []
+    if len(data.columns):
+        rest = _of_plain_columns(data, name, keeps_float32)
+        parts, names, others = [rest.values, *parts], [*(rest.names or ())], [*rest.others]
+    names += [f"{own}[{k}]" for own, part in lists.items() for k in range(part.shape[1])]
+    parts = [part for part in parts if part.shape[1]]
+    joined = parts[0] if len(parts) == 1 else np.hstack(parts)
+    values: Any = (numbers if keeps_float32 else floats)(joined, name)
+    return Table(values, names, others, lists=[*lists])
+
+
+def _of_plain_columns(data: Any, name: str, keeps_float32: bool) -> Table:
     names, values, others = _frames.columns(data, name, keeps_float32)
     if not names:
         raise ValueError(f"`{name}`: it has no columns; give at least one")

@@ -62,9 +62,9 @@ impl Sheet<'_> {
     /// The role of each column: what the user said, and otherwise what the table shows.
     pub fn select(&self, choice: &Choice) -> Result<Selection> {
         let (columns, holds) = (self.columns(), choice.holds);
-        let chosen = self.find_all(choice.columns)?;
+        let chosen = self.find_with_lists(choice.columns)?;
         let coded = self.find_all(choice.categories)?;
-        let excluded = self.find_all(choice.exclude)?;
+        let excluded = self.find_with_lists(choice.exclude)?;
         let named: HashSet<usize> = chosen.iter().chain(&coded).copied().collect();
         let taken: HashSet<usize> = excluded.iter().chain(choice.reserved).copied().collect();
         let is_unsaid = choice.labels.is_none() && named.is_empty() && taken.is_empty();
@@ -92,8 +92,11 @@ impl Sheet<'_> {
         let is_alone = candidates.iter().filter(|j| is_free(j)).count() == 1;
         for j in candidates.into_iter().filter(is_free) {
             let column = &columns[j];
-            let is_doubted =
-                !named.contains(&j) && !holds.is_matrix() && !is_alone && column.levels.is_none();
+            let is_doubted = !named.contains(&j)
+                && column.list.is_none()
+                && !holds.is_matrix()
+                && !is_alone
+                && column.levels.is_none();
             match column.kind {
                 _ if coded.contains(&j) => selection.categories.push(j),
                 _ if j == 0 && column.unnamed && labels.is_some() && !named.contains(&j) => {
@@ -120,6 +123,9 @@ impl Sheet<'_> {
                 _ => selection.numbers.push(j),
             }
         }
+        if !selection.is_named {
+            self.require_list_alone(&selection.numbers)?;
+        }
         if holds == Holds::Assets && !selection.is_named {
             let assets = Vec::from_iter(selection.numbers.iter().map(|&j| &columns[j]));
             layouts::require_no_fields(&assets)?;
@@ -129,6 +135,37 @@ impl Sheet<'_> {
             self.find_labels_of_matrix(&mut selection)?;
         }
         Ok(Selection { dates, short_rows: holds == Holds::Symmetric, ..selection })
+    }
+
+    /// As [`find_all`](Self::find_all), where the name of a column of lists stands for all its parts.
+    fn find_with_lists(&self, names: &[String]) -> Result<Vec<usize>> {
+        let is_part =
+            |j: &usize| self.columns()[*j].list.as_ref().is_some_and(|list| names.contains(list));
+        let parts = Vec::from_iter((0..self.columns().len()).filter(is_part));
+        let lists = HashSet::<&String>::from_iter(
+            parts.iter().filter_map(|&j| self.columns()[j].list.as_ref()),
+        );
+        let others = Vec::from_iter(names.iter().filter(|name| !lists.contains(name)));
+        Ok([self.find_all(&others)?, parts].concat())
+    }
+
+    /// An embedding is seldom meant to be measured together with the numbers beside it.
+    fn require_list_alone(&self, numbers: &[usize]) -> Result<()> {
+        let mut columns = numbers.iter().map(|&j| &self.columns()[j]);
+        let Some(list) = columns.clone().find_map(|column| column.list.as_ref()) else {
+            return Ok(());
+        };
+        let Some(other) = columns.find(|column| column.list.as_ref() != Some(list)) else {
+            return Ok(());
+        };
+        let other = other.list.as_ref().unwrap_or(&other.name);
+        Err(problem!(
+            "column {} holds lists of numbers, and {} has numbers too",
+            quoted(list),
+            quoted(other)
+        )
+        .way("columns", [list])
+        .way("columns", [list, other]))
     }
 
     /// The column of labels: the one named by `choice`, none for `none`, or by default the first if

@@ -79,8 +79,19 @@ fn frame(file: &File, reading: &mut Reading) -> Result<Frame<'static>> {
     for (j, column) in schema.columns().iter().enumerate() {
         if column.max_rep_level() > 0 {
             let name = &column.path().parts()[0];
+            if let Some(values) = vectors(file, j, column)?.filter(|_| !is_stacked) {
+                frame
+                    .names
+                    .extend((0..values.len() / rows as usize).map(|k| format!("{name}[{k}]")));
+                frame.lists.push(name.clone());
+                numbers.push(values);
+                continue;
+            }
             reading.leave_out(name, "lists");
-            let note = Warning::new(WarningKind::LeftOut, "it was left out, since it holds lists");
+            let note = Warning::new(
+                WarningKind::LeftOut,
+                "it was left out, since its lists are not floats of one length",
+            );
             reading.notes.push(note.at(format!("column {}", quoted(name))));
             continue;
         }
@@ -115,17 +126,74 @@ fn frame(file: &File, reading: &mut Reading) -> Result<Frame<'static>> {
             false => frame.others.push((frame.names.len() + frame.others.len(), series)),
         }
     }
-    if numbers.iter().any(|column| column.len() as u128 != rows) {
+    if numbers.iter().map(Values::len).sum::<usize>() as u128 != rows * frame.names.len() as u128
+        || numbers.iter().any(|part| part.is_empty() || !part.len().is_multiple_of(rows as usize))
+    {
         return Err(damaged("its columns differ in length"));
     }
-    let rows = 0..rows as usize;
-    frame.values = match numbers.iter().map(Values::as_f32).collect::<Option<Vec<_>>>() {
-        Some(columns) => Values::from_f32(Vec::from_iter(
-            rows.flat_map(|i| columns.iter().map(move |column| column[i])),
-        )),
-        None => rows.flat_map(|i| numbers.iter().map(move |column| column.at(i))).collect(),
-    };
+    frame.values = side_by_side(numbers, rows as usize);
     Ok(frame)
+}
+
+/// One table of `parts` that each have so many `rows`. It stays `f32` if they all are.
+fn side_by_side(mut parts: Vec<Values<'static>>, rows: usize) -> Values<'static> {
+    if parts.len() == 1 {
+        return parts.remove(0);
+    }
+    let parts = Vec::from_iter(parts.iter().map(|part| (part, part.len() / rows)));
+    let row = |i: usize| {
+        parts
+            .iter()
+            .flat_map(move |&(part, width)| (i * width..(i + 1) * width).map(|at| part.at(at)))
+    };
+    let values = (0..rows).flat_map(row);
+    match parts.iter().all(|(part, _)| part.as_f32().is_some()) {
+        true => Values::from_f32(Vec::from_iter(values.map(|value| value as f32))),
+        false => values.collect(),
+    }
+}
+
+/// Column `j` row after row, if it holds lists of floats that are all whole and of one length.
+fn vectors(file: &File, j: usize, column: &ColumnDescriptor) -> Result<Option<Values<'static>>> {
+    let groups = file.metadata().row_groups().iter();
+    let claimed =
+        groups.map(|group| u128::from(group.column(j).num_values().unsigned_abs())).sum::<u128>();
+    ensure_memory(16 * claimed, "the lists that the file claims")?;
+    let is_plain = column.max_rep_level() == 1 && column.path().parts().len() <= 3;
+    match column.physical_type() {
+        Type::FLOAT if is_plain => {
+            even_lists::<FloatType>(file, j).map(|all| all.map(Values::from_f32))
+        }
+        Type::DOUBLE if is_plain => {
+            even_lists::<DoubleType>(file, j).map(|all| all.map(Values::from))
+        }
+        _ => Ok(None),
+    }
+    .map_err(damaged)
+}
+
+fn even_lists<T: DataType>(file: &File, j: usize) -> Parsed<Option<Vec<T::T>>> {
+    let (mut all, mut width) = (Vec::new(), None);
+    for k in 0..file.num_row_groups() {
+        let mut reader = get_typed_column_reader::<T>(file.get_row_group(k)?.get_column_reader(j)?);
+        loop {
+            let (mut depths, mut repeats) = (Vec::new(), Vec::new());
+            let (rows, values, cells) =
+                reader.read_records(1024, Some(&mut depths), Some(&mut repeats), &mut all)?;
+            if rows == 0 {
+                break;
+            }
+            // A list starts where the repetition level is 0.
+            let width = *width.get_or_insert(values / rows);
+            if values != cells
+                || values != rows * width
+                || repeats.iter().step_by(width).any(|&level| level > 0)
+            {
+                return Ok(None);
+            }
+        }
+    }
+    Ok(Some(all))
 }
 
 /// The two names in `('Close', 'AAA')`, as pandas writes a stacked header.

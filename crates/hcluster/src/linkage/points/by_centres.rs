@@ -90,7 +90,7 @@ impl<'a> ByCentres<'a> {
                 None if formula == Formula::Ward => {}
                 None => return Ok(()),
             }
-            self.relist(&mut engine, &stuck, control)?;
+            self.relist(&mut engine, &stuck, &control.quiet())?;
         }
     }
 

@@ -79,6 +79,8 @@ pub(super) fn links(
         Method::Ward | Method::Centroid | Method::Median => true,
     };
     let Distinct { mut objects, counts, mut links } = Distinct::of(&rows, control)?;
+    let mostly_repeat = links.len() >= objects.len();
+    let matrix_wins = is_few && !mostly_repeat && (!has_centres || rows.n() <= limits.few);
     let mut tree = planted(&rows, &objects, control).map(|(_, tree)| tree);
     let rows = match &mut tree {
         // Numbered in the tree's order, neighbours in space are neighbours in memory.
@@ -87,12 +89,7 @@ pub(super) fn links(
             objects = order.into_iter().map(|point| objects[point as usize]).collect();
             rows.copied(&objects, control.level())
         }
-        None if is_few
-            && (!has_centres || rows.n() <= limits.few)
-            && links.len() < objects.len() =>
-        {
-            return Ok(None);
-        }
+        None if matrix_wins => return Ok(None),
         None => rows.choosing(&objects),
     };
     let sizes = objects.iter().map(|&object| counts[object as usize]);

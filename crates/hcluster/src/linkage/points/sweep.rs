@@ -123,7 +123,7 @@ impl Sweep {
         let pieces = regions.flat_map(|near| near.chunks(together));
         let work =
             if clusters.len() > 8 { clusters.len() * centres.live * centres.dims / 16 } else { 0 };
-        let lists = parallel::map_stage(&control.quiet(), STAGE, work, pieces, |piece| {
+        let lists = parallel::map_stage(control, STAGE, work, pieces, |piece| {
             self.list_together(centres, piece, length, are_exact, control)
         })?;
         let lists = lists.into_iter().collect::<Result<Vec<_>>>()?;

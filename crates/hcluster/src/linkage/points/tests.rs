@@ -119,7 +119,7 @@ fn each_way_is_taken_where_it_should_be_at_every_level() {
     let embeddings = Points::from_f32(generate::embeddings(200, 150, 1), 150).unwrap();
     let plane = Points::new(Shape::Blobs.points(200, 2, 1), 2).unwrap();
     let hub = Points::new(hub(200, 150), 150).unwrap();
-    let far = Points::new(around(3, 1e6, 200, 30), 30).unwrap();
+    let far = Points::new(around(2, 1e6, 260, 30), 30).unwrap();
     let limits = Limits { matrix: 110, few: 0, band: 96, listed: 8 };
     let cases: [(&Points, Metric, Method, &[&str]); 13] = [
         (&embeddings, Cosine, Average, &[BOUNDING]),

@@ -50,37 +50,25 @@ impl Totals<'_> {
 
     /// The exact gap between two clusters.
     pub(super) fn gap(&self, partition: &Partition, one: u32, other: u32) -> Result<f64> {
-        /// Up to this many rows in a cluster, laying them out in panels costs more than it saves.
+        /// Up to this many rows in a cluster, its members stay on the stack.
         const FEW: usize = 16;
         let [larger, smaller] = partition.kept_and_absorbed(one, other);
         if partition.size(larger) as usize > FEW {
             return self.gap_between(&Groups::new(partition, vec![one, other]), 0, 1);
         }
-        let [(rows, height), (columns, width)] = [smaller, larger].map(|cluster| {
-            let mut members = [0; FEW];
-            let count = members
-                .iter_mut()
-                .zip(partition.members(cluster))
-                .map(|(slot, member)| *slot = member)
-                .count();
-            (members, count)
-        });
-        let mut weights = [0.0; FEW];
-        for k in 0..width {
-            weights[k] = partition.weight(columns[k]);
+        let (mut members, mut weights, mut count) = ([0; 2 * FEW], [0.0; 2 * FEW], 0);
+        for member in partition.members(smaller).chain(partition.members(larger)) {
+            (members[count], weights[count]) = (member, partition.weight(member));
+            count += 1;
         }
+        let height = partition.members(smaller).count();
+        let (rows, columns) = members[..count].split_at(height);
         let mut total = self.fold.start();
-        self.rows.visit(
-            &rows[..height],
-            &columns[..width],
-            self.control.level(),
-            |i, j, distances| {
-                let weight = partition.weight(rows[i]);
-                for (&distance, other) in distances.iter().zip(&weights[j..]) {
-                    total = self.fold.add(total, weight * other, distance);
-                }
-            },
-        );
+        self.rows.visit(rows, columns, self.control.level(), |i, j, distances| {
+            for (&distance, weight) in distances.iter().zip(&weights[height + j..]) {
+                total = self.fold.add(total, weights[i] * weight, distance);
+            }
+        });
         Ok(total)
     }
 
