@@ -234,7 +234,7 @@ def test_a_named_column_is_not_taken_for_distances():
 
 def test_placing_says_which_species_count_as_absent(rng):
     counts = pd.DataFrame(rng.poisson(5, size=(12, 4)), columns=list("pqrs"))
-    fitted = mds.classical(counts, metric="braycurtis")
+    fitted = mds.metric(counts, metric="braycurtis")
     with pytest.warns(UserWarning, match="taken as 0 in the new rows: q"):
         fitted.place(counts.drop(columns="q"))
 

@@ -136,7 +136,8 @@ fn each_way_is_taken_where_it_should_be_at_every_level() {
         (&far, Euclidean, Ward, &[BOUNDING]),
         // Lists prove little, so the chain measures its rows.
         (&hub, Euclidean, Average, &[BOUNDING, MEASURING]),
-        (&hub, SqEuclidean, Weighted, &[BOUNDING, MEASURING]),
+        // Centres would need a sweep for each merge, and are given up.
+        (&hub, SqEuclidean, Weighted, &[BOUNDING, CONTRACTING]),
     ];
     for level in simd::levels() {
         for (points, metric, method, sweeps) in cases {
