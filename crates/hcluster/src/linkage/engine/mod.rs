@@ -157,17 +157,17 @@ impl<'a> Engine<'a> {
         }
     }
 
-    /// Takes the stuck clusters with the lowest bounds, which must then be given lists. `count` says
-    /// how many, of how many.
-    pub(super) fn take_stuck(&mut self, count: impl Fn(usize) -> usize) -> Vec<u32> {
-        let states = &mut self.states;
-        self.stuck.retain(|&Reverse((_, cluster))| states[cluster as usize] == State::Stuck);
-        let count = count(self.stuck.len());
-        let lowest = std::iter::from_fn(|| self.stuck.pop()).take(count);
-        let mut taken = Vec::from_iter(lowest.map(|Reverse((_, cluster))| cluster));
-        taken.sort_unstable();
-        taken.dedup();
-        taken
+    /// The stuck clusters, lowest bound first.
+    pub(super) fn stuck(&mut self) -> Vec<u32> {
+        let Self { stuck, states, gaps, .. } = self;
+        stuck.retain(|&Reverse((bits, cluster))| {
+            states[cluster as usize] == State::Stuck
+                && gaps[cluster as usize].abs().to_bits() == bits
+        });
+        let mut entries = Vec::from_iter(stuck.iter().map(|entry| entry.0));
+        entries.sort_unstable();
+        entries.dedup();
+        entries.into_iter().map(|(_, cluster)| cluster).collect()
     }
 
     /// Merges until one cluster is left, the source ends, or the rest depends on stuck clusters. If it

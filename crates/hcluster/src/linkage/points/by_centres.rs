@@ -84,7 +84,8 @@ impl<'a> ByCentres<'a> {
                 return Ok(());
             }
             // The lists of those that merge later would be out of date by then.
-            let stuck = engine.take_stuck(|stuck| (stuck / 4).max(2 * READING));
+            let mut stuck = engine.stuck();
+            stuck.truncate((stuck.len() / 4).max(2 * READING));
             match allowance.checked_sub(stuck.len() + READING) {
                 Some(rest) => allowance = rest,
                 None if formula == Formula::Ward => {}

@@ -13,13 +13,18 @@ use super::centre_tree::CentreTree;
 use super::centres::Centres;
 use super::farthest::{Boxes, Stack};
 use super::kd_tree::KdTree;
+use super::shortlist::Shortlist;
 use super::totals::{self, Band, Totals};
 use crate::linkage::engine::{Engine, Formula, Groups, List, Partition, Source};
 use crate::linkage::matrix::{ClusterMatrix, Measurer};
 use crate::linkage::{CONTRACTING, Fold, Link, Method, chain};
 
 /// A sweep that leaves more of the clusters than this is not tried again in the same way.
-const MOST_LEFT: f64 = 0.8;
+const MOST_LEFT: f64 = 0.9;
+/// One that leaves more than this was held up by a few stuck clusters.
+const GOOD_LEFT: f64 = 0.5;
+/// Stuck clusters get new lists for one row in this many at a time.
+const RELISTED: usize = 32;
 /// A list in the first sweep has one neighbour for this many rows. Two sweeps then leave a sixth of them.
 const ROWS_PER_LISTED: usize = 800;
 /// Lists grow no further than this in all, which takes about 700 MB.
@@ -79,13 +84,11 @@ impl<'a> ByMembers<'a> {
             let groups = totals::largest_first(&partition, |_| true);
             let lists = self.totals.lists(&groups, self.listed(&partition), are_exact)?;
             let mut engine = Engine::new(&mut partition, self.formula);
-            for (&cluster, (bound, list)) in groups.clusters.iter().zip(lists) {
-                let named =
-                    list.into_iter().map(|(group, gap)| (groups.clusters[group as usize], gap));
-                let list = List::new(bound, named, are_exact, engine.partition);
-                engine.give(cluster, list);
-            }
+            give(&mut engine, &groups.clusters, lists, &groups, are_exact);
             engine.merge_proven(&mut self, false, control)?;
+            if engine.partition.count() as f64 > GOOD_LEFT * before as f64 {
+                self.relist(&mut engine)?;
+            }
             if partition.count() as f64 > MOST_LEFT * before as f64
                 && std::mem::replace(&mut are_exact, true)
             {
@@ -122,6 +125,34 @@ impl<'a> ByMembers<'a> {
         partition.finished(clusters, rest, |a, b| {
             is_mean.then(|| rows.distance(a as u32, b as u32, control.level()))
         })
+    }
+
+    /// Where all clusters lead to a few that are stuck, new lists for just those are far cheaper than a
+    /// sweep of all. This gives them for as long as they merge more for their time than one would.
+    fn relist(&mut self, engine: &mut Engine) -> Result<()> {
+        let (n, mut credit) = (engine.partition.n(), 0.0);
+        while engine.partition.count() > self.limits.matrix {
+            let (before, mut stuck, mut members) = (engine.partition.count(), engine.stuck(), 0);
+            stuck.retain(|&cluster| {
+                let is_taken = members <= n / RELISTED;
+                // A hub is of no use without its neighbours, so it counts for half at most.
+                members += engine.partition.members(cluster).take(n / RELISTED / 2 + 1).count();
+                is_taken
+            });
+            let some = Groups::new(engine.partition, stuck);
+            let all = totals::largest_first(engine.partition, |_| true);
+            let lists = self.totals.lists_of(&some, &all, 2 * self.listed(engine.partition))?;
+            give(engine, &some.clusters, lists, &all, true);
+            let control = self.totals.control;
+            engine.merge_proven(self, false, control)?;
+            let merged = 1.0 - engine.partition.count() as f64 / before as f64;
+            let sweeps = 2.0 * some.members.len() as f64 / n as f64;
+            credit = credit / 2.0 + merged - (1.0 - MOST_LEFT) * sweeps;
+            if credit <= 0.0 || some.count() == 0 {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Lists are cheap beside a sweep of many rows, and longer ones prove more. So they grow with the
@@ -163,6 +194,21 @@ impl<'a> ByMembers<'a> {
     }
 }
 
+/// Gives `clusters` their `lists`, which are of positions among `all`.
+fn give(
+    engine: &mut Engine,
+    clusters: &[u32],
+    lists: Vec<Shortlist>,
+    all: &Groups,
+    are_exact: bool,
+) {
+    for (&cluster, (bound, list)) in clusters.iter().zip(lists) {
+        let named = list.into_iter().map(|(group, gap)| (all.clusters[group as usize], gap));
+        let list = List::new(bound, named, are_exact, engine.partition);
+        engine.give(cluster, list);
+    }
+}
+
 impl Source for ByMembers<'_> {
     fn effort(&self) -> usize {
         1024 + 32 * self.totals.rows.width()
@@ -182,6 +228,11 @@ impl Source for ByMembers<'_> {
 
     fn merge(&mut self, _: &Partition, _: [u32; 2], gap: f64) -> f64 {
         gap
+    }
+
+    /// Among larger clusters, the matrix merges more quickly than lists do.
+    fn goes_on(&mut self, partition: &Partition) -> bool {
+        partition.count() > self.limits.matrix.min(partition.n() / 4)
     }
 }
 

@@ -6,7 +6,9 @@ use cairnstat_linalg_core::{Control, Embedded, Result, parallel};
 use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashMapExt};
 
-use super::STAGE;
+use super::kd_tree::FEW_DIMS;
+use super::shortlist::shuffled;
+use super::{Limits, STAGE};
 use crate::linkage::Link;
 
 pub(super) struct Distinct {
@@ -19,6 +21,19 @@ pub(super) struct Distinct {
 }
 
 impl Distinct {
+    /// Whether single linkage gains by finding them. In the plane that takes a tenth of its time, so a
+    /// sample must show some: it has about eight pairs for each repeat that a typical row has.
+    pub(super) fn pays(rows: &Embedded, limits: Limits, control: &Control) -> Result<bool> {
+        let n = rows.n();
+        if n <= limits.few || rows.width() > FEW_DIMS {
+            return Ok(n > limits.few);
+        }
+        let mut sample = Vec::from_iter((0..4 * n.isqrt() as u32).map(|k| shuffled(k) % n as u32));
+        sample.sort_unstable();
+        sample.dedup();
+        Ok(!Self::of(&rows.copied(&sample, control.level()), control)?.links.is_empty())
+    }
+
     pub(super) fn of(rows: &Embedded, control: &Control) -> Result<Self> {
         let (n, width, level) = (rows.n(), rows.width(), control.level());
         let all = Vec::from_iter(0..n as u32);

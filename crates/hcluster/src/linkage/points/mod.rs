@@ -29,6 +29,7 @@ use super::{Link, Method, STAGE};
 
 const BOUNDING: &str = "bounds on the nearest neighbours";
 const MEASURING: &str = "the nearest neighbours";
+const RELISTING: &str = "more neighbours";
 
 /// The sizes at which the work changes its form.
 #[derive(Clone, Copy)]
@@ -66,7 +67,13 @@ pub(super) fn links(
     // The rows in `f32`, the offsets of up to half as many centres, and what each cluster keeps.
     ensure_memory(rows.n() as u128 * (8 * rows.width() as u128 + 300), STAGE)?;
     if method == Method::Single {
-        return single(rows, limits, control).map(Some);
+        if !Distinct::pays(&rows, limits, control)? {
+            return single(&rows, limits, control).map(Some);
+        }
+        let Distinct { objects, mut links, .. } = Distinct::of(&rows, control)?;
+        let merges = single(&rows.choosing(&objects), limits, control)?;
+        links.extend(merges.into_iter().map(|link| link.renamed(&objects)));
+        return Ok(Some(links));
     }
     let limits = limits.within_memory(rows.n());
     let is_few = rows.n() <= limits.matrix;
@@ -113,22 +120,17 @@ pub(super) fn links(
     Ok(Some(links))
 }
 
-fn single(rows: Embedded, limits: Limits, control: &Control) -> Result<Vec<Link>> {
+fn single(rows: &Embedded, limits: Limits, control: &Control) -> Result<Vec<Link>> {
     let (all, dims) = (Vec::from_iter(0..rows.n() as u32), rows.width());
     let squared = if rows.form() != Form::Other && prim::suits(rows.n(), dims) {
         control.step(STAGE, 0, rows.n())?;
         Some(prim::links(plain(&rows.copied(&all, control.level())), dims, control.level()))
-    } else if let Some((copy, tree)) = planted(&rows, &all, control) {
+    } else if let Some((copy, tree)) = planted(rows, &all, control) {
         boruvka::links(tree, plain(&copy), dims, control)?
     } else {
         None
     };
-    let Some(mut links) = squared else {
-        let Distinct { objects, mut links, .. } = Distinct::of(&rows, control)?;
-        let merges = spanning::links(&rows.choosing(&objects), limits, control)?;
-        links.extend(merges.into_iter().map(|link| link.renamed(&objects)));
-        return Ok(links);
-    };
+    let Some(mut links) = squared else { return spanning::links(rows, limits, control) };
     links.iter_mut().for_each(|link| link.height = rows.form().distance(link.height));
     Ok(links)
 }

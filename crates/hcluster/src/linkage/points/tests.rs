@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use cairnstat_linalg_core::{Distances, ErrorKind, Metric, Points, Progress, simd};
 use cairnstat_testkit::generate::{self, Shape};
 use cairnstat_testkit::reference::linkage::assert_replays;
-use cairnstat_testkit::{assert_same_on_any_threads, seeded};
+use cairnstat_testkit::{assert_relative, assert_same_on_any_threads, seeded};
 use proptest::prelude::*;
 
 use super::centres::Centres;
@@ -66,10 +66,9 @@ fn replayed(
     let tree = tree(points, metric, method, limits, &control.on_progress(&observer)).unwrap();
     let distances = Distances::from_points(points, metric).unwrap();
     assert_replays(&method.to_string(), distances.values(), &tree.to_matrix());
-    let mut stages = stages.into_inner().unwrap();
-    stages.retain(|&stage| stage != STAGE);
-    stages.dedup();
-    stages
+    let stages = stages.into_inner().unwrap();
+    let sweeps = [BOUNDING, MEASURING, RELISTING, CONTRACTING];
+    sweeps.into_iter().filter(|sweep| stages.contains(sweep)).collect()
 }
 
 fn jobs() -> impl Iterator<Item = (Metric, Method)> {
@@ -131,11 +130,11 @@ fn each_way_is_taken_where_it_should_be_at_every_level() {
         (&plane, Euclidean, Complete, &[]),
         (&plane, Euclidean, Average, &[CONTRACTING]),
         // The product cannot tell the members of a far group apart.
-        (&far, Euclidean, Complete, &[BOUNDING, MEASURING, CONTRACTING]),
+        (&far, Euclidean, Complete, &[BOUNDING, RELISTING, CONTRACTING]),
         (&far, Euclidean, Single, &[BOUNDING, MEASURING]),
         (&far, Euclidean, Ward, &[BOUNDING]),
         // Lists prove little, so the chain measures its rows.
-        (&hub, Euclidean, Average, &[BOUNDING, MEASURING]),
+        (&hub, Euclidean, Average, &[BOUNDING, MEASURING, RELISTING]),
         // Centres would need a sweep for each merge, and are given up.
         (&hub, SqEuclidean, Weighted, &[BOUNDING, CONTRACTING]),
     ];
@@ -254,5 +253,27 @@ fn the_tree_is_given_up_only_when_it_stops_pruning() {
             links(rows(), method, Limits { matrix: 500, ..Limits::USUAL }, &control).unwrap();
             assert_eq!(swept.swap(false, Ordering::Relaxed), !is_kept, "{method}");
         }
+    }
+}
+
+#[test]
+fn single_linkage_in_the_plane_looks_for_equal_rows_only_if_a_sample_has_some() {
+    let control = Control::default();
+    for (shape, n, pays) in [
+        (Shape::Duplicated, 1000, false),
+        (Shape::Duplicated, 1001, true),
+        (Shape::Blobs, 1001, false),
+    ] {
+        let points = Points::new(shape.points(n, 2, 1), 2).unwrap();
+        let rows = Embedded::new(&points, Metric::Euclidean, &control).unwrap();
+        assert_eq!(Distinct::pays(&rows, Limits::USUAL, &control).unwrap(), pays);
+        let found = links(rows, Method::Single, Limits::USUAL, &control).unwrap().unwrap();
+        let expected = crate::linkage(
+            Distances::from_points(&points, Metric::Euclidean).unwrap(),
+            Method::Single,
+        );
+        let [found, expected] = [assemble(found, Method::Single), expected]
+            .map(|tree| tree.unwrap().cophenetic().unwrap());
+        assert_relative(found.values(), expected.values(), 1e-12);
     }
 }

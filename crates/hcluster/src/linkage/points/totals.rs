@@ -9,8 +9,8 @@ use cairnstat_linalg_core::{Control, Embedded, Result, parallel};
 use super::centres::Centres;
 use super::frame::Frame;
 use super::product::Block;
-use super::shortlist::{self, Shortlist, Take};
-use super::{BOUNDING, MEASURING, STAGE};
+use super::shortlist::{self, Shortlist, Shortlists, Take};
+use super::{BOUNDING, MEASURING, RELISTING, STAGE};
 use crate::linkage::engine::{Groups, Partition};
 use crate::linkage::{Fold, Method};
 
@@ -106,6 +106,39 @@ impl Totals<'_> {
                 rows.visit(columns, self.rows.form(), self.control.level(), take)
             }),
         })
+    }
+
+    /// The exact shortlists of `some` of `all` the groups.
+    pub(super) fn lists_of(
+        &self,
+        some: &Groups,
+        all: &Groups,
+        length: usize,
+    ) -> Result<Vec<Shortlist>> {
+        let (columns, level) = (all.bands(self.band), self.control.level());
+        let work = some.members.len() * all.members.len();
+        let lists = parallel::map_stage(
+            self.control,
+            RELISTING,
+            work,
+            some.bands(self.band / 2),
+            |rows| {
+                let mut lists = Shortlists::new(rows.len(), length);
+                for band in columns.iter().filter(|&band| {
+                    all.clusters[band.clone()] != some.clusters[rows.clone()] || band.len() > 1
+                }) {
+                    self.measure(&Band(some, rows.clone()), &Band(all, band.clone()), &mut |i, j, gaps| {
+                    dispatch!(level, simd => lists.scan(simd, i, gaps, |lists, k| {
+                        if all.clusters[band.start + j + k] != some.clusters[rows.start + i] {
+                            lists.add(i, (band.start + j + k) as u32, gaps[k]);
+                        }
+                    }))
+                })?;
+                }
+                Ok(lists.finish())
+            },
+        )?;
+        Ok(lists.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// A block for each part of each band, after the position where it starts.
