@@ -169,3 +169,11 @@ for n in [500, 6000, 20_000]:
 assert len(os.listdir("/proc/self/task")) == before + 1
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_contours_do_not_depend_on_the_window(rng):
+    X = rng.normal(size=(200, 2))
+    expected = kde.joint_density(X, 0.3, 256).levels
+    for reach in (1, 6):
+        found = kde.joint_density(X, 0.3, 256, window=[-reach, reach] * 2).levels
+        assert found == pytest.approx(expected, rel=0.02)

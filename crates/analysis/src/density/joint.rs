@@ -180,7 +180,8 @@ fn on_grid(
     let mut shares =
         if options.levels.is_empty() { SHARES.to_vec() } else { options.levels.clone() };
     // The grid's own sums are quicker, but a given window may cut off the peak, and a long grid is slow to sort.
-    let has_bulk = window.is_none() || (options.window.is_none() && rows >= MANY_ROWS);
+    let has_bulk = window.is_none_or(|sides| covers(sides, estimate))
+        || (options.window.is_none() && rows >= MANY_ROWS);
     let is_trusted = has_bulk && side <= LONGEST_SIDE && resolves(&grid, estimate);
     let mut levels = is_trusted.then(|| grid.levels(&shares).ok()).flatten();
     // Of a grid around the bulk, the default shares stop at the most that it holds.
@@ -191,6 +192,14 @@ fn on_grid(
     shares.truncate(levels.len());
     ensure_table()?;
     Ok(Evaluated::Grid { levels, shares, x: grid.x, y: grid.y, density: grid.density })
+}
+
+/// Whether a window holds every row, with all but a thousandth of its kernel.
+fn covers(window: [(f64, f64); 2], estimate: &JointEstimate) -> bool {
+    (0..2).all(|j| {
+        let ((least, greatest), margin) = (estimate.ranges()[j], 3.5 * estimate.bandwidths()[j]);
+        window[j].0 <= least - margin && greatest + margin <= window[j].1
+    })
 }
 
 /// The kernel's width along one column with the other held fixed, as a share of its bandwidth.
