@@ -119,7 +119,7 @@ const CONTRACTING: &str = "the distances between clusters";
 ///
 /// # Errors
 ///
-/// [`ErrorKind::TooLarge`] if the machine cannot spare the memory, and [`ErrorKind::OutOfRange`] if a
+/// [`ErrorKind::TooLarge`](crate::ErrorKind::TooLarge) if the machine cannot spare the memory, and [`ErrorKind::OutOfRange`](crate::ErrorKind::OutOfRange) if a
 /// height is beyond the range of `f64`.
 pub fn linkage<'a>(distances: impl Into<Distances<'a>>, method: Method) -> Result<Tree> {
     linkage_with(distances, method, &Control::default())
@@ -147,7 +147,7 @@ pub fn linkage_with<'a>(
 ///
 /// # Errors
 ///
-/// [`ErrorKind::Shape`] if the distances only borrow their values, and those of [`linkage`].
+/// [`ErrorKind::Shape`](crate::ErrorKind::Shape) if the distances only borrow their values, and those of [`linkage`].
 pub fn linkage_in_place(distances: Distances, method: Method) -> Result<Tree> {
     linkage_in_place_with(distances, method, &Control::default())
 }
@@ -210,7 +210,7 @@ fn link_distances(
 ///
 /// # Errors
 ///
-/// [`ErrorKind::Setting`] if the method does not go with the metric, and those of
+/// [`ErrorKind::Setting`](crate::ErrorKind::Setting) if the method does not go with the metric, and those of
 /// [`Distances::from_points`] and [`linkage`].
 pub fn linkage_from_points(points: &Points, metric: Metric, method: Method) -> Result<Tree> {
     linkage_from_points_with(points, metric, method, &Control::default())
