@@ -1,13 +1,15 @@
 //! Single linkage in few dimensions: Borůvka's rounds, with a k-d tree to find each group's nearest.
 //!
 //! A point remembers its nearest outsider, or how near one could be. Groups only grow, so it has to
-//! search again only when that outsider has joined, and it might still beat its group's best.
+//! search again only when that outsider has joined, and it might still beat its group's best. The points
+//! of a leaf search together, one in each lane of a vector.
 
 use std::ops::Range;
 
+use cairnstat_linalg_core::simd::*;
 use cairnstat_linalg_core::{Control, Result, parallel};
 
-use super::kd_tree::{FEW_DIMS, KdTree, Search, outside};
+use super::kd_tree::{FEW_DIMS, KdTree, LEAF, Search, outside};
 use crate::linkage::{Link, STAGE};
 use crate::union_find::UnionFind;
 
@@ -107,7 +109,7 @@ impl<const D: usize> Forest<D> {
                 STAGE,
                 64 * n,
                 pieces,
-                |(leaves, outsiders)| self.search(leaves, outsiders, &best),
+                |(leaves, outsiders)| self.search(leaves, outsiders, &best, control.level()),
             )?;
             let Some(finds) = finds.into_iter().collect::<Option<Vec<_>>>() else {
                 return Ok(None);
@@ -199,48 +201,37 @@ impl<const D: usize> Forest<D> {
         leaves: Range<usize>,
         outsiders: &mut [Outsider],
         best: &[(f64, u32)],
+        level: Level,
     ) -> Option<Vec<Find>> {
         let mut finds = Vec::new();
-        let mut scanned = 0;
+        let mut query = Query::new(self, level);
         // What this piece has found for recent groups. Other pieces' finds would vary with timing.
         let mut recent = [(NONE, 0.0); 256];
         let first = self.tree.positions(leaves.start).start;
         for leaf in leaves {
             // The first searches from a group have no limit yet, and so get a head start.
             let allowed = (self.tree.positions(leaf).start - first + 128) * self.group_of.len();
-            if self.dims > FEW_DIMS && scanned > allowed / SWEEPS_WIN {
+            if self.dims > FEW_DIMS && query.scanned > allowed / SWEEPS_WIN {
                 return None;
             }
             for point in self.tree.positions(leaf) {
-                let (group, outsider) = (self.group_of[point], &mut outsiders[point - first]);
-                let (cached, limit) = &mut recent[group as usize % 256];
-                if *cached != group {
-                    (*cached, *limit) = (group, best[group as usize].0);
-                }
-                if outsider.point != NONE || outsider.gap >= *limit {
-                    continue;
-                }
+                let (group, outsider) = (self.group_of[point], outsiders[point - first]);
+                let limit = limit_of(&mut recent, group, best);
                 // Looking farther than needed gives a bound that lasts for more rounds.
-                let mut query = Query {
-                    forest: self,
-                    from: self.row(point),
-                    group,
-                    found: Outsider { gap: 2.5 * *limit, point: NONE },
-                    scanned: 0,
-                };
-                let mut node = self.tree.leaves + leaf;
-                if self.node_groups[node] != group {
-                    query.scan(self.tree.positions(leaf));
-                }
-                while node > 1 && self.node_groups[node / 2] == group {
-                    node /= 2;
-                }
-                self.tree.search_around(node, &mut query);
-                *outsider = query.found;
-                scanned += query.scanned;
-                if outsider.gap < *limit {
-                    *limit = outsider.gap;
-                    finds.push((group, outsider.gap, point as u32));
+                query.add_if(
+                    (outsider.point == NONE) & (outsider.gap < *limit),
+                    point,
+                    2.5 * *limit,
+                );
+            }
+            for lane in 0..query.run(leaf) {
+                let (point, gap) = (query.own[lane], query.gaps[lane]);
+                outsiders[point - first] = Outsider { gap, point: query.found[lane] as u32 };
+                let group = self.group_of[point];
+                let limit = limit_of(&mut recent, group, best);
+                if gap < *limit {
+                    *limit = gap;
+                    finds.push((group, gap, point as u32));
                 }
             }
         }
@@ -248,54 +239,165 @@ impl<const D: usize> Forest<D> {
     }
 }
 
+/// The gap of a group's best link, from those that are `recent` if it is among them.
+#[inline(always)]
+fn limit_of<'a>(recent: &'a mut [(u32, f64); 256], group: u32, best: &[(f64, u32)]) -> &'a mut f64 {
+    let (cached, limit) = &mut recent[group as usize % 256];
+    *limit = std::hint::select_unpredictable(*cached == group, *limit, best[group as usize].0);
+    *cached = group;
+    limit
+}
+
+/// A search from some points of one leaf.
 struct Query<'a, const D: usize> {
     forest: &'a Forest<D>,
-    from: &'a [f64],
+    level: Level,
+    count: usize,
+    own: [usize; LEAF],
+    /// Their coordinates, axis by axis.
+    axes: Vec<[f64; LEAF]>,
+    groups: [u64; LEAF],
+    /// The group that they are all in.
     group: u32,
-    found: Outsider,
+    /// The squared distance within which each still looks, which is 0 in a spare lane.
+    gaps: [f64; LEAF],
+    found: [u64; LEAF],
+    /// How often a vector has met a point.
     scanned: usize,
 }
 
+impl<'a, const D: usize> Query<'a, D> {
+    fn new(forest: &'a Forest<D>, level: Level) -> Self {
+        Self {
+            forest,
+            level,
+            count: 0,
+            own: [0; LEAF],
+            axes: vec![[0.0; LEAF]; forest.dims],
+            groups: [0; LEAF],
+            group: NONE,
+            gaps: [0.0; LEAF],
+            found: [0; LEAF],
+            scanned: 0,
+        }
+    }
+
+    #[inline(always)]
+    fn add_if(&mut self, is_wanted: bool, point: usize, gap: f64) {
+        (self.own[self.count], self.gaps[self.count]) = (point, gap);
+        self.count += usize::from(is_wanted);
+    }
+
+    /// Searches from the points that have been added, and returns how many they were.
+    fn run(&mut self, leaf: usize) -> usize {
+        if self.count == 0 {
+            return 0;
+        }
+        let Forest { tree, group_of, node_groups, .. } = self.forest;
+        self.gaps[self.count..].fill(0.0);
+        self.found = [NONE.into(); LEAF];
+        self.group = group_of[self.own[0]];
+        for (lane, &point) in self.own[..self.count].iter().enumerate() {
+            for (axis, &x) in self.axes.iter_mut().zip(self.forest.row(point)) {
+                axis[lane] = x;
+            }
+            self.groups[lane] = group_of[point].into();
+            self.group = if group_of[point] == self.group { self.group } else { NONE };
+        }
+        let mut node = tree.leaves + leaf;
+        if node_groups[node] == NONE {
+            self.scan(tree.positions(leaf));
+        }
+        while node > 1 && node_groups[node / 2] != NONE {
+            node /= 2;
+        }
+        tree.search_around(node, self);
+        std::mem::take(&mut self.count)
+    }
+
+    #[inline(always)]
+    fn axes(&self) -> &[[f64; LEAF]] {
+        &self.axes[..if D > 0 { D } else { self.axes.len() }]
+    }
+
+    /// The lanes in use, eight at a time.
+    #[inline(always)]
+    fn vectors(&self) -> impl Iterator<Item = Range<usize>> + use<D> {
+        (0..self.count.div_ceil(8).min(LEAF / 8)).map(|k| 8 * k..8 * k + 8)
+    }
+}
+
 impl<const D: usize> Search for Query<'_, D> {
+    /// From the first point, which is enough to choose between two nodes.
     #[inline(always)]
     fn distance(&self, sides: &[[f64; 2]]) -> f64 {
         let mut square = 0.0;
-        for k in 0..if D > 0 { D } else { sides.len() } {
-            square += outside(sides[k], self.from[k], 0.0).powi(2);
+        for (axis, &sides) in self.axes().iter().zip(sides) {
+            square += outside(sides, axis[0], 0.0).powi(2);
         }
         square
     }
 
     #[inline(always)]
-    fn wants(&self, node: usize, distance: f64) -> bool {
-        distance < self.found.gap && self.forest.node_groups[node] != self.group
+    fn wants(&self, node: usize, _: f64) -> bool {
+        let group = self.forest.node_groups[node];
+        if group == self.group && group != NONE {
+            return false;
+        }
+        let sides = self.forest.tree.sides(node);
+        dispatch!(self.level, simd => {
+            let mut is_wanted = false;
+            for lanes in self.vectors() {
+                let mut square = f64x8::splat(simd, 0.0);
+                for (axis, &[low, high]) in self.axes().iter().zip(sides) {
+                    let x = f64x8::from_slice(simd, &axis[lanes.clone()]);
+                    let outside = x - x.max(low).min(high);
+                    square = outside.mul_add(outside, square);
+                }
+                let is_near = square.simd_lt(f64x8::from_slice(simd, &self.gaps[lanes.clone()]));
+                let is_own = u64x8::from_slice(simd, &self.groups[lanes]).simd_eq(u64::from(group));
+                is_wanted |= (is_near & !is_own).any_true();
+            }
+            is_wanted
+        })
     }
 
     #[inline(always)]
     fn is_within(&self, sides: &[[f64; 2]]) -> bool {
-        let mut room = f64::INFINITY;
-        for k in 0..if D > 0 { D } else { sides.len() } {
-            for side in [self.from[k] - sides[k][0], sides[k][1] - self.from[k]] {
-                room = if side < room { side } else { room };
+        dispatch!(self.level, simd => {
+            let mut is_within = true;
+            for lanes in self.vectors() {
+                let mut room = f64x8::splat(simd, f64::INFINITY);
+                for (axis, &[low, high]) in self.axes().iter().zip(sides) {
+                    let x = f64x8::from_slice(simd, &axis[lanes.clone()]);
+                    room = room.min((x - low).min(-x + high));
+                }
+                is_within &= (room * room).simd_ge(f64x8::from_slice(simd, &self.gaps[lanes])).all_true();
             }
-        }
-        room * room >= self.found.gap
+            is_within
+        })
     }
 
     #[inline(always)]
     fn scan(&mut self, positions: Range<usize>) {
-        self.scanned += positions.len();
-        // As integers, which order alike, the comparisons compile without branches.
-        let (mut least, mut nearest) = (self.found.gap.to_bits(), self.found.point);
-        for (point, &group) in positions.clone().zip(&self.forest.group_of[positions]) {
-            let (row, mut gap) = (self.forest.row(point), 0.0);
-            for (x, from) in row.iter().zip(&self.from[..row.len()]) {
-                gap += (x - from).powi(2);
+        let groups = &self.forest.group_of[positions.clone()];
+        dispatch!(self.level, simd => for lanes in self.vectors() {
+            self.scanned += positions.len();
+            let own = u64x8::from_slice(simd, &self.groups[lanes.clone()]);
+            let mut least = f64x8::from_slice(simd, &self.gaps[lanes.clone()]);
+            let mut nearest = u64x8::from_slice(simd, &self.found[lanes.clone()]);
+            for (point, &group) in positions.clone().zip(groups) {
+                let is_own = own.simd_eq(u64::from(group));
+                let mut gap = is_own.select(f64x8::splat(simd, f64::INFINITY), f64x8::splat(simd, 0.0));
+                for (axis, &x) in self.axes().iter().zip(self.forest.row(point)) {
+                    let apart = f64x8::from_slice(simd, &axis[lanes.clone()]) - x;
+                    gap = apart.mul_add(apart, gap);
+                }
+                nearest = gap.simd_lt(least).select(u64x8::splat(simd, point as u64), nearest);
+                least = least.min(gap);
             }
-            let gap = gap.to_bits() | u64::from(group == self.group) << 63;
-            (least, nearest) =
-                std::hint::select_unpredictable(gap < least, (gap, point as u32), (least, nearest));
-        }
-        self.found = Outsider { gap: f64::from_bits(least), point: nearest };
+            least.store_slice(&mut self.gaps[lanes.clone()]);
+            nearest.store_slice(&mut self.found[lanes]);
+        })
     }
 }

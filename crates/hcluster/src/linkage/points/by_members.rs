@@ -8,13 +8,13 @@ use cairnstat_linalg_core::{
     Buffer, Control, Distances, Embedded, Error, Form, Result, Storage, parallel, triangle,
 };
 
-use super::Limits;
 use super::centre_tree::CentreTree;
 use super::centres::Centres;
 use super::farthest::{Boxes, Stack};
 use super::kd_tree::KdTree;
-use super::shortlist::Shortlist;
+use super::shortlist::{Shortlist, Take};
 use super::totals::{self, Band, Totals};
+use super::{Limits, SCREENING, screening};
 use crate::linkage::engine::{Engine, Formula, Groups, List, Partition, Source};
 use crate::linkage::matrix::{ClusterMatrix, Measurer};
 use crate::linkage::{CONTRACTING, Fold, Link, Method, chain};
@@ -86,8 +86,12 @@ impl<'a> ByMembers<'a> {
             let mut engine = Engine::new(&mut partition, self.formula);
             give(&mut engine, &groups.clusters, lists, &groups, are_exact);
             engine.merge_proven(&mut self, false, control)?;
-            if engine.partition.count() as f64 > GOOD_LEFT * before as f64 {
-                self.relist(&mut engine)?;
+            let left = engine.partition.count() as f64 / before as f64;
+            if left > GOOD_LEFT {
+                // A product takes half the time of an exact sweep.
+                let worth =
+                    if are_exact { 1.0 - MOST_LEFT } else { 2.0 * (1.0 - left.min(MOST_LEFT)) };
+                self.relist(&mut engine, worth)?;
             }
             if partition.count() as f64 > MOST_LEFT * before as f64
                 && std::mem::replace(&mut are_exact, true)
@@ -128,8 +132,9 @@ impl<'a> ByMembers<'a> {
     }
 
     /// Where all clusters lead to a few that are stuck, new lists for just those are far cheaper than a
-    /// sweep of all. This gives them for as long as they merge more for their time than one would.
-    fn relist(&mut self, engine: &mut Engine) -> Result<()> {
+    /// sweep of all. This gives them for as long as they merge more than the share `worth` of the
+    /// clusters in the time of an exact sweep.
+    fn relist(&mut self, engine: &mut Engine, worth: f64) -> Result<()> {
         let (n, mut credit) = (engine.partition.n(), 0.0);
         while engine.partition.count() > self.limits.matrix {
             let (before, mut stuck, mut members) = (engine.partition.count(), engine.stuck(), 0);
@@ -147,7 +152,7 @@ impl<'a> ByMembers<'a> {
             engine.merge_proven(self, false, control)?;
             let merged = 1.0 - engine.partition.count() as f64 / before as f64;
             let sweeps = 2.0 * some.members.len() as f64 / n as f64;
-            credit = credit / 2.0 + merged - (1.0 - MOST_LEFT) * sweeps;
+            credit = credit / 2.0 + merged - worth * sweeps;
             if credit <= 0.0 || some.count() == 0 {
                 break;
             }
@@ -171,23 +176,33 @@ impl<'a> ByMembers<'a> {
         let pieces =
             triangle::split_mut(count, &mut gaps, bands.iter().cloned()).into_iter().enumerate();
         let work = groups.members.len().pow(2);
-        let filled =
-            parallel::map_stage(control, CONTRACTING, work, pieces, |(k, (rows, gaps))| {
-                for columns in &bands[k + usize::from(rows.len() == 1)..] {
-                    let bands = [&rows, columns].map(|band| Band(groups, band.clone()));
-                    self.totals.measure(&bands[0], &bands[1], &mut |i, j, found| {
-                        let (row, column) = (rows.start + i, columns.start + j);
-                        let skipped = (row + 1).saturating_sub(column);
-                        if skipped < found.len() {
-                            let start = triangle::position(count, row, column + skipped)
-                                - triangle::row_start(count, rows.start);
-                            gaps[start..][..found.len() - skipped]
-                                .copy_from_slice(&found[skipped..]);
-                        }
-                    })?;
+        let blocks =
+            screening::may_pay(&self.totals, count).then(|| self.totals.blocks(groups, &bands));
+        let stage = if blocks.is_some() { SCREENING } else { CONTRACTING };
+        let filled = parallel::map_stage(control, stage, work, pieces, |(k, (rows, gaps))| {
+            // Later groups are smaller, so once screening has not paid, it would not again.
+            let mut blocks = blocks.as_ref();
+            for columns in &bands[k + usize::from(rows.len() == 1)..] {
+                let bands = [&rows, columns].map(|band| Band(groups, band.clone()));
+                let take: Take = &mut |i, j, found| {
+                    let (row, column) = (rows.start + i, columns.start + j);
+                    let skipped = (row + 1).saturating_sub(column);
+                    if skipped < found.len() {
+                        let start = triangle::position(count, row, column + skipped)
+                            - triangle::row_start(count, rows.start);
+                        gaps[start..][..found.len() - skipped].copy_from_slice(&found[skipped..]);
+                    }
+                };
+                if let Some(own) = blocks
+                    && screening::measure(&self.totals, own, bands.each_ref(), take)?
+                {
+                    continue;
                 }
-                Ok(())
-            })?;
+                blocks = None;
+                self.totals.measure(&bands[0], &bands[1], take)?;
+            }
+            Ok(())
+        })?;
         filled.into_iter().collect::<Result<()>>()?;
         Distances::condensed_with(Storage::Owned(gaps), control)
             .map_err(|_| Error::overflow("a distance"))

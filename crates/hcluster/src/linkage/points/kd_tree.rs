@@ -106,7 +106,9 @@ impl KdTree {
         }
         let middle = leaves.start + leaves.len() / 2;
         let count = self.start(middle) - self.start(leaves.start);
-        keyed.select_nth_unstable_by_key(count, |&(key, _)| key);
+        if !keyed.is_sorted_by_key(|&(key, _)| key) {
+            keyed.select_nth_unstable_by_key(count, |&(key, _)| key);
+        }
         let (left, right) = keyed.split_at_mut(count);
         if count < 2048 {
             self.split(rows, left, leaves.start..middle);

@@ -11,6 +11,7 @@ mod frame;
 mod kd_tree;
 mod prim;
 mod product;
+mod screening;
 mod shortlist;
 mod spanning;
 mod sweep;
@@ -29,6 +30,7 @@ use super::{Link, Method, STAGE};
 
 const BOUNDING: &str = "bounds on the nearest neighbours";
 const MEASURING: &str = "the nearest neighbours";
+const SCREENING: &str = "the farthest members of clusters";
 const RELISTING: &str = "more neighbours";
 
 /// The sizes at which the work changes its form.

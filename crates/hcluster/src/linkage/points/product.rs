@@ -77,6 +77,22 @@ impl Block {
         });
     }
 
+    /// The most by which a bound between our rows and those of `other` is under their squared distance:
+    /// twice the share that the lengths are short by, and as much again for the last roundings.
+    pub(super) fn slack(&self, other: &Self) -> f64 {
+        let longest = |block: &Self| {
+            let lengths = block.lengths.iter().flat_map(|lanes| lanes.0);
+            f64::from(lengths.take(block.clusters.len()).fold(0.0, f32::max))
+        };
+        let lengths = longest(self) + longest(other);
+        let steps = (self.dims + 12) as f64 * ROUNDING;
+        // Coordinates may have been clamped.
+        if lengths > 1e25 || steps > 0.1 {
+            return f64::INFINITY;
+        }
+        (4.0 * steps * lengths + 8.0 * UNDERFLOW) * self.unit * self.unit
+    }
+
     /// Calls `visit(i, j, bounds)` with lower bounds on the gaps from slot `i` to the slots of `other`
     /// from `j` on, as distances of this `form`. The slots of `other` come in stretches, and each has
     /// all of ours in turn. Both blocks are in one region's coordinates.

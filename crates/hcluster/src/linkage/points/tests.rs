@@ -12,9 +12,10 @@ use proptest::prelude::*;
 use super::centres::Centres;
 use super::frame::Frame;
 use super::product::Block;
+use super::totals::{Band, Totals};
 use super::*;
 use crate::Tree;
-use crate::linkage::{CONTRACTING, assemble};
+use crate::linkage::{CONTRACTING, Fold, assemble};
 
 const LOW: Limits = Limits { matrix: 24, few: 0, band: 40, listed: 4 };
 
@@ -67,7 +68,7 @@ fn replayed(
     let distances = Distances::from_points(points, metric).unwrap();
     assert_replays(&method.to_string(), distances.values(), &tree.to_matrix());
     let stages = stages.into_inner().unwrap();
-    let sweeps = [BOUNDING, MEASURING, RELISTING, CONTRACTING];
+    let sweeps = [BOUNDING, MEASURING, RELISTING, CONTRACTING, SCREENING];
     sweeps.into_iter().filter(|sweep| stages.contains(sweep)).collect()
 }
 
@@ -209,19 +210,64 @@ fn the_product_bounds_each_gap_from_below_and_closely_at_every_level() {
             (0..4).for_each(|k| centres.merge([k, 52 - k]));
             let clusters = centres.live_clusters();
             let block = Block::new(&centres, &Frame::new(&centres, &clusters, false), clusters, 0);
-            let mut visited = 0;
+            let (mut visited, slack) = (0, block.slack(&block));
             block.visit(&block, Form::Square(1.0), level, &mut |i, j, bounds| {
                 for (other, &bound) in
                     (j as u32..).zip(bounds).filter(|&(other, _)| other != i as u32)
                 {
                     let gap = centres.gap(i as u32, other);
                     assert!(bound <= gap, "table {t}: {bound} is over {gap}");
+                    assert!(method == Method::Ward || gap <= bound + slack, "table {t}");
                     assert!(t > 2 || bound > 0.99 * gap, "table {t}: {bound} is far under {gap}");
                     visited += 1;
                 }
             });
             assert_eq!(visited, 49 * 48);
         }
+    }
+}
+
+#[test]
+fn screening_finds_the_farthest_members_or_gives_up_at_every_level() {
+    for level in simd::levels() {
+        let (control, mut screened) = (Control::default().at_level(level), Vec::new());
+        for values in tables(150, 70) {
+            let points = Points::new(values, 70).unwrap();
+            let rows = Embedded::new(&points, Metric::Euclidean, &control).unwrap();
+            let mut partition = Partition::new(vec![1; 150], Method::Complete);
+            // One group is longer than a band.
+            for object in (1..150).filter(|object| *object < 60 || object % 15 != 0) {
+                let clusters = partition.kept_and_absorbed(partition.leader(object - 1), object);
+                partition.merge(clusters, 0.0);
+            }
+            let totals = Totals { rows: &rows, fold: Fold::Greatest, band: 48, control: &control };
+            let groups = totals::largest_first(&partition, |_| true);
+            let bands = groups.bands(48);
+            let (blocks, mut count) = (totals.blocks(&groups, &bands), 0);
+            for (a, b) in [(0, 1), (1, 0), (1, 2)] {
+                let [from, to] = [a, b].map(|k| Band(&groups, bands[k].clone()));
+                let (mut found, mut expected) = (Vec::new(), Vec::new());
+                totals.measure(&from, &to, &mut |_, _, gaps| expected.extend(gaps)).unwrap();
+                let take: shortlist::Take = &mut |_, _, gaps| found.extend(gaps);
+                if screening::measure(&totals, &blocks, [&from, &to], take).unwrap() {
+                    assert_relative(&found, &expected, 1e-14);
+                    count += 1;
+                }
+            }
+            screened.push(count);
+        }
+        assert_eq!(screened[..3], [3; 3]);
+        assert_eq!(screened.last(), Some(&0), "all pairs tie");
+    }
+}
+
+#[test]
+fn only_large_clusters_of_wide_rows_are_screened() {
+    for (dims, matrix, is_screened) in [(128, 30, true), (127, 30, false), (128, 60, false)] {
+        let points = Points::from_f32(generate::embeddings(240, dims, 1), dims).unwrap();
+        let limits = Limits { matrix, few: 0, band: 96, listed: 8 };
+        let taken = replayed(&points, Metric::Cosine, Method::Complete, limits, Control::default());
+        assert_eq!(taken.contains(&SCREENING), is_screened, "{dims} columns, {matrix} clusters");
     }
 }
 

@@ -19,14 +19,23 @@ use crate::linkage::{Fold, Method};
 pub(super) struct Band<'a>(pub(super) &'a Groups, pub(super) Range<usize>);
 
 impl Band<'_> {
-    fn positions(&self) -> Range<usize> {
+    pub(super) fn positions(&self) -> Range<usize> {
         self.0.positions(self.1.clone())
     }
 
     /// The positions of its members, in parts of up to `most`.
-    fn parts(&self, most: usize) -> impl Iterator<Item = Range<usize>> {
+    pub(super) fn parts(&self, most: usize) -> impl Iterator<Item = Range<usize>> {
         let Range { start, end } = self.positions();
         parallel::ranges(end - start, most).map(move |part| start + part.start..start + part.end)
+    }
+}
+
+/// A block for each part of each band, after the position where it starts.
+pub(super) struct Blocks(Vec<(usize, Block)>);
+
+impl Blocks {
+    pub(super) fn of(&self, part: &Range<usize>) -> &Block {
+        &self.0[self.0.partition_point(|(start, _)| *start < part.start)].1
     }
 }
 
@@ -100,10 +109,12 @@ impl Totals<'_> {
             _ if a == b && bands[a].len() == 1 => Ok(()),
             None => self.measure(&band(a), &band(b), take),
             Some(blocks) => self.fold_pairs(&band(a), &band(b), take, |rows, columns, take| {
-                let [rows, columns] = [rows, columns].map(|part| {
-                    &blocks[blocks.partition_point(|(start, _)| *start < part.start)].1
-                });
-                rows.visit(columns, self.rows.form(), self.control.level(), take)
+                blocks.of(&rows).visit(
+                    blocks.of(&columns),
+                    self.rows.form(),
+                    self.control.level(),
+                    take,
+                )
             }),
         })
     }
@@ -141,16 +152,15 @@ impl Totals<'_> {
         Ok(lists.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 
-    /// A block for each part of each band, after the position where it starts.
-    fn blocks(&self, groups: &Groups, bands: &[Range<usize>]) -> Vec<(usize, Block)> {
+    pub(super) fn blocks(&self, groups: &Groups, bands: &[Range<usize>]) -> Blocks {
         let sizes = std::iter::repeat_n(1, self.rows.n());
         let objects = Centres::new(self.rows, sizes, Method::Centroid, false, self.control.level());
         let frame = Frame::new(&objects, &groups.members, false);
         let bands = Vec::from_iter(bands.iter().map(|band| Band(groups, band.clone())));
         let parts = bands.iter().flat_map(|band| band.parts(self.band));
-        parallel::map(self.rows.n() * objects.dims, parts, |part| {
+        Blocks(parallel::map(self.rows.n() * objects.dims, parts, |part| {
             (part.start, Block::new(&objects, &frame, groups.members[part].to_vec(), 0))
-        })
+        }))
     }
 
     /// `visit(rows, columns, take)` gives the distances between the members at some positions.
