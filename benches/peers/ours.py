@@ -128,6 +128,21 @@ def joint(X: Array, rule: Any) -> Call:
     return lambda: kde.joint_density(X, rule).pdf(X[:1000])
 
 
+def joint_points(X: Array, width: str) -> Call:
+    return lambda: kde.joint_density(X, float(width), grid=False).pdf(X)
+
+
+compact = varied_curve
+
+
+def full_fit(d: Array, method: str) -> Call:
+    return lambda: [getattr(mds, method)(d).stress]
+
+
+def landmarks(X: Array, method: str) -> Call:
+    return lambda: [getattr(mds, method)(X, input="points", landmarks=1000).stress]
+
+
 def classical(d: Array, dims: str) -> Call:
     return lambda: mds.classical(d, int(dims)).eigenvalues
 

@@ -204,6 +204,23 @@ def smacof(distances: Array, dims: str) -> Call:
     return lambda: model.fit_transform(matrix)
 
 
+def smacof_of_some(points: Array, _: str) -> Call:
+    from scipy.spatial import distance
+
+    return smacof(distance.pdist(points[:2000]), "2")
+
+
+def read(distances: Array, _: str) -> Call:
+    return lambda: [distances.sum()]
+
+
+def kernel_density(points: Array, bandwidth: str) -> Call:
+    from sklearn.neighbors import KernelDensity
+
+    model = KernelDensity(bandwidth=float(bandwidth), rtol=1e-6)
+    return lambda: np.exp(model.fit(points).score_samples(points))
+
+
 def sgd(distances: Array, dims: str) -> Call:
     import s_gd2
 

@@ -15,6 +15,8 @@ pub const CALLS: &[(&str, Call)] = &[
     ("curve", curve),
     ("sample-points", at_sample),
     ("grid", grid),
+    ("joint-points", joint_at_sample),
+    ("compact", compact),
     ("summary", summary),
 ];
 
@@ -64,6 +66,17 @@ pub fn jobs() -> Vec<Job> {
             Within(1e-9),
             2000.0,
         ));
+        jobs.push(job("compact", "epanechnikov", 100_000, 1).peer(
+            "KDEpy",
+            Python("varied-curve"),
+            Approximate,
+            2.0,
+        ));
+        // About Scott's bandwidths.
+        for (dims, bandwidth, target) in [(2, "0.15", 300.0), (3, "0.2", 50.0)] {
+            let job = job("joint-points", bandwidth, 100_000, dims);
+            jobs.push(job.peer("scikit-learn", Python("kernel-density"), Within(2e-6), target));
+        }
         jobs.push(job("grid", "0.1", 1_000_000, 2).peer(
             "KDEpy",
             Python("fftkde_grid"),
@@ -94,17 +107,26 @@ fn at_sample(input: &[f64], _: usize, rule: &str) -> Result<Vec<f64>> {
     Ok(estimate(input, rule)?.pdf(input)?)
 }
 
+fn compact(input: &[f64], _: usize, kernel: &str) -> Result<Vec<f64>> {
+    let options = DensityOptions::default().bandwidth("0.05".parse()?).kernel(kernel.parse()?);
+    Ok(kde::density_with(Sample::new(input)?, &options, &Control::default())?
+        .even_curve(1024)?
+        .density)
+}
+
+fn joint(points: &Points, bandwidth: &str) -> Result<multivariate::JointEstimate> {
+    let deviations = multivariate::Smoothing::Deviations(vec![bandwidth.parse()?; points.dims()]);
+    let options = multivariate::JointOptions::default().bandwidth(deviations);
+    Ok(multivariate::density_with(points, &options, &Control::default())?)
+}
+
 fn grid(input: &[f64], columns: usize, bandwidth: &str) -> Result<Vec<f64>> {
-    let options = multivariate::JointOptions::default()
-        .bandwidth(multivariate::Smoothing::Deviations(vec![bandwidth.parse()?; 2]));
-    Ok(multivariate::density_with(
-        &Points::new(input, columns)?,
-        &options,
-        &cairnstat::Control::default(),
-    )?
-    .grid([256, 256])?
-    .density
-    .concat())
+    Ok(joint(&Points::new(input, columns)?, bandwidth)?.grid([256, 256])?.density.concat())
+}
+
+fn joint_at_sample(input: &[f64], columns: usize, bandwidth: &str) -> Result<Vec<f64>> {
+    let points = Points::new(input, columns)?;
+    Ok(joint(&points, bandwidth)?.pdf(&points)?)
 }
 
 /// Streams this many `chunks` of new Laplace values, each as long as the input, through a summary.

@@ -1,18 +1,24 @@
 //! Maps.
 
 use anyhow::{Context, Result};
-use cairnstat::{Distances, Metric, mds};
+use cairnstat::mds::MapOptions;
+use cairnstat::{Control, Distances, Metric, Points, mds};
 use cairnstat_testkit::generate::Shape;
 use cairnstat_testkit::reference::{distance, scaling};
 
 use super::Call;
-use crate::job::Check::{Approximate, NoHigher, Within};
+use crate::job::Check::{Approximate, NoHigher, Within, Yardstick};
 use crate::job::Function::{Python, R};
 use crate::job::{Input, Job};
 use crate::side;
 
-pub const CALLS: &[(&str, Call)] =
-    &[("classical", classical), ("metric", metric), ("nonmetric", nonmetric)];
+pub const CALLS: &[(&str, Call)] = &[
+    ("classical", classical),
+    ("metric", metric),
+    ("nonmetric", nonmetric),
+    ("full-fit", full_fit),
+    ("landmarks", landmarks),
+];
 
 pub fn jobs() -> Vec<Job> {
     let mut jobs = Vec::new();
@@ -42,6 +48,26 @@ pub fn jobs() -> Vec<Job> {
                 .digest(nonmetric_stress)
                 .peer("vegan monoMDS", R("monomds"), NoHigher, nonmetric),
         );
+    }
+    for shape in [Shape::Blobs, Shape::Uniform, Shape::Spiral, Shape::Skewed] {
+        // The memory is what `16 n^2` bytes leave beside the distances.
+        for (method, n, reads, bytes) in
+            [("metric", 10_000, 50.0, 1e8), ("nonmetric", 5000, 200.0, 3e8)]
+        {
+            let input = move || Input::points(shape, n, 16).distances(Metric::Euclidean);
+            let job = Job::new("full-fit", method, shape, format!("{n}x16"), input).memory(bytes);
+            jobs.push(job.peer("a read of the distances", Python("read"), Yardstick, reads));
+        }
+        for (method, times) in [("metric", 3.0), ("nonmetric", 6.0)] {
+            let input = move || Input::points(shape, 1_000_000, 16);
+            let job = Job::new("landmarks", method, shape, "1000000x16".into(), input).memory(3e8);
+            jobs.push(job.peer(
+                "scikit-learn on 2,000 rows",
+                Python("smacof-of-some"),
+                Yardstick,
+                times,
+            ));
+        }
     }
     // The table belongs to vegan, so it is read from there and not kept here.
     let distances = || {
@@ -74,6 +100,22 @@ fn classical(input: &[f64], _: usize, dims: &str) -> Result<Vec<f64>> {
 
 fn metric(input: &[f64], _: usize, dims: &str) -> Result<Vec<f64>> {
     Ok(mds::metric(&Distances::condensed(input)?, dims.parse()?)?.coordinates.values().to_vec())
+}
+
+fn full_fit(input: &[f64], _: usize, method: &str) -> Result<Vec<f64>> {
+    let map = mds::map(&Distances::condensed(input)?, method.parse()?, 2)?;
+    Ok(vec![map.stress().context("a stress")?.stress])
+}
+
+fn landmarks(input: &[f64], columns: usize, method: &str) -> Result<Vec<f64>> {
+    let options = MapOptions::default().method(method.parse()?).landmarks(1000);
+    let map = mds::map_points_with(
+        &Points::new(input, columns)?,
+        Metric::Euclidean,
+        &options,
+        &Control::default(),
+    )?;
+    Ok(vec![map.stress().context("a stress")?.stress])
 }
 
 pub fn metric_stress(input: &Input, map: &[f64]) -> Vec<f64> {

@@ -36,6 +36,9 @@ pub mod choice;
 #[cfg(feature = "faer")]
 #[doc(hidden)]
 pub mod dense;
+#[cfg(feature = "faer")]
+#[doc(hidden)]
+pub mod kd_tree;
 #[doc(hidden)]
 pub mod parallel;
 #[doc(hidden)]

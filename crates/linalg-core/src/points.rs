@@ -172,6 +172,14 @@ impl<'a> Points<'a> {
         self.values.into_wide().into_owned()
     }
 
+    /// A copy of these `rows`, of which there must be some.
+    #[doc(hidden)]
+    pub fn picked(&self, rows: &[usize]) -> Points<'static> {
+        let positions = rows.iter().flat_map(|&i| i * self.dims..(i + 1) * self.dims);
+        let picked = Points::from_values(self.values.picked(positions), self.dims);
+        Points { categories: self.categories.clone(), ..picked.expect("some finite rows") }
+    }
+
     /// The same points, no longer borrowed.
     pub fn into_owned(self) -> Points<'static> {
         Points { values: self.values.into_owned(), ..self }

@@ -1,6 +1,6 @@
 //! Small statistics that stay right at any scale.
 
-use crate::simd::{Simd, SimdBase, SimdFloat, dispatch, f64x8, load_padded};
+use crate::simd::{Simd, SimdBase, SimdFloat, dispatch, f64x8, load_padded, prefetch_past};
 use crate::{Control, parallel};
 
 /// The least and greatest of `values`, or the index of the first that is NaN or infinite.
@@ -33,6 +33,7 @@ fn piece_range<S: Simd>(simd: S, values: &[f64]) -> Option<(f64, f64)> {
     let mut zero = rest * 0.0;
     let (mut low, mut high) = (rest, rest);
     for block in blocks {
+        prefetch_past(block, 4096);
         let block = f64x8::load_array_ref(simd, block);
         low = low.min(block);
         high = high.max(block);

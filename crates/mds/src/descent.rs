@@ -9,6 +9,9 @@ use crate::MapOptions;
 
 /// Past steps that shape the next. Each takes two vectors, and 3 to 20 is usual.
 const MEMORY: usize = 8;
+/// The steps between two looks at the curvature, each of which costs about three. The first two steps go
+/// without, since a good start needs few more.
+const CURVATURE_STEPS: usize = 10;
 /// Armijo's condition, at its usual value: a step must gain this share of what the slope promises.
 const SUFFICIENT_DECREASE: f64 = 1e-4;
 /// A raw stress of this share of the squared distances is rounding: they are then right to 13 digits.
@@ -25,11 +28,41 @@ pub(crate) trait Function {
     /// For each coordinate, the multiple of the gradient that is a safe step from `x`. For stress
     /// that is the Guttman transform of SMACOF (de Leeuw, 1977).
     fn safe_steps(&self, x: &[f64]) -> Vec<f64>;
+
+    /// Bolder steps from the last `x` that was evaluated, which follow each object's own curvature.
+    fn bold_steps(&self, _x: &[f64]) -> Option<Steps> {
+        None
+    }
+}
+
+/// What turns a gradient into a step: for each object, a matrix over its axes.
+pub(crate) struct Steps {
+    pub(crate) dims: usize,
+    /// For each entry of that matrix, row after row, its value for each object.
+    pub(crate) entries: Vec<f64>,
+}
+
+impl Steps {
+    fn times(&self, vector: &[f64]) -> Vec<f64> {
+        let (stride, mut product) = (vector.len() / self.dims, vec![0.0; vector.len()]);
+        for (sums, row) in
+            product.chunks_exact_mut(stride).zip(self.entries.chunks_exact(vector.len()))
+        {
+            for (entries, axis) in row.chunks_exact(stride).zip(vector.chunks_exact(stride)) {
+                sums.iter_mut()
+                    .zip(entries.iter().zip(axis))
+                    .for_each(|(sum, (entry, x))| *sum += entry * x);
+            }
+        }
+        product
+    }
 }
 
 /// Where a descent ended.
 pub(crate) struct Run {
     pub(crate) x: Vec<f64>,
+    /// The value at its start, and at its end.
+    pub(crate) first: f64,
     pub(crate) value: f64,
     pub(crate) iterations: usize,
     pub(crate) converged: bool,
@@ -52,13 +85,19 @@ pub(crate) fn descend(
     let mut next_gradient = x.clone();
     let mut next = x.clone();
     let mut value = function.evaluate(&x, &mut gradient);
-    let safe_steps = function.safe_steps(&x);
+    let first = value;
+    let safe_steps = Steps { dims: 1, entries: function.safe_steps(&x) };
+    let mut bold_steps = None;
     let mut history: VecDeque<Step> = VecDeque::new();
     let mut iterations = 0;
     let mut slow_steps = 0;
     while slow_steps < 2 && value > function.perfect() && iterations < options.max_iterations {
         control.step("the map", iterations, options.max_iterations)?;
-        let direction = direction(&gradient, &history, &safe_steps);
+        if iterations % CURVATURE_STEPS == 2 && !history.is_empty() {
+            bold_steps = function.bold_steps(&x);
+        }
+        let steps = bold_steps.as_ref().filter(|_| !history.is_empty()).unwrap_or(&safe_steps);
+        let direction = direction(&gradient, &history, steps);
         let slope = dot(&gradient, &direction);
         // A bad L-BFGS direction is soon given up. The safe direction is worth searching along.
         let tries = if history.is_empty() { 12 } else { 3 };
@@ -90,7 +129,13 @@ pub(crate) fn descend(
         value = next_value;
         iterations += 1;
     }
-    Ok(Run { x, value, iterations, converged: slow_steps >= 2 || value <= function.perfect() })
+    Ok(Run {
+        x,
+        first,
+        value,
+        iterations,
+        converged: slow_steps >= 2 || value <= function.perfect(),
+    })
 }
 
 fn difference(a: &[f64], b: &[f64]) -> Vec<f64> {
@@ -107,7 +152,7 @@ fn remember(history: &mut VecDeque<Step>, moved: Vec<f64>, change: Vec<f64>) {
 }
 
 /// The two-loop recursion. Without history it is the safe step.
-fn direction(gradient: &[f64], history: &VecDeque<Step>, safe_steps: &[f64]) -> Vec<f64> {
+fn direction(gradient: &[f64], history: &VecDeque<Step>, steps: &Steps) -> Vec<f64> {
     let add = |to: &mut [f64], factor: f64, vector: &[f64]| {
         for (sum, x) in to.iter_mut().zip(vector) {
             *sum += factor * x;
@@ -119,14 +164,12 @@ fn direction(gradient: &[f64], history: &VecDeque<Step>, safe_steps: &[f64]) -> 
         *alpha = dot(&step.moved, &direction) / step.curvature;
         add(&mut direction, -*alpha, &step.change);
     }
-    // The first guess at the inverse Hessian is the safe steps, scaled to the latest curvature.
-    let stiffness = |step: &Step| {
-        step.change.iter().zip(safe_steps).map(|(change, safe)| change * change * safe).sum::<f64>()
-    };
-    let length = history.front().map_or(1.0, |step| step.curvature / stiffness(step));
-    for (along, safe) in direction.iter_mut().zip(safe_steps) {
-        *along *= length * safe;
-    }
+    // The first guess at the inverse Hessian is the steps, scaled to the latest curvature.
+    let length = history
+        .front()
+        .map_or(1.0, |step| step.curvature / dot(&step.change, &steps.times(&step.change)));
+    direction = steps.times(&direction);
+    direction.iter_mut().for_each(|along| *along *= length);
     for (step, alpha) in history.iter().zip(alphas).rev() {
         let beta = dot(&step.change, &direction) / step.curvature;
         add(&mut direction, alpha - beta, &step.moved);

@@ -4,6 +4,8 @@ mod asymmetric;
 mod axes;
 mod classical;
 mod descent;
+mod ladder;
+mod landmarks;
 mod map;
 mod options;
 mod overlay;
@@ -82,7 +84,7 @@ pub fn metric(distances: &Distances, dims: usize) -> Result<Map> {
 /// Nonmetric scaling: the map whose distances best keep the order of those given (Kruskal, 1964).
 ///
 /// It sorts the pairs once, and keeps the best of several starts. An iteration takes `O(n^2 dims)`
-/// time, and sorts any tied pairs again. Memory is at most 64 bytes a pair, and 17 MB for the starts.
+/// time, and sorts any tied pairs again. Memory is about 20 bytes a pair, and 17 MB for the starts.
 ///
 /// ```
 /// use cairnstat_mds::{Distances, nonmetric};
@@ -124,14 +126,32 @@ pub fn map(distances: &Distances, method: Scaling, dims: usize) -> Result<Map> {
 /// If a setting is out of range or does not apply to the method, if `landmarks` is set, if the memory
 /// is not free, or if the call is cancelled.
 pub fn map_with(distances: &Distances, options: &MapOptions, control: &Control) -> Result<Map> {
+    check_without_landmarks(options)?;
+    let remedy = "give points with `landmarks`, or map fewer objects";
+    fit_distances(distances, options, control).map_err(|error| match options.method {
+        Scaling::Nonmetric => if_too_large(error, remedy),
+        Scaling::Classical | Scaling::Metric => error,
+    })
+}
+
+fn check_without_landmarks(options: &MapOptions) -> Result<()> {
     options.check()?;
     if options.landmarks.is_some() {
+        let problem = "all the distances are at hand already";
         return Err(Error::setting(
             "landmarks",
-            "all the distances are at hand already",
-            "leave it out, or give points",
+            problem,
+            "leave it out, or give points without weights",
         ));
     }
+    Ok(())
+}
+
+fn if_too_large(error: Error, remedy: &'static str) -> Error {
+    if error.kind() == ErrorKind::TooLarge { error.with_remedy(remedy) } else { error }
+}
+
+fn fit_distances(distances: &Distances, options: &MapOptions, control: &Control) -> Result<Map> {
     match options.method {
         Scaling::Classical => classical::from_distances(distances, options, control),
         Scaling::Metric | Scaling::Nonmetric => {
@@ -168,7 +188,7 @@ pub fn map_weighted_with(
     options: &MapOptions,
     control: &Control,
 ) -> Result<Map> {
-    options.check()?;
+    check_without_landmarks(options)?;
     let given = Given { distances: &distances.distances, weights: Some(&distances.weights) };
     match options.method {
         Scaling::Metric | Scaling::Nonmetric => stress::fit(given, options, control),
@@ -211,17 +231,18 @@ pub fn map_points_with(
     control: &Control,
 ) -> Result<Map> {
     options.check()?;
-    if let Some(count) = options.landmarks {
-        return classical::landmark::fit(points, metric, count, options, control);
+    let is_classical = options.method == Scaling::Classical;
+    if let Some(count) = options.landmarks.filter(|&count| is_classical || count < points.n()) {
+        return landmarks::fit(points, metric, count, options, control);
     }
-    if options.method == Scaling::Classical && classical::is_euclidean(points, metric) {
+    if is_classical && classical::is_euclidean(points, metric) {
         return classical::from_points(points, options, control);
     }
-    let distances =
-        Distances::from_points_with(points, metric, control).map_err(|error| match error.kind() {
-            ErrorKind::TooLarge => error
-                .with_remedy("use the classical method with `landmarks`, which needs no matrix"),
-            _ => error,
-        });
-    map_with(&distances?, options, control)
+    let name_landmarks =
+        |error| if_too_large(error, "set `landmarks` to 1000 or so, which needs no matrix");
+    if options.method == Scaling::Nonmetric {
+        stress::require_room(points.n(), size_of::<f64>()).map_err(name_landmarks)?;
+    }
+    let distances = Distances::from_points_with(points, metric, control).map_err(name_landmarks)?;
+    fit_distances(&distances, options, control)
 }

@@ -90,6 +90,16 @@ pub struct Stress {
     /// What a nonmetric map did with equal distances.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ties: Option<Ties>,
+    /// The rows that were mapped first, on a landmark map. The Shepard diagram and the runs are theirs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub landmarks: Option<Vec<usize>>,
+    /// Their own stress-1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub landmark_stress: Option<f64>,
+    /// On a landmark map, the stress, the raw stress and its shares are estimates from this many random
+    /// pairs of all the rows, against the landmarks' disparities.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sampled_pairs: Option<usize>,
 }
 
 /// A map is valid, but may mislead.
@@ -201,15 +211,15 @@ impl Map {
 
     fn check(&self) -> Result<()> {
         let n = self.coordinates.n();
+        require(
+            self.landmarks().is_none_or(|rows| !rows.is_empty() && rows.iter().all(|&row| row < n)),
+            "each landmark must be an object",
+        )?;
         match &self.fit {
             MapFit::Spectrum(Spectrum { scale, eigenvalues, mean_squares, landmarks, .. }) => {
                 require(
                     *scale > 0.0 && eigenvalues.len() == self.coordinates.dims(),
                     "each axis must have an eigenvalue",
-                )?;
-                require(
-                    !mean_squares.is_empty() && landmarks.iter().flatten().all(|&row| row < n),
-                    "each landmark must be an object",
                 )?;
                 require(
                     mean_squares.len() == landmarks.as_ref().map_or(n, Vec::len),
@@ -231,6 +241,14 @@ impl Map {
         match &self.fit {
             MapFit::Spectrum(spectrum) => Some(spectrum),
             MapFit::Stress(_) => None,
+        }
+    }
+
+    /// The rows that were mapped first, if it is a landmark map.
+    pub fn landmarks(&self) -> Option<&[usize]> {
+        match &self.fit {
+            MapFit::Spectrum(Spectrum { landmarks, .. })
+            | MapFit::Stress(Stress { landmarks, .. }) => landmarks.as_deref(),
         }
     }
 

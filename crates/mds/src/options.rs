@@ -97,8 +97,9 @@ pub struct MapOptions {
     pub full_spectrum: bool,
     /// Classical: make the distances Euclidean first. That takes a copy of them.
     pub correction: Option<Correction>,
-    /// Classical, from points: map this many rows, drawn at random, and place all rows on that map.
-    /// It is an approximation that takes linear time and memory under any metric.
+    /// From points: map this many rows, and place all rows on that map. They are drawn at random, with a
+    /// few from each distant group that the draw missed. It is an approximation that takes linear time
+    /// and memory under any metric.
     pub landmarks: Option<usize>,
     /// Metric: what the map's distances are fitted to.
     pub model: Model,
@@ -205,7 +206,7 @@ impl MapOptions {
     /// that a setting was given, though at its default; any other is found when a map is fitted.
     pub fn require_use_of(&self, name: &'static str) -> Result<()> {
         let users: &[Scaling] = match name {
-            "full_spectrum" | "correction" | "landmarks" => &[Scaling::Classical],
+            "full_spectrum" | "correction" => &[Scaling::Classical],
             "model" => &[Scaling::Metric],
             "ties" => &[Scaling::Nonmetric],
             "starts" | "max_iterations" | "tolerance" => &[Scaling::Metric, Scaling::Nonmetric],
@@ -270,10 +271,8 @@ impl MapOptions {
     /// A warning if a seed was given, and nothing is random. The same map is as good under any seed,
     /// so that is no error.
     pub(crate) fn unused_seed(&self) -> Option<MapWarning> {
-        let is_random = match self.method {
-            Scaling::Classical => self.landmarks.is_some(),
-            Scaling::Metric | Scaling::Nonmetric => self.starts != Some(1),
-        };
+        let is_random =
+            self.landmarks.is_some() || self.method != Scaling::Classical && self.starts != Some(1);
         (self.seed != 0 && !is_random).then_some(MapWarning::UnusedSeed)
     }
 }

@@ -6,7 +6,7 @@ use cairnstat_linalg_core::{
 
 use crate::Map;
 use crate::classical::is_euclidean;
-use crate::placement::{Placer, Projection, in_band};
+use crate::placement::{Placer, Projection, visit_rows};
 
 /// Differences that are taken between two looks at the [`Control`]: few enough to stop promptly.
 const STEP_WORK: usize = 1 << 24;
@@ -48,13 +48,9 @@ impl<'a> Replacer<'a> {
             return Ok(Self::Projected { projection, means: means.into_values(), position });
         }
         let placer = Placer::new(map)?;
-        let measure = Measure::new(points, metric)?.reordered(&placer.anchors);
-        let rows = if is_euclidean(points, metric) {
-            means()?
-        } else {
-            let anchors = placer.anchors.iter().flat_map(|&i| points.row(i));
-            Points::new(Vec::from_iter(anchors.copied()), width)?
-        };
+        let measure = Measure::of_rows(points, metric, &placer.anchors, control)?;
+        let rows =
+            if is_euclidean(points, metric) { means()? } else { points.picked(&placer.anchors) };
         Ok(Self::Measured(Measured { placer, measure, rows, needs_spread: map.stress().is_some() }))
     }
 
@@ -117,13 +113,11 @@ impl Measured<'_> {
         let mut squares = vec![0.0; measure.n()];
         for rows in parallel::ranges(objects.n(), (STEP_WORK / (width * measure.n())).max(8)) {
             control.step("pseudo-points", rows.start, objects.n())?;
-            let band = Points::new(&objects.values()[rows.start * width..rows.end * width], width)?;
-            let visited = measure.visit_from(&band, control, |_, j, distances| {
+            visit_rows(measure, objects, rows, control, |_, j, distances| {
                 for (mean, &distance) in squares[j..].iter_mut().zip(distances) {
                     *mean += share * self.placer.square(distance);
                 }
-            });
-            visited.map_err(|error| in_band(error, rows.start))?;
+            })?;
         }
         Ok(squares)
     }

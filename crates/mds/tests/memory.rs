@@ -23,6 +23,6 @@ fn a_nonmetric_map_takes_the_memory_that_was_checked_on_any_threads() {
     let map = on(8);
     let used = peak_bytes() - before;
     // The rest is for annealing, and the threads' own scratch.
-    assert!(used < 64 * distances.values().len() + (32 << 20), "{used} bytes");
+    assert!(used < 24 * distances.values().len() + (32 << 20), "{used} bytes");
     assert_eq!(map, on(1));
 }

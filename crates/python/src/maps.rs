@@ -40,7 +40,7 @@ result_class! {
         positive_eigenvalues: spectrum(report).map(|fit| fit.positive_eigenvalues.as_ref()),
         negative_eigenvalues: spectrum(report).map(|fit| fit.negative_eigenvalues.as_ref()),
         correction: Plain(spectrum(report).map(|fit| fit.correction)),
-        landmarks: spectrum(report).map(|fit| fit.landmarks.as_ref()),
+        landmarks: report.landmarks(),
 
         stress: Plain(
             stress(report).map(|fit| fit.stress).or(report.asymscal.as_ref().map(|fit| fit.stress))
@@ -50,6 +50,8 @@ result_class! {
         shepard: stress(report).map(|fit| &fit.shepard),
         converged: Plain(stress(report).map(|fit| fit.converged)),
         starts: Plain(stress(report).map(|fit| fit.starts)),
+        sampled_pairs: Plain(stress(report).and_then(|fit| fit.sampled_pairs)),
+        landmark_stress: Plain(stress(report).and_then(|fit| fit.landmark_stress)),
 
         groups: Plain(&report.groups),
         pseudo_points: Plain(&report.pseudo_points),

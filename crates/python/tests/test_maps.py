@@ -146,3 +146,16 @@ def test_procrustes_refuses_a_rotation_that_cannot_be_held(rng: np.random.Genera
     wide = rng.normal(size=(2, 1_000_000))
     with pytest.raises(MemoryError, match="a row for each object"):
         mds.procrustes(wide, wide)
+
+
+@pytest.mark.parametrize("fit", [mds.metric, mds.nonmetric])
+def test_a_landmark_map_says_that_its_stress_is_sampled(rng, fit):
+    X = rng.normal(size=(3000, 4)) * [3, 2, 1, 1]
+    found = fit(X, input="points", landmarks=200, pseudo_points="replacement", overlay_table=X)
+    found = pickle.loads(pickle.dumps(found))
+    assert len(found.landmarks) == 200 and len(found.stress_per_point) == 3000
+    assert 0 < found.sampled_pairs < 3000 * 2999 / 2 and "sampled pairs" in str(found)
+    assert found.stress == pytest.approx(fit(X, input="points").stress, rel=0.03)
+    assert found.overlays[0]["fit"] > 0.95 and found.pseudo_points
+    rest = np.setdiff1d(range(3000), found.landmarks)
+    assert np.median(abs(found.place(X[rest]) - found.coordinates[rest])) < 1e-6

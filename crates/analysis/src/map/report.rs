@@ -229,6 +229,12 @@ impl MapReport {
         )
     }
 
+    /// The rows that were mapped first, if it is a landmark map.
+    pub fn landmarks(&self) -> Option<&Vec<usize>> {
+        let of_stress = self.stress.as_ref().and_then(|fit| fit.landmarks.as_ref());
+        self.spectrum.as_ref().and_then(|fit| fit.landmarks.as_ref()).or(of_stress)
+    }
+
     pub(super) fn new(table: &Table, map: &Map, method: Scaling, source: String) -> Self {
         let bare = Self::bare(table, map.coordinates.clone(), &map.warnings, method, source);
         Self { spectrum: map.spectrum().cloned(), stress: map.stress().cloned(), ..bare }

@@ -26,7 +26,7 @@ impl MapReport {
                 percent(spectrum.explained_of_trace.iter().sum())
             ),
         }));
-        lines.extend(self.spectrum.iter().flat_map(|fit| &fit.landmarks).map(|rows| {
+        lines.extend(self.landmarks().map(|rows| {
             format!("The map is approximate, from {}.", counted(rows.len(), "landmark"))
         }));
         lines.extend(self.spectrum.iter().flat_map(|fit| fit.correction).map(
@@ -39,7 +39,13 @@ impl MapReport {
             .as_ref()
             .map(|fit| fit.stress)
             .or(self.asymscal.as_ref().map(|model| model.stress));
-        lines.extend(stress.map(|stress| format!("Stress-1 is {}.", significant(stress, 4))));
+        let sampled = self.stress.as_ref().and_then(|fit| fit.sampled_pairs);
+        let sampled = sampled.map_or(String::new(), |pairs| {
+            format!(", over {} of all the objects", counted(pairs, "sampled pair"))
+        });
+        lines.extend(
+            stress.map(|stress| format!("Stress-1 is {}{sampled}.", significant(stress, 4))),
+        );
         lines.extend(self.skew.as_ref().map(
             |Skew { symmetric_sum_of_squares: symmetric, skew_sum_of_squares: skew, .. }| {
                 format!(
@@ -152,7 +158,8 @@ impl Report for MapReport {
         }));
         lines.extend(self.stress.as_ref().map(|fit| {
             format!(
-                "Raw stress is {}{}, the best of {}.",
+                "Raw stress is {}{}{}, the best of {}.",
+                if fit.sampled_pairs.is_some() { "about " } else { "" },
                 significant(fit.raw_stress, 4),
                 in_units(fit.scale),
                 counted(fit.starts, "start")

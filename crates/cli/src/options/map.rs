@@ -81,7 +81,7 @@ pub struct MdsArguments {
     distance: DistanceArguments,
     #[command(flatten)]
     scaling: ScalingArguments,
-    /// Classical, from points: map this many rows, and place the rest; for tables too large for a matrix
+    /// From points: map this many rows, and place the rest; for tables too large for a matrix
     #[arg(long, value_name = "N")]
     landmarks: Option<usize>,
     /// Metric and nonmetric: a matrix with a weight for each pair

@@ -104,6 +104,7 @@ fn stored_maps_take_new_objects_and_align() {
         "--exclude soil --method metric",
         "--metric gower",
         "--metric gower --landmarks 5 --correction cailliez",
+        "--metric gower --landmarks 4 --method metric --tolerance 1e-14",
     ] {
         let saved = file("map.json", &printed(&format!("mds - --json {options}"), table));
         let columns = options.split(" --").next().unwrap();

@@ -221,10 +221,9 @@ impl Estimate<'static> {
         let sums = match (options.kernel.compact(), sample) {
             (None, _) => Sums::gaussian(gaussian_cells(source, at_hand, h, halves, control)?, h),
             (Some(kernel), Some(sample)) => {
-                ensure_values(sample.values().len(), 9, "a compact kernel's sums")?;
-                let sorted = Sorted::new(sample, control)?;
-                let weight = |sorted: &Sorted, i| tails::weight(sorted, i, halves);
-                Sums::Compact(CompactSums::new(sorted, weight, h, kernel, control)?)
+                let lightened = is_halved.then(|| sample.weights_less(halves));
+                let weights = lightened.as_deref().or(sample.weights());
+                Sums::Compact(CompactSums::new(sample.values(), weights, h, kernel, control)?)
             }
             (Some(_), None) => {
                 return Err(Error::setting(

@@ -15,7 +15,7 @@ const TRUSTED: f64 = 1e-4;
 const NEGLIGIBLE: f64 = 70.0;
 
 /// The weight of sorted value `i`, less the half taken from it if it is a bound.
-pub(super) fn weight(sorted: &Sorted, i: usize, halves: [f64; 2]) -> f64 {
+fn weight(sorted: &Sorted, i: usize, halves: [f64; 2]) -> f64 {
     sorted.weight(i)
         - if i == 0 { halves[0] } else { 0.0 }
         - if i + 1 == sorted.values.len() { halves[1] } else { 0.0 }

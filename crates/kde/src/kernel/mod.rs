@@ -1,6 +1,7 @@
 //! Kernels, and their sums over a sample.
 
 mod compact;
+mod runs;
 
 use std::sync::OnceLock;
 
@@ -133,14 +134,21 @@ impl Sums {
     /// The stretches, ascending, at whose ends and outside which the density is exactly 0.
     pub(crate) fn support(&self) -> Vec<(f64, f64)> {
         let radius = self.radius();
-        let (positions, unit) = match self {
-            Self::Compact(sums) => (&sums.sorted.values, 1.0),
-            Self::Gaussian { cells, .. } => (&cells.keys, cells.width()),
+        let (spans, unit) = match self {
+            Self::Compact(sums) => {
+                (Vec::from_iter(sums.runs.iter().map(|run| (run.low, run.high))), 1.0)
+            }
+            Self::Gaussian { cells, .. } => {
+                (cells.keys.iter().map(|&key| (key, key)).collect(), cells.width())
+            }
         };
-        let runs = positions.chunk_by(|a, b| (b - a) * unit <= 2.0 * radius);
+        let runs = spans.chunk_by(|a, b| (b.0 - a.1) * unit <= 2.0 * radius);
         // Far from 0, an end could round back to within the kernel.
-        let stretch = |run: &[f64]| {
-            ((run[0] * unit - radius).next_down(), (run[run.len() - 1] * unit + radius).next_up())
+        let stretch = |run: &[(f64, f64)]| {
+            (
+                (run[0].0 * unit - radius).next_down(),
+                (run[run.len() - 1].1 * unit + radius).next_up(),
+            )
         };
         runs.map(stretch).collect()
     }

@@ -7,7 +7,7 @@ use cairnstat_linalg_core::{
 
 use super::JointEstimate;
 use super::levels::enclosing;
-use super::plane::Plane;
+use super::plane::{FARTHEST, Plane};
 use crate::DensityWarning;
 use crate::estimate::evenly;
 use crate::fit::require_shares;
@@ -80,14 +80,21 @@ impl JointEstimate {
         let [x, y] = [0, 1].map(|j| evenly(sides[j].0, sides[j].1, size[j]).collect::<Vec<_>>());
         ensure_values(size[0] * size[1] + 2 * self.whitened.n(), 4, "the grid")
             .map_err(|error| error.with_remedy("ask for a smaller `size`, or use fewer rows"))?;
-        let plane = Plane::new(&self.whitened, self.weights.as_deref(), control)?;
         let whitened = |mut row: [f64; 2]| {
             self.whitening.whiten(&mut row);
             row
         };
+        let is_uncorrelated = self.correlations()[1] == 0.0;
+        // Heavy tails stretch a grid until most rows lie between its lines.
+        let firsts = Lines::new(x.iter().map(|&x| whitened([x, y[0]])[0]).collect());
+        let seconds = Lines::new(y.iter().map(|&y| whitened([x[0], y])[1]).collect());
+        let may_count = |[first, second]: [f64; 2]| {
+            firsts.reach(first) && (!is_uncorrelated || seconds.reach(second))
+        };
+        let plane = Plane::new(&self.whitened, self.weights.as_deref(), may_count, control)?;
         let targets = |x: f64| plane.targets(y.iter().map(|&y| whitened([x, y])[1]));
         // With an uncorrelated kernel, every column has the same targets.
-        let shared = (self.correlations()[1] == 0.0).then(|| targets(x[0]));
+        let shared = is_uncorrelated.then(|| targets(x[0]));
         let column = |&x: &f64| {
             let own = if shared.is_none() { targets(x) } else { Vec::new() };
             self.normalised(
@@ -116,6 +123,30 @@ impl JointEstimate {
             format!("a grid is for 2 columns, not {}", self.ranges.len()),
             "choose two, or ask for the density at given `points`",
         ))
+    }
+}
+
+/// The evenly spaced lines of a grid along one axis, in bandwidths.
+struct Lines {
+    lines: Vec<f64>,
+    /// One over their spacing, unless it is too fine to leave a row out of reach, or they were clamped.
+    per_step: Option<f64>,
+}
+
+impl Lines {
+    fn new(lines: Vec<f64>) -> Self {
+        let step = (lines[lines.len() - 1] - lines[0]) / (lines.len() - 1) as f64;
+        let has_gaps = step > 2.0 * FARTHEST && stats::magnitude(&lines) < 1e6 * step.min(1e140);
+        Self { per_step: has_gaps.then(|| step.recip()), lines }
+    }
+
+    /// Whether a row at `position` may count on one of them.
+    #[inline(always)]
+    fn reach(&self, position: f64) -> bool {
+        self.per_step.is_none_or(|per_step| {
+            let nearest = ((position - self.lines[0]) * per_step + 0.5) as usize;
+            (position - self.lines[nearest.min(self.lines.len() - 1)]).abs() <= FARTHEST
+        })
     }
 }
 

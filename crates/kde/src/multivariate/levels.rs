@@ -29,7 +29,7 @@ impl JointEstimate {
     pub fn levels_with(&self, shares: &[f64], control: &Control) -> Result<Vec<f64>> {
         self.require_two_columns()?;
         require_shares("shares", shares)?;
-        let plane = Plane::new(&self.whitened, self.weights.as_deref(), control)?;
+        let plane = Plane::new(&self.whitened, self.weights.as_deref(), |_| true, control)?;
         let columns = widened(plane.first_keys());
         let rows = |column: f64| widened(plane.second_keys(column, f64::from(MARGIN)));
         let cells = parallel::map_stage(

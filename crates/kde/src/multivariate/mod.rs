@@ -10,14 +10,14 @@
 //! ```
 
 mod grid;
+mod lattice;
 mod levels;
+mod nearby;
 mod plane;
 mod smoothing;
+mod sums;
 
-use cairnstat_linalg_core::simd::*;
-use cairnstat_linalg_core::{
-    Control, Error, Measure, Metric, Result, ensure_memory, ensure_values, parallel,
-};
+use cairnstat_linalg_core::{Control, Error, Result, ensure_memory, ensure_values};
 pub use cairnstat_linalg_core::{Points, faer};
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
@@ -25,6 +25,7 @@ use rand_pcg::Pcg64;
 use serde::{Deserialize, Serialize};
 
 pub use self::grid::Grid;
+use self::nearby::ScaledSum;
 pub use self::smoothing::Smoothing;
 use self::smoothing::Whitening;
 use crate::gauss::series::PEAK;
@@ -169,7 +170,10 @@ impl JointEstimate {
         &self.ranges
     }
 
-    /// The density at each row of `points`, by direct sums: each costs a pass over the sample.
+    /// The density at each row of `points`, within 1e-6 of itself, in the tails too.
+    ///
+    /// In up to three dimensions, the time goes by the points plus the sample's rows. In more, each point
+    /// takes the rows that are near enough to matter. Under 256 points or rows, the sums are exact.
     ///
     /// # Errors
     ///
@@ -180,8 +184,7 @@ impl JointEstimate {
 
     /// [`pdf`](Self::pdf) with progress and cancellation.
     pub fn pdf_with(&self, points: &Points, control: &Control) -> Result<Vec<f64>> {
-        let sums =
-            self.sums(points, control)?.into_iter().map(|sum| sum.total * (-0.5 * sum.least).exp());
+        let sums = self.sums(points, control)?.into_iter().map(ScaledSum::value);
         self.normalised(sums.collect(), PEAK.powi(points.dims() as i32))
     }
 
@@ -236,7 +239,6 @@ impl JointEstimate {
     /// The sum of the kernels at each row of `points`.
     fn sums(&self, points: &Points, control: &Control) -> Result<Vec<ScaledSum>> {
         let dims = self.whitened.dims();
-        let n = self.whitened.n();
         if points.dims() != dims {
             return Err(Error::setting(
                 "points",
@@ -244,23 +246,8 @@ impl JointEstimate {
                 "give one for each column",
             ));
         }
-        let targets = self.whitening.apply(points, control)?;
-        let measure = Measure::new(&self.whitened, Metric::SqEuclidean)?;
-        let weights = self.weights.clone().unwrap_or_else(|| vec![1.0; n]);
-        let bands = parallel::map_stage(
-            control,
-            "the density",
-            n * targets.n(),
-            targets.values().chunks(64 * dims),
-            |rows| {
-                let mut sums = vec![ScaledSum { least: f64::MAX, total: 0.0 }; rows.len() / dims];
-                measure.visit_from(&Points::new(rows, dims)?, control, |i, j, squares| {
-                    dispatch!(control.level(), simd => add_gaussians(simd, squares, &weights[j..], &mut sums[i]));
-                })?;
-                Ok(sums)
-            },
-        )?;
-        Ok(bands.into_iter().collect::<Result<Vec<_>>>()?.concat())
+        let rows = sums::Rows { points: &self.whitened, weights: self.weights.as_deref() };
+        sums::at(rows, &self.whitening.apply(points, control)?, control)
     }
 
     /// Densities from sums over the whitened rows, each term of which still lacks the factor `peak`.
@@ -274,39 +261,4 @@ impl JointEstimate {
         }
         Ok(sums)
     }
-}
-
-/// A sum of kernels that cannot underflow, as in log-sum-exp.
-#[derive(Clone, Copy)]
-struct ScaledSum {
-    /// The least squared distance to the sample.
-    least: f64,
-    /// The sum, relative to one kernel at that distance.
-    total: f64,
-}
-
-/// Adds `weight * exp((least - square) / 2)` to `total`, having lowered `least` to the least square.
-#[inline(always)]
-fn add_gaussians<S: Simd>(
-    simd: S,
-    squares: &[f64],
-    weights: &[f64],
-    ScaledSum { least, total }: &mut ScaledSum,
-) {
-    let mut low = f64x8::splat(simd, *least);
-    // Processors differ on the least of a NaN, or of 0 and -0. Squares of whitened rows are neither.
-    for squares in squares.chunks(8) {
-        low = low.min(load_padded(simd, squares, f64::INFINITY));
-    }
-    let low = low.reduce_min();
-    if low < *least {
-        *total *= (0.5 * (low - *least)).exp();
-        *least = low;
-    }
-    let mut sum = f64x8::splat(simd, 0.0);
-    for (squares, weights) in squares.chunks(8).zip(weights.chunks(8)) {
-        sum = exp_of_negative((load_padded(simd, squares, f64::INFINITY) - *least) * -0.5)
-            .mul_add(load_padded(simd, weights, 0.0), sum);
-    }
-    *total += sum.reduce_sum();
 }

@@ -17,6 +17,8 @@ pub(super) const WIDTH: f64 = 0.625;
 const TERMS: usize = 8;
 /// Cells on each side that count: at least 5.6 bandwidths, where the kernel is 2e-7 of its peak.
 const REACH: f64 = 9.5;
+/// No row counts at a target that is more bandwidths away than this along either axis.
+pub(super) const FARTHEST: f64 = (REACH + 1.0) * WIDTH;
 
 type Moments = [[f64; TERMS]; TERMS];
 
@@ -57,24 +59,29 @@ pub(super) struct Plane {
 }
 
 impl Plane {
+    /// Of the rows that `may_count`.
     pub(super) fn new(
         whitened: &Points,
         weights: Option<&[f64]>,
+        may_count: impl Fn([f64; 2]) -> bool + Sync,
         control: &Control,
     ) -> Result<Self> {
         let n = whitened.n();
-        let level = control.level();
+        let (level, values) = (control.level(), whitened.values().as_chunks::<2>().0);
         // Sorted into strips first, the rows then add to a few cells at a time, which stay in cache.
         let split = |rows: Range<usize>| {
             let mut index = CellIndex::new(rows.len());
             let mut members: Vec<Vec<Member>> = Vec::new();
             dispatch!(level, _simd => for i in rows {
-                let (key, u) = locate(whitened.row(i)[0] * WIDTH.recip());
+                if !may_count(values[i]) {
+                    continue;
+                }
+                let (key, u) = locate(values[i][0] * WIDTH.recip());
                 let strip = index.number(key);
                 if strip == members.len() {
                     members.push(Vec::with_capacity(64));
                 }
-                let second = whitened.row(i)[1] * WIDTH.recip();
+                let second = values[i][1] * WIDTH.recip();
                 let weight = weights.map_or(1.0, |weights| weights[i]);
                 members[strip].push(Member { u, second, weight });
             });

@@ -233,6 +233,17 @@ impl<'a> Sample<'a> {
         })
     }
 
+    /// The weights, with these `halves` taken from a row at the least value and from one at the greatest.
+    pub(crate) fn weights_less(&self, halves: [f64; 2]) -> Vec<f64> {
+        let mut weights =
+            self.weights().map_or_else(|| vec![1.0; self.values.len()], <[f64]>::to_vec);
+        for (end, half) in <[f64; 2]>::from(self.range()).into_iter().zip(halves) {
+            let row = self.values.iter().position(|&value| value == end);
+            weights[row.expect("a value at each end")] -= half;
+        }
+        weights
+    }
+
     /// The lower and upper quartile, interpolated as R's default are.
     fn quartiles(&self, control: &Control) -> Result<[Quantile; 2]> {
         if self.weights.is_none() {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use self::embedded::{Embedded, Form};
 use self::embedding::Embedding;
 use self::kernel::{LANES, Panels};
-use crate::{Control, Distances, Points, Result, ensure_values, parallel, triangle};
+use crate::{Control, Distances, Place, Points, Result, ensure_values, parallel, triangle};
 
 /// How the distance between two rows `u` and `v` is measured. The definitions are SciPy's,
 /// and Gower's is from Gower (1971). A metric parses from its name, in any letter case.
@@ -136,12 +136,23 @@ impl Measure {
         ))
     }
 
-    /// The same metric over the table's rows `order`, in that order.
-    #[must_use]
-    pub fn reordered(&self, order: &[usize]) -> Self {
-        let width = self.embedding.width;
-        let rows = order.iter().flat_map(|&i| &self.rows[i * width..][..width]);
-        Self::of_embedded(rows.copied().collect(), Arc::clone(&self.embedding))
+    /// Fits `metric` to all of `points`, and keeps just these `rows` of them as its table.
+    pub fn of_rows(
+        points: &Points,
+        metric: Metric,
+        rows: &[usize],
+        control: &Control,
+    ) -> Result<Self> {
+        ensure_values((rows.len() + LANES) * points.dims(), 4, "preparing the rows")?;
+        let embedding = Embedding::fit(points, metric, control)?;
+        let embedded =
+            embedding.apply(&points.picked(rows), control).map_err(|error| {
+                match *error.place() {
+                    Place::Row(k) => error.at(Place::Row(rows[k])),
+                    _ => error,
+                }
+            })?;
+        Ok(Self::of_embedded(embedded, Arc::new(embedding)))
     }
 
     /// Calls `visit(i, j, distances)` with the distances from the table's row `i` to its rows from `j`

@@ -2,7 +2,6 @@
 
 mod correction;
 mod krylov;
-pub(crate) mod landmark;
 mod torgerson;
 
 use cairnstat_linalg_core::faer::{Mat, MatRef};

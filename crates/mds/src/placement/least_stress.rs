@@ -1,135 +1,152 @@
 //! Placing an object on a metric or nonmetric map, by the criterion that the map was fitted to.
+//!
+//! A search of the map's [`Outline`] finds the few places worth trying, and a descent settles each.
 
+use cairnstat_linalg_core::simd::*;
 use cairnstat_linalg_core::{Control, Result, stats};
 
+use super::disparity::Disparity;
+use super::misfit::{LANES, Misfit};
+use super::outline::{Ends, Outline, STARTS};
 use crate::{Model, Stress};
 
-/// Descents start beside this many of the nearest objects, since one alone may end on their wrong side.
-const STARTS: usize = 4;
-/// Majorisation converges only linearly, but a step is just one pass over the objects.
-const MOST_ITERATIONS: usize = 2000;
+/// The most places that are settled.
+const TRIED: usize = 4;
+/// A place is passed over if the outline puts its stress this share above the least so far.
+const MARGIN: f64 = 0.02;
+/// Or if it is nearer to one that was tried than this share of the typical target.
+const SAME: f64 = 0.15;
 
-/// One object's weighted raw stress against the mapped ones.
-pub(super) struct Misfit<'a> {
-    /// The mapped objects, axis by axis.
-    axes: &'a [Vec<f64>],
+pub(super) struct LeastStress {
+    outline: Outline,
+    /// The mapped objects, eight at a time, axis by axis.
+    blocks: Vec<[f64; LANES]>,
+    /// Unless the targets are the distances, their disparities and what those are multiplied by.
+    disparity: Option<(Disparity, f64)>,
+    has_inverse_weights: bool,
+}
+
+/// Room to work in, which is kept from one object to the next.
+#[derive(Default)]
+pub(super) struct Scratch {
     targets: Vec<f64>,
     weights: Vec<f64>,
+    ends: Ends,
+    position: Vec<f64>,
+    tried: Vec<f64>,
 }
 
-impl<'a> Misfit<'a> {
-    /// `axes` and `distances` are in multiples of `unit`.
-    pub(super) fn new(fit: &Stress, axes: &'a [Vec<f64>], distances: Vec<f64>, unit: f64) -> Self {
-        let mut weights = vec![1.0; distances.len()];
-        if fit.model.is_some_and(Model::has_inverse_weights) {
-            let positive = distances.iter().copied().filter(|&distance| distance > 0.0);
-            let least = positive.reduce(f64::min).unwrap_or(1.0);
-            weights = distances.iter().map(|distance| least / distance.max(least)).collect();
-        }
-        let through = |disparity: fn(&[[f64; 3]], f64) -> f64, factor: f64| {
-            distances.iter().map(|d| factor * disparity(&fit.shepard, d * unit) / unit).collect()
+impl LeastStress {
+    /// `axes` are in multiples of `unit`. It gives the order in which it takes their objects' distances.
+    pub(super) fn new(fit: &Stress, axes: &[Vec<f64>], unit: f64) -> (Self, Vec<usize>) {
+        let (outline, order) = Outline::new(axes);
+        let block = |objects: &[usize], axis: &[f64]| {
+            std::array::from_fn(|lane| objects.get(lane).map_or(0.0, |&i| axis[i]))
         };
+        let blocks = order
+            .chunks(LANES)
+            .flat_map(|objects| axes.iter().map(|axis| block(objects, axis)))
+            .collect();
         // Stress-1 is least where the raw stress against disparities so enlarged is.
-        let enlarged = (1.0 - fit.stress.powi(2)).recip();
-        let targets = match (fit.model, fit.ties) {
-            (Some(Model::Absolute | Model::Ratio | Model::Sammon), _) => distances,
-            (Some(Model::Interval), _) => through(along_line, enlarged),
-            (None, Some(_)) => through(along_diagram, enlarged),
-            (None, None) => through(along_diagram, 1.0),
+        let enlarged = (1.0 - fit.landmark_stress.unwrap_or(fit.stress).powi(2)).recip();
+        let factor = match (fit.model, fit.ties) {
+            (Some(Model::Absolute | Model::Ratio | Model::Sammon), _) => None,
+            (Some(Model::Interval), _) | (None, Some(_)) => Some(enlarged),
+            (None, None) => Some(1.0),
         };
-        Self { axes, targets, weights }
+        let disparity = factor.map(|factor| (Disparity::new(fit, unit), factor));
+        let has_inverse_weights = fit.model.is_some_and(Model::has_inverse_weights);
+        (Self { outline, blocks, disparity, has_inverse_weights }, order)
     }
 
-    /// The point of least stress.
-    pub(super) fn least(&self, control: &Control) -> Result<Vec<f64>> {
-        let n = self.targets.len();
-        let mut nearest = Vec::from_iter(0..n);
-        nearest.select_nth_unstable_by(STARTS.min(n - 1), |&a, &b| {
-            self.targets[a].total_cmp(&self.targets[b])
-        });
-        let mut least = f64::INFINITY;
-        let mut best = vec![f64::NAN; self.axes.len()];
-        for (turn, &object) in nearest.iter().take(STARTS).enumerate() {
-            // A step aside, so that a map on a line or plane can be left.
-            let aside = |k: usize| 0.1 * self.targets[object] * ((1 + turn + 2 * k) as f64).cos();
-            let mut position =
-                Vec::from_iter(self.axes.iter().enumerate().map(|(k, x)| x[object] + aside(k)));
-            let stress = self.descend(&mut position, control)?;
-            if stress < least {
-                least = stress;
-                best = position;
-            }
+    /// Writes the point of least stress for an object at these `distances`, which count as multiplied by `scale`.
+    pub(super) fn place(
+        &self,
+        distances: &[f64],
+        scale: f64,
+        best: &mut [f64],
+        scratch: &mut Scratch,
+        control: &Control,
+    ) -> Result<()> {
+        let (n, dims) = (distances.len(), best.len());
+        let Scratch { targets, weights, ends, position, tried } = scratch;
+        if weights.is_empty() {
+            weights.resize(n, 1.0);
+            weights.resize(n.next_multiple_of(LANES), 0.0);
+            targets.resize(weights.len(), 0.0);
         }
-        Ok(best)
-    }
-
-    /// Moves `position` to a minimum by majorisation (de Leeuw, 1977), and returns the stress there.
-    fn descend(&self, position: &mut [f64], control: &Control) -> Result<f64> {
-        let n = self.targets.len();
-        let mut lengths = vec![0.0; n];
-        let mut pulls = vec![0.0; n];
-        let mut terms = vec![0.0; n];
-        let mut stress = f64::INFINITY;
-        for iteration in 0..MOST_ITERATIONS {
-            control.step("new points", iteration, MOST_ITERATIONS)?;
-            lengths.fill(0.0);
-            for (axis, x) in self.axes.iter().zip(&*position) {
-                for (sum, other) in lengths.iter_mut().zip(axis) {
-                    *sum += (x - other).powi(2);
-                }
+        let (shrink, total, squares) = dispatch!(control.level(), simd => {
+            self.aim(distances, scale, &mut targets[..n], &mut weights[..n]);
+            // Roots are taken in `f32`, whose range a far object would leave.
+            let greatest = stats::magnitude(targets);
+            let shrink = if greatest > 1e6 { stats::unit_scale(greatest) } else { 1.0 };
+            targets.iter_mut().for_each(|target| *target *= shrink);
+            self.outline.search(simd, targets, weights, shrink as f32, ends);
+            let mut squares = f64x8::splat(simd, 0.0);
+            for (targets, weights) in targets.as_chunks().0.iter().zip(weights.as_chunks().0) {
+                let targets = f64x8::load_array_ref(simd, targets);
+                squares = (targets * targets).mul_add(f64x8::load_array_ref(simd, weights), squares);
             }
-            let targets = &self.targets[..n];
-            let weights = &self.weights[..n];
-            for j in 0..n {
-                let length = lengths[j].sqrt();
-                let ratio = if length > 0.0 { targets[j] / length } else { 0.0 };
-                terms[j] = (length - targets[j]).powi(2);
-                pulls[j] = weights[j] * (1.0 - ratio);
-            }
-            let before = std::mem::replace(&mut stress, stats::dot(weights, &terms));
-            if before - stress <= 1e-12 * stress || !stress.is_finite() {
+            (shrink, stats::sum_of(weights, |weight| weight), squares.reduce_sum())
+        });
+        best.fill(f64::NAN);
+        if !squares.is_finite() {
+            return Ok(());
+        }
+        let mut misfit = Misfit {
+            blocks: &self.blocks,
+            shrink,
+            targets,
+            weights,
+            total,
+            squares,
+            level: control.level(),
+        };
+        let mut lanes: [usize; STARTS] = std::array::from_fn(|lane| lane);
+        lanes.sort_unstable_by(|&a, &b| ends.values[a].total_cmp(&ends.values[b]));
+        let mut least = f64::INFINITY;
+        tried.clear();
+        for lane in lanes {
+            let excess = f64::from(ends.values[lane] - ends.values[lanes[0]]) * total;
+            if excess > MARGIN * least || tried.len() == 2 * TRIED * dims {
                 break;
             }
-            // A negative disparity pulls harder than its weight, and needs a shorter step.
-            for j in 0..n {
-                terms[j] = weights[j].max(pulls[j]);
+            position.clear();
+            position.extend(ends.places.iter().map(|places| f64::from(places[lane])));
+            let apart = |other: &[f64]| {
+                other.iter().zip(&*position).map(|(a, b)| (a - b).powi(2)).sum::<f64>()
+            };
+            if tried.chunks(dims).any(|other| apart(other) * total <= SAME.powi(2) * squares) {
+                continue;
             }
-            let stiffness = stats::sum_of(&terms, |term| term);
-            for (axis, x) in self.axes.iter().zip(&mut *position) {
-                for (term, other) in terms.iter_mut().zip(axis) {
-                    *term = *x - other;
-                }
-                *x -= stats::dot(&pulls, &terms) / stiffness;
+            tried.extend(&*position);
+            let stress = misfit.settle(position, least, control)?;
+            tried.extend(&*position);
+            if stress < least {
+                least = stress;
+                best.iter_mut().zip(&*position).for_each(|(best, x)| *best = x / shrink);
             }
         }
-        Ok(stress)
+        Ok(())
     }
-}
 
-/// The disparity of a given distance, on the straight line through the Shepard diagram `pairs`. At
-/// 0 an object is the mapped one itself.
-fn along_line(pairs: &[[f64; 3]], distance: f64) -> f64 {
-    match pairs {
-        [from, .., to] if from[0] < to[0] && distance > 0.0 => between(from, to, distance),
-        _ => along_diagram(pairs, distance),
+    #[inline(always)]
+    fn aim(&self, distances: &[f64], scale: f64, targets: &mut [f64], weights: &mut [f64]) {
+        match &self.disparity {
+            None => targets.iter_mut().zip(distances).for_each(|(target, d)| *target = d * scale),
+            Some((disparity, factor)) => {
+                for (target, d) in targets.iter_mut().zip(distances) {
+                    *target = factor * disparity.at(d * scale);
+                }
+            }
+        }
+        if self.has_inverse_weights {
+            let least =
+                distances.iter().map(|d| d.abs().to_bits().wrapping_sub(1)).min().unwrap_or(0);
+            let least = if least == u64::MAX { 1.0 } else { f64::from_bits(least + 1) };
+            for (weight, &distance) in weights.iter_mut().zip(distances) {
+                *weight = least / if distance > least { distance } else { least };
+            }
+        }
     }
-}
-
-/// The disparity of a given distance, along the Shepard diagram `pairs`. Where that has a step, at a
-/// tie, it is the step's middle, and beyond its ends it goes on in proportion.
-fn along_diagram(pairs: &[[f64; 3]], distance: f64) -> f64 {
-    let below = pairs.partition_point(|pair| pair[0] < distance);
-    let above = pairs.partition_point(|pair| pair[0] <= distance);
-    let from = below.checked_sub(1).map_or([0.0; 3], |k| pairs[k]);
-    match pairs.get(above) {
-        _ if below < above => pairs[below.midpoint(above)][2],
-        Some(to) => between(&from, to, distance),
-        None if from[0] > 0.0 => from[2] * (distance / from[0]),
-        None => distance,
-    }
-    .max(0.0)
-}
-
-fn between(from: &[f64; 3], to: &[f64; 3], distance: f64) -> f64 {
-    from[2] + (to[2] - from[2]) * ((distance - from[0]) / (to[0] - from[0]))
 }

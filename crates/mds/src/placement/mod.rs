@@ -1,6 +1,9 @@
 //! Placing new objects on a map. The mapped objects do not move.
 
+mod disparity;
 mod least_stress;
+mod misfit;
+mod outline;
 mod placer;
 mod projection;
 
@@ -10,6 +13,7 @@ use cairnstat_linalg_core::{
     Control, Error, ErrorKind, Measure, Metric, Place, Points, Result, ensure_values, parallel,
 };
 
+pub(crate) use self::disparity::Disparity;
 pub(crate) use self::placer::Placer;
 pub(crate) use self::projection::Projection;
 use crate::Map;
@@ -21,7 +25,7 @@ impl Map {
     /// Where a new object falls, from its distance to each mapped object. The map does not move.
     ///
     /// On a classical map that is Gower's (1968) formula, in `O(n dims)` time. On the others it is the
-    /// point of least stress under the map's own model, and each step towards it takes that long.
+    /// point of least stress under the map's own model, which takes a few times as long.
     ///
     /// ```
     /// use cairnstat_mds::{Distances, classical};
@@ -114,7 +118,11 @@ impl Map {
             return projection.place_rows(new, control);
         }
         let placer = Placer::new(self)?;
-        placer.place_rows(&Measure::new(points, metric)?.reordered(&placer.anchors), new, control)
+        placer.place_rows(
+            &Measure::of_rows(points, metric, &placer.anchors, control)?,
+            new,
+            control,
+        )
     }
 
     pub(crate) fn require_rows(&self, points: &Points) -> Result<()> {
@@ -131,8 +139,7 @@ impl Map {
 
     /// The objects that others are placed by: the landmarks, or all.
     fn anchors(&self) -> Vec<usize> {
-        let landmarks = self.spectrum().and_then(|spectrum| spectrum.landmarks.clone());
-        landmarks.unwrap_or_else(|| (0..self.coordinates.n()).collect())
+        self.landmarks().map_or_else(|| (0..self.coordinates.n()).collect(), <[usize]>::to_vec)
     }
 }
 
@@ -156,10 +163,18 @@ pub(crate) fn positions(
     Points::new(values, dims).map_err(|_| Error::overflow("the new point"))
 }
 
-/// An error about a row of a band, as one about the table in which the band starts at `first`.
-pub(crate) fn in_band(error: Error, first: usize) -> Error {
-    match *error.place() {
-        Place::Row(i) => error.at(Place::Row(first + i)),
+/// [`Measure::visit_from`] some `rows` of `points`, which `visit` counts from 0.
+pub(crate) fn visit_rows(
+    measure: &Measure,
+    points: &Points,
+    rows: Range<usize>,
+    control: &Control,
+    visit: impl FnMut(usize, usize, &[f64]),
+) -> Result<()> {
+    let width = points.dims();
+    let band = Points::new(points.stored().part(rows.start * width..rows.end * width), width)?;
+    measure.visit_from(&band, control, visit).map_err(|error| match *error.place() {
+        Place::Row(i) => error.at(Place::Row(rows.start + i)),
         _ => error,
-    }
+    })
 }

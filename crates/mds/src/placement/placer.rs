@@ -1,11 +1,13 @@
 //! Placing an object by its distances to the mapped ones.
 
+use std::ops::Range;
+
 use cairnstat_linalg_core::{
     Control, Error, ErrorKind, Measure, Place, Points, Result, ensure_values, stats,
 };
 
-use super::least_stress::Misfit;
-use super::{in_band, positions};
+use super::least_stress::{LeastStress, Scratch};
+use super::{positions, visit_rows};
 use crate::{Correction, Map, MapFit, Spectrum};
 
 /// A map, ready to place many objects. It works in multiples of `unit`.
@@ -13,24 +15,37 @@ pub(crate) struct Placer<'a> {
     map: &'a Map,
     /// The objects whose distances count.
     pub(crate) anchors: Vec<usize>,
-    /// Their coordinates, axis by axis.
-    axes: Vec<Vec<f64>>,
+    rule: Rule<'a>,
     unit: f64,
+}
+
+enum Rule<'a> {
+    /// With the anchors' coordinates, axis by axis.
+    Gower(&'a Spectrum, Vec<Vec<f64>>),
+    LeastStress(LeastStress),
 }
 
 impl<'a> Placer<'a> {
     pub(crate) fn new(map: &'a Map) -> Result<Self> {
-        let anchors = map.anchors();
+        let mut anchors = map.anchors();
         let dims = map.coordinates.dims();
-        ensure_values(anchors.len(), dims, "a copy of the map")?;
+        ensure_values(anchors.len(), 2 * dims + 4, "a copy of the map")?;
+        let coordinates = map.coordinates.picked(&anchors);
         let unit = match &map.fit {
             MapFit::Spectrum(spectrum) => require_digits(spectrum).map(|()| spectrum.scale)?,
-            MapFit::Stress(_) => stats::unit_scale(map.coordinates.magnitude()).recip(),
+            MapFit::Stress(_) => stats::unit_scale(coordinates.magnitude()).recip(),
         };
-        let axes = (0..dims)
-            .map(|k| anchors.iter().map(|&i| map.coordinates.row(i)[k] / unit).collect())
-            .collect();
-        Ok(Self { map, anchors, axes, unit })
+        let axes =
+            Vec::from_iter((0..dims).map(|k| coordinates.column(k).map(|x| x / unit).collect()));
+        let rule = match &map.fit {
+            MapFit::Spectrum(spectrum) => Rule::Gower(spectrum, axes),
+            MapFit::Stress(stress) => {
+                let (rule, order) = LeastStress::new(stress, &axes, unit);
+                anchors = order.into_iter().map(|k| anchors[k]).collect();
+                Rule::LeastStress(rule)
+            }
+        };
+        Ok(Self { map, anchors, rule, unit })
     }
 
     /// A distance as [`place`](Self::place) takes it: corrected as the map's were, and squared. At
@@ -53,41 +68,60 @@ impl<'a> Placer<'a> {
 
     /// The position of an object with these squared distances to the anchors.
     pub(crate) fn place(&self, squares: &[f64], control: &Control) -> Result<Vec<f64>> {
-        let mut position = match &self.map.fit {
-            MapFit::Spectrum(spectrum) => self.gower(spectrum, squares),
-            MapFit::Stress(stress) => {
-                let distances = squares.iter().map(|square| square.max(0.0).sqrt()).collect();
-                Misfit::new(stress, &self.axes, distances, self.unit).least(control)?
+        let mut position = vec![0.0; self.map.coordinates.dims()];
+        match &self.rule {
+            Rule::Gower(spectrum, axes) => {
+                gower(spectrum, axes, &mut squares.to_vec(), &mut position)
             }
-        };
-        for x in &mut position {
-            *x *= self.unit;
+            Rule::LeastStress(rule) => {
+                let distances = Vec::from_iter(squares.iter().map(|square| square.max(0.0).sqrt()));
+                rule.place(&distances, 1.0, &mut position, &mut Scratch::default(), control)?;
+            }
         }
-        if position.iter().all(|x| x.is_finite()) {
-            Ok(position)
-        } else {
-            Err(Error::overflow("the new point"))
-        }
+        self.enlarge(&mut position).map(|()| position)
     }
 
-    /// Writes the position of an object with these `distances` to the anchors, and overwrites those.
-    fn place_into(
+    fn enlarge(&self, positions: &mut [f64]) -> Result<()> {
+        positions.iter_mut().for_each(|x| *x *= self.unit);
+        stats::finite_range(positions).map(drop).map_err(|_| Error::overflow("the new point"))
+    }
+
+    /// Places `count` objects. `measure` writes the distances from some of them to the anchors, object
+    /// after object, and reads that `many` values for each.
+    pub(crate) fn place_all(
         &self,
-        distances: &mut [f64],
-        position: &mut [f64],
+        count: usize,
+        many: usize,
         control: &Control,
-    ) -> Result<()> {
-        // An object is at most one of the mapped ones. Their duplicates were corrected like any pair.
-        let is_corrected = self.map.spectrum().is_some_and(|fit| fit.correction.is_some());
-        let itself = is_corrected.then(|| distances.iter().position(|&d| d == 0.0)).flatten();
-        for distance in distances.iter_mut() {
-            *distance = self.corrected_square(*distance);
-        }
-        if let Some(itself) = itself {
-            distances[itself] = 0.0;
-        }
-        position.copy_from_slice(&self.place(distances, &control.quiet())?);
-        Ok(())
+        measure: impl Fn(Range<usize>, &mut [f64]) -> Result<()> + Sync,
+    ) -> Result<Points<'static>> {
+        let (anchors, dims) = (self.anchors.len(), self.map.coordinates.dims());
+        positions(count, dims, anchors * many.div_ceil(64), control, |rows, band| {
+            let (mut distances, mut scratch) =
+                (vec![0.0; rows.len() * anchors], Scratch::default());
+            measure(rows, &mut distances)?;
+            for (row, position) in distances.chunks_mut(anchors).zip(band.chunks_mut(dims)) {
+                match &self.rule {
+                    Rule::Gower(spectrum, axes) => {
+                        // An object is at most one of the mapped ones. Their duplicates were corrected like any pair.
+                        let itself =
+                            spectrum.correction.and_then(|_| row.iter().position(|&d| d == 0.0));
+                        row.iter_mut()
+                            .for_each(|distance| *distance = self.corrected_square(*distance));
+                        itself.into_iter().for_each(|itself| row[itself] = 0.0);
+                        gower(spectrum, axes, row, position);
+                    }
+                    Rule::LeastStress(rule) => rule.place(
+                        row,
+                        self.unit.recip(),
+                        position,
+                        &mut scratch,
+                        &control.quiet(),
+                    )?,
+                }
+            }
+            self.enlarge(band)
+        })
     }
 
     /// Places rows of distances to every mapped object.
@@ -96,11 +130,11 @@ impl<'a> Placer<'a> {
         distances: &Points,
         control: &Control,
     ) -> Result<Points<'static>> {
-        let dims = self.axes.len();
-        positions(distances.n(), dims, self.anchors.len(), control, |rows, band| {
-            for (i, position) in rows.zip(band.chunks_exact_mut(dims)) {
-                let mut row = Vec::from_iter(self.anchors.iter().map(|&j| distances.row(i)[j]));
-                self.place_into(&mut row, position, control)?;
+        self.place_all(distances.n(), 1, control, |rows, band| {
+            for (given, row) in
+                rows.map(|i| distances.row(i)).zip(band.chunks_mut(self.anchors.len()))
+            {
+                row.iter_mut().zip(&self.anchors).for_each(|(distance, &j)| *distance = given[j]);
             }
             Ok(())
         })
@@ -113,36 +147,25 @@ impl<'a> Placer<'a> {
         new: &Points,
         control: &Control,
     ) -> Result<Points<'static>> {
-        let count = self.anchors.len();
-        let width = new.dims();
-        let dims = self.axes.len();
-        positions(new.n(), dims, count * width.div_ceil(64), control, |rows, band| {
-            let points = Points::new(&new.values()[rows.start * width..rows.end * width], width)?;
-            let mut distances = vec![0.0; rows.len() * count];
-            let visited = measure.visit_from(&points, control, |i, j, found| {
+        let (count, width) = (self.anchors.len(), new.dims());
+        self.place_all(new.n(), width, control, |rows, distances| {
+            visit_rows(measure, new, rows, control, |i, j, found| {
                 distances[i * count + j..][..found.len()].copy_from_slice(found);
-            });
-            visited.map_err(|error| in_band(error, rows.start))?;
-            for (row, position) in distances.chunks_mut(count).zip(band.chunks_mut(dims)) {
-                self.place_into(row, position, control)?;
-            }
-            Ok(())
+            })
         })
     }
+}
 
-    fn gower(&self, spectrum: &Spectrum, squares: &[f64]) -> Vec<f64> {
-        let mut products: Vec<f64> = spectrum
-            .mean_squares
-            .iter()
-            .zip(squares)
-            .map(|(mean, square)| (mean - square) / 2.0)
-            .collect();
-        // The map is centred, so a constant changes nothing, except that it would cost digits.
-        stats::centre(&mut products);
-        let on_axis = |(axis, &eigenvalue): (&Vec<f64>, &f64)| {
-            if eigenvalue > 0.0 { stats::dot(axis, &products) / eigenvalue } else { 0.0 }
-        };
-        self.axes.iter().zip(&spectrum.eigenvalues).map(on_axis).collect()
+/// Writes Gower's point for an object with these `squares`, and overwrites those.
+fn gower(spectrum: &Spectrum, axes: &[Vec<f64>], squares: &mut [f64], position: &mut [f64]) {
+    for (square, mean) in squares.iter_mut().zip(&spectrum.mean_squares) {
+        *square = (mean - *square) / 2.0;
+    }
+    // The map is centred, so a constant changes nothing, except that it would cost digits.
+    stats::centre(squares);
+    for (x, (axis, &eigenvalue)) in position.iter_mut().zip(axes.iter().zip(&spectrum.eigenvalues))
+    {
+        *x = if eigenvalue > 0.0 { stats::dot(axis, squares) / eigenvalue } else { 0.0 };
     }
 }
 

@@ -18,7 +18,7 @@ pub(super) fn warnings(
     let mut extent = 0.0f64;
     for i in 0..n {
         control.step("the map", i, n)?;
-        layout.lengths_after(x, i, &mut lengths);
+        layout.lengths_after(control.level(), x, i, &mut lengths);
         extent = extent.max(stats::magnitude(&lengths));
     }
     // Order alone is no reason for distinct objects to be this close, however close they were given.
@@ -28,7 +28,7 @@ pub(super) fn warnings(
     let mut partners = vec![0; n];
     for i in 0..n {
         control.step("the map", i, n)?;
-        layout.lengths_after(x, i, &mut lengths);
+        layout.lengths_after(control.level(), x, i, &mut lengths);
         let weights = objective.weights().map(|weights| &weights[triangle::row(n, i)]);
         for (k, (length, &given)) in lengths.iter().zip(distances.row(i)).enumerate() {
             if weights.is_some_and(|weights| weights[k] == 0.0) {

@@ -1,11 +1,12 @@
 //! Where a map's stress lies: by object, and along the given distances.
 
+use cairnstat_linalg_core::simd::{dispatch, prefetch_past};
 use cairnstat_linalg_core::{Control, Distances, Result, parallel, stats, triangle};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use super::objective::Objective;
-use super::pass::{BAND_PAIRS, Line};
+use super::pass::{AHEAD, BAND_PAIRS, Line};
 
 /// The most pairs in a Shepard diagram. All pairs of 63 objects fit.
 const SHEPARD_PAIRS: usize = 2000;
@@ -42,31 +43,31 @@ impl Diagnosis {
         let bands = triangle::bands(n, parallel::piece_count(pairs, BAND_PAIRS));
         let bands = parallel::map_stage(control, "the stress", 2 * pairs, bands, |rows| {
             let mut misfits = vec![0.0; n];
-            let mut row = Vec::new();
+            let (mut row, mut scratch) = (Vec::new(), Vec::new());
             let mut sampled = Vec::new();
             for i in rows {
                 let positions = triangle::row(n, i);
-                layout.lengths_after(x, i, &mut row);
+                layout.lengths_after(control.level(), x, i, &mut row);
+                let values = targets.values_at(positions.clone(), &mut scratch);
                 let first = shown.partition_point(|&at| at < positions.start);
                 for &at in shown[first..].iter().take_while(|&&at| at < positions.end) {
                     sampled.push([
                         distances.values()[at],
                         row[at - positions.start] * unit,
-                        line.at(targets.values[at]) * unit,
+                        line.at(values[at - positions.start]) * unit,
                     ]);
                 }
-                for (entry, &value) in row.iter_mut().zip(&targets.values[positions.clone()]) {
-                    *entry = (*entry - line.at(value)).powi(2);
-                }
-                if let Some(weights) = weights {
-                    for (misfit, w) in row.iter_mut().zip(&weights[positions]) {
-                        *misfit *= w;
+                dispatch!(control.level(), _simd => {
+                    for (entries, values) in row.chunks_mut(64).zip(values.chunks(64)) {
+                        values.iter().step_by(8).for_each(|value| prefetch_past(value, AHEAD));
+                        entries.iter_mut().zip(values).for_each(|(entry, &value)| *entry = (*entry - line.at(value)).powi(2));
                     }
-                }
-                misfits[i] += stats::sum_of(&row, |misfit| misfit);
-                for (sum, misfit) in misfits[i + 1..].iter_mut().zip(&row) {
-                    *sum += misfit;
-                }
+                    if let Some(weights) = weights {
+                        row.iter_mut().zip(&weights[positions]).for_each(|(misfit, w)| *misfit *= w);
+                    }
+                    misfits[i] += stats::sum_of(&row, |misfit| misfit);
+                    misfits[i + 1..].iter_mut().zip(&row).for_each(|(sum, misfit)| *sum += misfit);
+                });
             }
             Band { misfits, sampled }
         })?;

@@ -22,7 +22,7 @@ pub(super) fn run(given: Given, options: &MapOptions, control: &Control) -> Resu
         return Ok(None);
     }
     let x = flat_map(distances, options.dims, control)?;
-    Ok(x.map(|x| Run { x, value: 0.0, iterations: 0, converged: true }))
+    Ok(x.map(|x| Run { x, first: 0.0, value: 0.0, iterations: 0, converged: true }))
 }
 
 fn flat_map(distances: &Distances, dims: usize, control: &Control) -> Result<Option<Vec<f64>>> {

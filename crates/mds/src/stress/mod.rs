@@ -1,9 +1,13 @@
 //! Metric and nonmetric scaling: the best of several descents of the stress.
 
 mod anneal;
+mod bins;
 mod collapse;
+mod curvature;
 mod diagnosis;
 mod exact;
+mod lanes;
+mod large;
 mod lateration;
 mod monotone;
 mod objective;
@@ -18,6 +22,8 @@ use cairnstat_linalg_core::faer::MatRef;
 use cairnstat_linalg_core::{Control, Result};
 
 use self::diagnosis::Diagnosis;
+pub(crate) use self::lanes::Lanes;
+pub(crate) use self::monotone::require_room;
 pub(crate) use self::objective::Given;
 use self::objective::{Disparities, Objective};
 use self::weights::Weights;
@@ -29,6 +35,11 @@ use crate::{Map, MapFit, MapOptions, MapWarning, Model, Scaling, Stress, axes};
 const SUSPECT_STRESS: f64 = 0.01;
 
 pub(crate) fn fit(given: Given, options: &MapOptions, control: &Control) -> Result<Map> {
+    fit_until(given, options, true, control)
+}
+
+/// Unless it `unbins`, a large nonmetric map is left with the stress of its bins, which will do for a start.
+fn fit_until(given: Given, options: &MapOptions, unbins: bool, control: &Control) -> Result<Map> {
     let weights = Weights::new(given, options.model)?;
     let mut objective = Objective::new(given.distances, weights.values(), options, control)?;
     let exact = exact::run(given, options, control)?;
@@ -37,6 +48,13 @@ pub(crate) fn fit(given: Given, options: &MapOptions, control: &Control) -> Resu
         Some(run) => run,
         None => search::best(given, &mut objective, options, control)?,
     };
+    if unbins && let Some(monotone) = objective.unbin(given.distances, options.ties, control)? {
+        if is_exact {
+            objective.disparities = Disparities::Monotone(monotone);
+        } else {
+            run = search::finish(&mut objective, monotone, run, options, control)?;
+        }
+    }
     let has_own_scale = objective.disparities.are_fitted();
     if has_own_scale {
         objective.rescale(&mut run.x);
@@ -53,7 +71,7 @@ pub(crate) fn fit(given: Given, options: &MapOptions, control: &Control) -> Resu
     if !run.converged {
         warnings.push(MapWarning::NotConverged { iterations: run.iterations });
     }
-    if has_own_scale && !is_exact && stress < SUSPECT_STRESS {
+    if unbins && has_own_scale && !is_exact && stress < SUSPECT_STRESS {
         warnings.extend(collapse::warnings(given.distances, &objective, &run.x, &control.quiet())?);
     }
     warnings.extend(options.unused_seed());
@@ -69,6 +87,9 @@ pub(crate) fn fit(given: Given, options: &MapOptions, control: &Control) -> Resu
         starts: if is_exact { 1 } else { search::start_count(layout.n, options) },
         model: (options.method == Scaling::Metric).then_some(options.model),
         ties: (options.method == Scaling::Nonmetric).then_some(options.ties),
+        landmarks: None,
+        landmark_stress: None,
+        sampled_pairs: None,
     };
     let configuration =
         MatRef::from_column_major_slice_with_stride(&run.x, layout.n, layout.dims, layout.stride());

@@ -3,198 +3,295 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use cairnstat_linalg_core::{Control, Distances, Result, ensure_memory, parallel, stats, triangle};
+use cairnstat_linalg_core::simd::{prefetch, prefetch_past};
+use cairnstat_linalg_core::{
+    Buffer, Control, Distances, Error, ErrorKind, Place, Result, ensure_memory, parallel, stats,
+    triangle,
+};
 use rayon::slice::ParallelSliceMut;
 
+use super::bins::{Binned, Bins, MOST_BINS, STAGE};
 use super::pass::Layout;
 use super::pooling::{self, PIECE};
 use crate::Ties;
 
-/// The bytes that one regression holds for each pair.
-const PAIR_BYTES: usize = size_of::<Pair>() + size_of::<f64>();
-/// Two regressions may always run at once, and more while they take no more than this together.
-const SHARED_BYTES: usize = 16 << 20;
-/// This many pairs are sorted in a tenth of a second.
-const QUICK_SORT: usize = 1 << 22;
+/// The two objects of a pair.
+type Ends = [u16; 2];
 
-#[derive(Clone, Copy)]
-pub(super) struct Pair {
-    /// The given distance while sorting, then the map's, and then the disparity.
-    pub(super) distance: f64,
-    i: u32,
-    j: u32,
-}
+/// The bytes that one regression holds for each pair.
+const PAIR_BYTES: usize = size_of::<Ends>() + 2 * size_of::<f64>();
+/// Regressions run at once while they take no more than this together.
+const SHARED_BYTES: usize = 32 << 20;
 
 #[derive(Clone)]
 pub(super) struct Monotone {
     n: usize,
     ties: Ties,
-    /// The pairs of positive weight, by given distance.
-    pairs: Vec<Pair>,
+    /// The [`Ends`] of the pairs of positive weight, by given distance, and their number.
+    order: Buffer,
+    count: usize,
+    /// In that order: the given distances while sorting, then the map's, and then the disparities.
+    values: Buffer,
     /// The runs of two or more equal distances.
-    tied: Arc<Vec<Range<usize>>>,
-    /// In condensed order: at first the ranks, and then the disparities.
-    pub(super) disparities: Vec<f64>,
+    tied: Arc<Vec<Range<u32>>>,
+    /// In condensed order.
+    pub(super) disparities: Buffer,
 }
 
-impl Pair {
-    fn position(&self, n: usize) -> usize {
-        triangle::row_start(n, self.i as usize) + (self.j - self.i - 1) as usize
+/// Fails unless a nonmetric map of `n` objects fits in memory, with that many `more` bytes for each pair.
+pub(crate) fn require_room(n: usize, more: usize) -> Result<()> {
+    if n > 1 << u16::BITS {
+        let problem =
+            format!("a nonmetric map of all pairs takes at most 65536 objects, and there are {n}");
+        return Err(Error::new(ErrorKind::TooLarge, Place::Input, problem, "map fewer"));
     }
+    // The runs of ties take up to 4 bytes a pair.
+    let bytes = (PAIR_BYTES + 4 + more) as u128 * triangle::pair_count(n) as u128;
+    ensure_memory(bytes, &format!("a nonmetric map of {n} objects"))
 }
 
-fn key(pair: &Pair) -> u64 {
-    pair.distance.to_bits()
+#[inline(always)]
+fn position(n: usize, [i, j]: Ends) -> usize {
+    triangle::row_start(n, i.into()) + usize::from(j - i - 1)
 }
 
-fn sort(pairs: &mut [Pair]) {
+/// Sorts pairs by their `values`.
+fn sort(values: &mut [f64], ends: &mut [Ends], pairs: &mut Vec<(u64, Ends)>) {
+    if values.is_sorted() {
+        return;
+    }
+    pairs.clear();
+    pairs.extend(values.iter().map(|value| value.to_bits()).zip(ends.iter().copied()));
     if pairs.len() < PIECE {
-        pairs.sort_unstable_by_key(key)
+        pairs.sort_unstable_by_key(|pair| pair.0)
     } else {
-        pairs.par_sort_unstable_by_key(key)
+        pairs.par_sort_unstable_by_key(|pair| pair.0)
     }
-}
-
-/// [`sort`] in parts of at `most` so many pairs, between which it can be cancelled.
-fn sort_in_parts(pairs: &mut [Pair], most: usize, control: &Control) -> Result<()> {
-    control.step("the order of the distances", 0, 1)?;
-    let count = pairs.len();
-    if count <= most {
-        sort(pairs);
-        return Ok(());
+    for ((value, ends), pair) in values.iter_mut().zip(ends).zip(pairs) {
+        (*value, *ends) = (f64::from_bits(pair.0), pair.1);
     }
-    let (low, _, high) = pairs.select_nth_unstable_by_key(count / 2, key);
-    let sorted = |half| sort_in_parts(half, most, control);
-    let (low, high) = parallel::join(count, || sorted(low), || sorted(high));
-    low.and(high)
 }
 
 impl Monotone {
     pub(super) fn new(
         distances: &Distances,
+        bins: &Bins,
         weights: Option<&[f64]>,
         ties: Ties,
         control: &Control,
     ) -> Result<Self> {
-        let n = distances.n();
-        let values = distances.values();
-        // Two regressions, and the runs of ties that they share.
-        ensure_memory(64 * values.len() as u128, &format!("a nonmetric map of {n} objects"))?;
-        let mut pairs = Vec::with_capacity(values.len());
-        for i in 0..n {
-            control.quiet().step("the order of the distances", i, n)?;
-            pairs.extend(distances.row(i).iter().zip(i as u32 + 1..).map(|(distance, j)| Pair {
-                distance: distance.abs(),
-                i: i as u32,
-                j,
-            }));
-        }
-        sort_in_parts(&mut pairs, QUICK_SORT, control)?;
-        let mut tied = Vec::new();
-        let mut disparities = vec![0.0; values.len()];
-        let mut ranked = 0;
-        let mut kept = 0;
-        let counts = |pair: &Pair| weights.is_none_or(|weights| weights[pair.position(n)] > 0.0);
-        // Distances that are equal on paper often differ in their last bits.
-        for run in
-            pairs.chunk_by(|a, b| stats::is_rounding_noise(b.distance - a.distance, b.distance))
-        {
-            if ranked % PIECE < run.len() {
-                control.quiet().step("the order of the distances", ranked, values.len())?;
+        let (n, pairs) = (distances.n(), distances.values().len());
+        let (mut order, mut values) =
+            (Buffer::zeros(pairs.div_ceil(2), STAGE)?, Buffer::zeros(pairs, STAGE)?);
+        let ends = &mut bytemuck::cast_slice_mut::<_, Ends>(&mut order)[..pairs];
+        deal(distances, bins, &mut values, ends, control)?;
+        let mut rest = (&mut *values, &mut *ends);
+        let pieces =
+            bins.counts.chunks(64).map(|counts| (counts, take(&mut rest, counts.iter().sum())));
+        parallel::map_stage(control, STAGE, 8 * pairs, pieces, |(counts, mut rest)| {
+            let mut scratch = Vec::new();
+            for &count in counts {
+                let (values, ends) = take(&mut rest, count);
+                sort(values, ends, &mut scratch);
             }
-            let rank = ranked as f64 + (run.len() + 1) as f64 / 2.0;
-            let counted = run.iter().filter(|pair| counts(pair)).count();
-            for pair in run {
-                disparities[pair.position(n)] = rank;
+        })?;
+
+        let (mut tied, mut count, mut start) = (Vec::new(), 0, 0);
+        for k in 0..pairs {
+            if k % (1 << 22) == 0 {
+                control.quiet().step(STAGE, k, pairs)?;
             }
-            tied.extend((counted > 1).then_some(kept..kept + counted));
-            ranked += run.len();
-            kept += counted;
+            if weights.is_none_or(|weights| weights[position(n, ends[k])] > 0.0) {
+                ends[count] = ends[k];
+                count += 1;
+            }
+            // Distances that are equal on paper often differ in their last bits.
+            if values
+                .get(k + 1)
+                .is_none_or(|next| !stats::is_rounding_noise(next - values[k], *next))
+            {
+                if count > start + 1 {
+                    tied.push(start as u32..count as u32);
+                }
+                start = count;
+            }
         }
-        pairs.retain(counts);
-        Ok(Self { n, ties, pairs, tied: Arc::new(tied), disparities })
+        Ok(Self {
+            n,
+            ties,
+            order,
+            count,
+            values,
+            tied: Arc::new(tied),
+            disparities: Buffer::zeros(pairs, STAGE)?,
+        })
     }
 
     /// How many copies may exist at once. It depends on the size alone, never on the threads.
     pub(super) fn most_copies(&self) -> usize {
-        (SHARED_BYTES / (PAIR_BYTES * self.disparities.len())).max(2)
-    }
-
-    /// Whether a tie of over 2% of the pairs leaves them free to reorder. Disparities then follow the
-    /// map too closely to be held for several steps.
-    pub(super) fn is_loose(&self) -> bool {
-        self.ties == Ties::Weak && self.tied.iter().any(|run| 50 * run.len() > self.pairs.len())
+        (SHARED_BYTES / (PAIR_BYTES * self.disparities.len())).max(1)
     }
 
     /// Sets the disparities to the monotone values closest to the distances of the map `x`.
     pub(super) fn fit(&mut self, layout: Layout, x: &[f64], weights: Option<&[f64]>) {
-        let n = self.n;
-        let work = 8 * self.pairs.len();
-        let weight = |pair: &Pair| weights.map_or(1.0, |weights| weights[pair.position(n)]);
-        parallel::map(work, self.pairs.chunks_mut(PIECE), |pairs| measure(layout, x, pairs));
-        for run in self.tied.iter() {
-            let run = &mut self.pairs[run.clone()];
+        self.regress(layout, x, weights);
+        let (ends, values) = (&bytemuck::cast_slice(&self.order)[..self.count], &*self.values);
+        scatter(self.n, ends, &mut self.disparities, |first, own| {
+            own.copy_from_slice(&values[first..][..own.len()])
+        });
+    }
+
+    /// Bins that follow the steps of the regression on the map `x`.
+    pub(super) fn steps(
+        &mut self,
+        layout: Layout,
+        x: &[f64],
+        weights: Option<&[f64]>,
+    ) -> Result<Binned> {
+        self.regress(layout, x, weights);
+        let values = &self.values[..self.count];
+        // With too many steps, a bin ends once it holds enough pairs, or has risen enough.
+        let ends_of = |pairs: usize, rise: f64| {
+            let end_after = |&start: &usize| {
+                let reach =
+                    (values.get(start)? + rise).min(values[(start + pairs).min(values.len() - 1)]);
+                Some(values.partition_point(|&value| value <= reach).max(start + 1))
+            };
+            Vec::from_iter(std::iter::successors(Some(0), end_after).skip(1).take(MOST_BINS))
+        };
+        let (mut ends, half) = (ends_of(0, 0.0), MOST_BINS / 2 - 1);
+        if ends.last() != Some(&values.len()) {
+            ends = ends_of(values.len() / half, values[values.len() - 1] / half as f64);
+            *ends.last_mut().expect("a bin") = values.len();
+        }
+        let mut numbers = Buffer::zeros(self.disparities.len().div_ceil(4), STAGE)?;
+        scatter(
+            self.n,
+            &bytemuck::cast_slice(&self.order)[..self.count],
+            bytemuck::cast_slice_mut(&mut numbers),
+            |first, own: &mut [u16]| {
+                let mut bin = ends.partition_point(|&end| end <= first);
+                for (k, own) in (first..).zip(own) {
+                    bin += usize::from(ends[bin] <= k);
+                    *own = bin as u16;
+                }
+            },
+        );
+        let counts = ends
+            .iter()
+            .zip([&0].into_iter().chain(&ends))
+            .map(|(end, start)| end - start)
+            .collect();
+        Ok(Binned::new(Arc::new(numbers), counts, weights))
+    }
+
+    fn regress(&mut self, layout: Layout, x: &[f64], weights: Option<&[f64]>) {
+        let (n, values) = (self.n, &mut self.values[..self.count]);
+        let ends = &mut bytemuck::cast_slice_mut::<_, Ends>(&mut self.order)[..self.count];
+        let weight = |ends: Ends| weights.map_or(1.0, |weights| weights[position(n, ends)]);
+        parallel::map(
+            8 * ends.len(),
+            ends.chunks(PIECE).zip(values.chunks_mut(PIECE)),
+            |(ends, lengths)| measure(layout, x, ends, lengths),
+        );
+        let mut scratch = Vec::new();
+        for run in self.tied.iter().map(|run| run.start as usize..run.end as usize) {
+            let (values, ends) = (&mut values[run.clone()], &mut ends[run]);
             match self.ties {
-                Ties::Weak => sort(run),
+                Ties::Weak => sort(values, ends, &mut scratch),
                 Ties::Strong => {
                     // Equal values get equal disparities.
-                    let mean = run.iter().map(|pair| weight(pair) * pair.distance).sum::<f64>()
-                        / run.iter().map(weight).sum::<f64>();
-                    for pair in run {
-                        pair.distance = mean;
-                    }
+                    let sum: f64 =
+                        values.iter().zip(&*ends).map(|(value, &ends)| weight(ends) * value).sum();
+                    values.fill(sum / ends.iter().map(|&ends| weight(ends)).sum::<f64>());
                 }
             }
         }
-        pooling::regress(&mut self.pairs, weight);
-        for pair in &self.pairs {
-            self.disparities[pair.position(n)] = pair.distance;
+        match weights {
+            Some(_) => pooling::regress(values, |k| weight(ends[k])),
+            None => pooling::regress(values, |_| 1.0),
         }
     }
 }
 
-fn measure(layout: Layout, x: &[f64], pairs: &mut [Pair]) {
-    fn between<const D: usize>(layout: Layout, x: &[f64], pairs: &mut [Pair]) {
-        let point = |i: usize| std::array::from_fn(|k| x[k * layout.stride() + i]);
-        let points: Vec<[f64; D]> = (0..layout.n).map(point).collect();
-        for pair in pairs {
-            let (a, b) = (points[pair.i as usize], points[pair.j as usize]);
-            pair.distance = (0..D).map(|k| (a[k] - b[k]).powi(2)).sum::<f64>().sqrt();
+/// Writes a value for each of `ends` at its place in `condensed`. `fill` gives those from some position on.
+fn scatter<T: Copy + Default + Send>(
+    n: usize,
+    ends: &[Ends],
+    condensed: &mut [T],
+    fill: impl Fn(usize, &mut [T]) + Sync,
+) {
+    const BATCH: usize = 256;
+    // Each thread reads every pair, and writes those of its own rows.
+    let bands = triangle::bands(n, parallel::threads_for(ends.len()).min(4));
+    parallel::map(ends.len(), triangle::split_mut(n, condensed, bands), |(rows, band)| {
+        let first = triangle::row_start(n, rows.start);
+        let (mut values, mut own) = ([T::default(); BATCH], [(0, T::default()); BATCH]);
+        for (k, ends) in ends.chunks(BATCH).enumerate() {
+            let mut count = 0;
+            fill(k * BATCH, &mut values[..ends.len()]);
+            for (&ends, &value) in ends.iter().zip(&values) {
+                let at = position(n, ends).wrapping_sub(first);
+                own[count % BATCH] = (at, value);
+                count += usize::from(at < band.len());
+            }
+            own[..count].iter().for_each(|&(at, _)| prefetch(&band[at]));
+            own[..count].iter().for_each(|&(at, value)| band[at] = value);
+        }
+    });
+}
+
+type Pairs<'a> = (&'a mut [f64], &'a mut [Ends]);
+
+fn take<'a>((values, ends): &mut Pairs<'a>, count: usize) -> Pairs<'a> {
+    values.split_off_mut(..count).zip(ends.split_off_mut(..count)).expect("bins of the pairs")
+}
+
+/// Writes every pair and its distance, bin after bin.
+fn deal(
+    distances: &Distances,
+    bins: &Bins,
+    values: &mut [f64],
+    ends: &mut [Ends],
+    control: &Control,
+) -> Result<()> {
+    let (n, mut rest) = (distances.n(), (values, ends));
+    let mut places = Vec::from_iter(bins.bands.iter().map(|(rows, _)| (rows.clone(), Vec::new())));
+    for bin in 0..bins.counts.len() {
+        for ((_, places), (_, counts)) in places.iter_mut().zip(&bins.bands) {
+            let (values, ends) = take(&mut rest, counts[bin]);
+            places.push(values.iter_mut().zip(ends));
         }
     }
-    match layout.dims {
-        2 => between::<2>(layout, x, pairs),
-        3 => between::<3>(layout, x, pairs),
-        _ => {
-            for pair in pairs {
-                pair.distance = layout
-                    .axes(x)
-                    .map(|axis| (axis[pair.i as usize] - axis[pair.j as usize]).powi(2))
-                    .sum::<f64>()
-                    .sqrt();
+    parallel::map_stage(control, STAGE, distances.values().len(), places, |(rows, mut places)| {
+        for i in rows {
+            let pairs = distances.row(i).iter().zip(&bins.numbers()[triangle::row(n, i)]);
+            for (j, (distance, &bin)) in (i + 1..).zip(pairs) {
+                let (value, ends) = places[usize::from(bin)].next().expect("a place for each pair");
+                prefetch_past(value, 64);
+                prefetch_past(ends, 64);
+                (*value, *ends) = (distance.abs(), [i as u16, j as u16]);
             }
         }
-    }
+    })
+    .map(drop)
 }
 
-#[cfg(test)]
-mod tests {
-    use std::sync::atomic::{AtomicUsize, Ordering};
-
-    use cairnstat_testkit::generate::Shape;
-
-    use super::*;
-
-    #[test]
-    fn a_sort_in_parts_is_a_sort() {
-        let values = Shape::Tied.values(1001, 1);
-        let mut pairs =
-            Vec::from_iter(values.iter().map(|value| Pair { distance: value.abs(), i: 0, j: 1 }));
-        let parts = AtomicUsize::new(0);
-        let count = |_| _ = parts.fetch_add(1, Ordering::Relaxed);
-        sort_in_parts(&mut pairs, 250, &Control::default().on_progress(&count)).unwrap();
-        assert!(pairs.is_sorted_by_key(key));
-        // The whole, its halves, and their halves.
-        assert_eq!(parts.into_inner(), 7);
+fn measure(layout: Layout, x: &[f64], ends: &[Ends], lengths: &mut [f64]) {
+    fn squares<const D: usize>(layout: Layout, x: &[f64], ends: &[Ends], squares: &mut [f64]) {
+        let axes: [&[f64]; D] = std::array::from_fn(|k| &x[k * layout.stride()..][..layout.n]);
+        for (square, ends) in squares.iter_mut().zip(ends) {
+            let [i, j] = ends.map(usize::from);
+            *square += axes.iter().map(|axis| (axis[i] - axis[j]).powi(2)).sum::<f64>();
+        }
     }
+    lengths.fill(0.0);
+    for axes in x.chunks(2 * layout.stride()) {
+        if axes.len() > layout.stride() {
+            squares::<2>(layout, axes, ends, lengths)
+        } else {
+            squares::<1>(layout, axes, ends, lengths)
+        }
+    }
+    lengths.iter_mut().for_each(|length| *length = length.sqrt());
 }

@@ -5,18 +5,16 @@ use std::ops::Range;
 
 use cairnstat_linalg_core::parallel;
 
-use super::monotone::Pair;
-
-/// Pairs that one thread pools by itself, which take 512 kB and so stay in cache. Pooling across the
+/// Pairs that one thread pools by itself, which take 256 kB and so stay in cache. Pooling across the
 /// seams then gives the regression of all.
 pub(super) const PIECE: usize = 1 << 15;
 
 /// A run of pairs that share one disparity: their weighted sum, their weight, and their number.
 #[derive(Clone, Copy, Default)]
-struct Pool {
-    sum: f64,
-    weight: f64,
-    count: usize,
+pub(super) struct Pool {
+    pub(super) sum: f64,
+    pub(super) weight: f64,
+    pub(super) count: usize,
 }
 
 impl Pool {
@@ -28,7 +26,7 @@ impl Pool {
         }
     }
 
-    fn mean(self) -> f64 {
+    pub(super) fn mean(self) -> f64 {
         self.sum / self.weight
     }
 
@@ -37,46 +35,41 @@ impl Pool {
     }
 }
 
-/// Replaces the distances of `pairs` by the rising values closest to them.
-pub(super) fn regress(pairs: &mut [Pair], weight: impl Fn(&Pair) -> f64 + Sync) {
-    let alone =
-        |pair: &Pair| Pool { sum: weight(pair) * pair.distance, weight: weight(pair), count: 1 };
-    parallel::map(8 * pairs.len(), pairs.chunks_mut(PIECE), |mut piece| {
-        for pool in pool_violators(pruned(piece, alone).into_iter()) {
-            fill(piece.split_off_mut(..pool.count).expect("pools of the pairs"), pool);
+/// Replaces `values` by the rising ones closest to them. `weight(k)` is that of value `k`.
+pub(super) fn regress(values: &mut [f64], weight: impl Fn(usize) -> f64 + Sync) {
+    let alone = |k: usize, value: f64| Pool { sum: weight(k) * value, weight: weight(k), count: 1 };
+    let (work, pieces) = (8 * values.len(), values.chunks_mut(PIECE).zip((0..).step_by(PIECE)));
+    parallel::map(work, pieces, |(mut piece, first)| {
+        for pool in pool_violators(pruned(piece.len(), |k| alone(first + k, piece[k])).into_iter())
+        {
+            piece.split_off_mut(..pool.count).expect("pools of the values").fill(pool.mean());
         }
     });
-    for (members, pool) in across_seams(pairs, alone) {
-        fill(&mut pairs[members], pool);
-    }
-}
-
-fn fill(members: &mut [Pair], pool: Pool) {
-    let mean = pool.mean();
-    for pair in members {
-        pair.distance = mean;
+    for (members, pool) in across_seams(values.len(), |k| alone(k, values[k])) {
+        values[members].fill(pool.mean());
     }
 }
 
 /// The pools that span seams between pieces, each of which rises already.
-fn across_seams(pairs: &[Pair], alone: impl Fn(&Pair) -> Pool) -> Vec<(Range<usize>, Pool)> {
+fn across_seams(count: usize, alone: impl Fn(usize) -> Pool) -> Vec<(Range<usize>, Pool)> {
     let mut pools: Vec<(Range<usize>, Pool)> = Vec::new();
-    for seam in (PIECE..pairs.len()).step_by(PIECE) {
+    for seam in (PIECE..count).step_by(PIECE) {
         if pools.last().is_some_and(|(members, _)| members.end > seam) {
             continue;
         }
         let mut members = seam..seam + 1;
-        let mut pool = alone(&pairs[seam]);
+        let mut pool = alone(seam);
         loop {
             let earlier = pools.last().filter(|(earlier, _)| earlier.end == members.start);
             let before = earlier.map(|(_, pool)| *pool);
-            let before = before.or_else(|| pairs[..members.start].last().map(&alone));
+            let before = before.or_else(|| members.start.checked_sub(1).map(&alone));
             if let Some(before) = before.filter(|before| before.exceeds(pool)) {
                 pools.pop_if(|(earlier, _)| earlier.end == members.start);
                 members.start -= before.count;
                 pool = before.plus(pool);
-            } else if let Some(after) =
-                pairs.get(members.end).map(&alone).filter(|&after| pool.exceeds(after))
+            } else if let Some(after) = (members.end < count)
+                .then(|| alone(members.end))
+                .filter(|&after| pool.exceeds(after))
             {
                 members.end += 1;
                 pool = pool.plus(after);
@@ -90,7 +83,7 @@ fn across_seams(pairs: &[Pair], alone: impl Fn(&Pair) -> Pool) -> Vec<(Range<usi
 }
 
 /// Joins neighbouring pools until their means rise.
-fn pool_violators(parts: impl Iterator<Item = Pool>) -> Vec<Pool> {
+pub(super) fn pool_violators(parts: impl Iterator<Item = Pool>) -> Vec<Pool> {
     let mut pools: Vec<Pool> = Vec::new();
     for mut pool in parts {
         while let Some(last) = pools.pop_if(|last| last.sum * pool.weight >= pool.sum * last.weight)
@@ -106,16 +99,16 @@ fn pool_violators(parts: impl Iterator<Item = Pool>) -> Vec<Pool> {
 ///
 /// Pools end at the corners of the greatest convex minorant of the running sums. That of every
 /// sixteenth sum lies above it, so only the few sums below that one can be corners.
-fn pruned(pairs: &[Pair], alone: impl Fn(&Pair) -> Pool + Copy) -> Vec<Pool> {
-    let mut rest = pairs;
+fn pruned(count: usize, alone: impl Fn(usize) -> Pool + Copy) -> Vec<Pool> {
+    let mut rest = 0..count;
     let mut parts = Vec::new();
     let blocks =
-        pairs.chunks(16).map(|block| block.iter().map(alone).fold(Pool::default(), Pool::plus));
+        parallel::ranges(count, 16).map(|block| block.map(alone).fold(Pool::default(), Pool::plus));
     for coarse in pool_violators(blocks) {
         let mean = coarse.sum / coarse.weight;
         let mut part = Pool::default();
         let mut excess = 0.0;
-        for pair in rest.split_off(..coarse.count).expect("pools of the pairs").iter().map(alone) {
+        for pair in rest.by_ref().take(coarse.count).map(alone) {
             part = part.plus(pair);
             excess += pair.sum - mean * pair.weight;
             if excess < 0.0 {

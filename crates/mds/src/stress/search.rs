@@ -1,7 +1,8 @@
 //! Where descents start. Stress has many local minima, and the classical map often leads to a poor one.
 //!
 //! Small problems are restarted at random. In a larger one, the best of some annealed maps race the
-//! classical one. The largest are solved so on a sample, whose best maps are extended to all objects.
+//! classical one. Beyond that a sample is solved so, and its best map is extended to all objects. The
+//! largest start as [`large`] says.
 
 use cairnstat_linalg_core::{Control, Distances, Result, ensure_values, parallel};
 use rand::seq::SliceRandom;
@@ -9,10 +10,11 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use super::anneal::{HOT, WARM};
-use super::objective::{Given, Objective, ROUNDING_STRESS};
+use super::monotone::Monotone;
+use super::objective::{Disparities, Given, Objective, ROUNDING_STRESS};
 use super::subsample::Subsample;
-use super::unfold;
 use super::weights::Weights;
+use super::{large, unfold};
 use crate::descent::{Function, Run, descend};
 use crate::{MapOptions, Scaling, classical};
 
@@ -21,15 +23,20 @@ const LARGE: usize = 400;
 /// The size of that sample. It must be under `LARGE`, or it would be sampled in turn.
 const SAMPLE: usize = 256;
 /// The most disparities that annealing copies, which take 17 MB. Every one of 2,048 objects is a pivot.
-const MOST_COPIED: usize = 1 << 22;
+pub(super) const MOST_COPIED: usize = 1 << 22;
 /// The fewest annealed maps that the starts are chosen from. More take longer, and miss the best less often.
 const TRIES: usize = 8;
+/// A pass in `f32` is too coarse for a lower tolerance than this, or for a lower squared stress.
+const FINEST_TOLERANCE: f64 = 1e-6;
+pub(super) const FINEST_STRESS: f64 = 1e-4;
 /// The tolerance of runs that only compete. The winner alone goes on to the caller's.
 const ROUGH_TOLERANCE: f64 = 5e-5;
-/// From this many objects, a monotone regression costs many passes, and is done sparingly.
+/// From this many objects, an exact monotone regression costs many passes, and bins stand in for it.
 pub(super) const COSTLY_REGRESSION: usize = 100;
-/// The steps then taken between two regressions. More save regressions, but follow staler disparities.
-const STEPS_BETWEEN: usize = 12;
+/// A stress-1 that is mostly due to the width of the bins.
+const FINEST_BINNED: f64 = 2e-3;
+/// Rounds between exact regressions end with one that gains under this many times the tolerance.
+const ROUND_GAIN: f64 = 20.0;
 
 /// Whether restarts are random. Among few objects a nonmetric map's disparities differ much from one
 /// minimum to another, so annealing on one set of them misses the best.
@@ -42,7 +49,9 @@ fn is_small(n: usize, options: &MapOptions) -> bool {
 
 /// The runs to make: by default as many as are cheap, whatever the data.
 pub(super) fn start_count(n: usize, options: &MapOptions) -> usize {
-    let budget = if is_small(n, options) { 1800 } else { 400 };
+    // Weights on the short distances make more minima.
+    let annealed = if options.model.has_inverse_weights() { 800 } else { 400 };
+    let budget = if is_small(n, options) { 1800 } else { annealed };
     options.starts.unwrap_or((budget / n).clamp(2, 100))
 }
 
@@ -57,7 +66,12 @@ pub(super) fn best(
         return Ok(minima(given, objective, options, control)?.swap_remove(0));
     }
     let rough = options.clone().tolerance(options.tolerance.max(ROUGH_TOLERANCE));
-    let winner = minima(given, objective, &rough, control)?.swap_remove(0);
+    let is_large = given.distances.n().pow(2) > MOST_COPIED && given.weights.is_none();
+    let winner = if is_large && options.starts != Some(1) {
+        large::run(given.distances, objective, &rough, control)?
+    } else {
+        minima(given, objective, &rough, control)?.swap_remove(0)
+    };
     let rest = options.clone().max_iterations(options.max_iterations - winner.iterations);
     let run = run(objective, winner.x, &rest, control)?;
     Ok(Run { iterations: winner.iterations + run.iterations, ..run })
@@ -120,9 +134,9 @@ fn run_each(
     runs.into_iter().flatten().collect()
 }
 
-fn run(
+pub(super) fn run(
     objective: &mut Objective,
-    mut x: Vec<f64>,
+    x: Vec<f64>,
     options: &MapOptions,
     control: &Control,
 ) -> Result<Run> {
@@ -130,32 +144,57 @@ fn run(
     if options.method == Scaling::Nonmetric && objective.layout.n >= COSTLY_REGRESSION {
         objective.enough = options.tolerance.max(ROUNDING_STRESS);
     }
-    let can_hold = objective.disparities.monotone().is_some_and(|monotone| !monotone.is_loose());
-    if !can_hold || objective.layout.n < COSTLY_REGRESSION {
+    let is_binned = matches!(objective.disparities, Disparities::Binned(_));
+    if is_binned {
+        objective.enough = objective.enough.max(FINEST_BINNED);
+    }
+    if !objective.roughen(
+        options.tolerance >= FINEST_TOLERANCE
+            && (is_binned || objective.disparities.monotone().is_none()),
+    ) {
         return descend(objective, x, options, control);
     }
-    // Disparities change slowly, so several steps are taken between regressions. With the disparities
-    // held and the map rescaled, a lower raw stress still means a lower stress-1.
-    let mut iterations = 0;
-    let mut before = f64::INFINITY;
-    loop {
-        objective.rescale(&mut x);
-        let squares = objective.squared_distances(&x);
-        let steps = options
-            .clone()
-            .max_iterations((options.max_iterations - iterations).min(STEPS_BETWEEN));
-        let stage = descend(&mut objective.frozen(&x), x, &steps, control)?;
-        let value = stage.value / objective.squared_distances(&stage.x).max(1e-9 * squares);
-        x = stage.x;
-        iterations += stage.iterations;
-        let is_perfect = value <= objective.perfect();
-        let is_slow = value > before * (1.0 - STEPS_BETWEEN as f64 * options.tolerance);
-        if is_perfect || is_slow || stage.iterations == 0 {
-            let converged = is_perfect || iterations < options.max_iterations;
-            return Ok(Run { x, value, iterations, converged });
-        }
-        before = value;
+    let rough = descend(objective, x, options, control);
+    objective.roughen(false);
+    let rough = rough?;
+    if objective.relative(rough.value) >= FINEST_STRESS {
+        return Ok(rough);
     }
+    let run = descend(
+        objective,
+        rough.x,
+        &options.clone().max_iterations(options.max_iterations - rough.iterations),
+        control,
+    )?;
+    Ok(Run { first: rough.first, iterations: rough.iterations + run.iterations, ..run })
+}
+
+/// Takes a `run` on binned disparities on to a minimum of the exact stress. In each round the bins are the
+/// steps of an exact regression, so their stress starts at the exact one, and never falls below that.
+pub(super) fn finish(
+    objective: &mut Objective,
+    mut monotone: Monotone,
+    mut run: Run,
+    options: &MapOptions,
+    control: &Control,
+) -> Result<Run> {
+    let rest = |run: &Run| options.clone().max_iterations(options.max_iterations - run.iterations);
+    let mut is_settled = false;
+    while !is_settled && run.value >= FINEST_STRESS {
+        let mut binned =
+            objective.with_bins(monotone.steps(objective.layout, &run.x, objective.weights())?);
+        let round = self::run(&mut binned, run.x.clone(), &rest(&run), control)?;
+        is_settled = !round.converged
+            || round.first - round.value <= ROUND_GAIN * options.tolerance * round.first;
+        run = Run { iterations: run.iterations + round.iterations, ..round };
+    }
+    objective.disparities = Disparities::Monotone(monotone);
+    if is_settled {
+        return Ok(run);
+    }
+    // So close a fit has more steps than there are bins.
+    let exact = self::run(objective, run.x.clone(), &rest(&run), control)?;
+    Ok(Run { iterations: run.iterations + exact.iterations, ..exact })
 }
 
 fn random(objective: &Objective, rng: &mut Pcg64) -> Vec<f64> {
@@ -179,7 +218,8 @@ fn annealed(
     let mut fitted = objective.clone();
     let mut guide = guide.to_vec();
     objective.rescale(&mut guide);
-    let frozen = fitted.frozen(&guide);
+    let mut frozen = fitted.frozen(&guide);
+    frozen.roughen(true);
     let pivots = frozen.pivots((0..n).collect());
     let tries = TRIES.max(3 * count);
     let mut maps =
@@ -245,9 +285,9 @@ pub(super) fn classical_start(
     control: &Control,
 ) -> Result<Vec<f64>> {
     let layout = objective.layout;
-    let configuration = match objective.disparities.monotone() {
-        Some(ranks) => {
-            let ranks = Distances::condensed(&ranks.disparities)?;
+    let configuration = match &objective.bins {
+        Some(bins) => {
+            let ranks = Distances::condensed(bins.ranks())?;
             classical::start(&ranks, layout.dims, ranks.greatest(), control)?
         }
         None => classical::start(distances, layout.dims, objective.unit(), control)?,

@@ -18,9 +18,7 @@ impl Subsample {
     pub(super) fn new(distances: &Distances, size: usize) -> Result<Self> {
         let n = distances.n();
         let strata = strata(distances);
-        let mut order: Vec<usize> = (0..n).collect();
-        order.sort_by_key(|&object| strata[object]);
-        let sampled: Vec<usize> = (0..size).map(|k| order[(2 * k + 1) * n / (2 * size)]).collect();
+        let sampled = sampled(&strata, size);
         let stand_in = |object: usize| {
             let first = sampled.partition_point(|&other| strata[other] < strata[object]);
             let end = sampled.partition_point(|&other| strata[other] <= strata[object]);
@@ -47,8 +45,15 @@ impl Subsample {
     }
 }
 
+/// `size` objects, from each stratum in turn in proportion to its size.
+pub(super) fn sampled(strata: &[usize], size: usize) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..strata.len());
+    order.sort_by_key(|&object| strata[object]);
+    (0..size).map(|k| order[(2 * k + 1) * order.len() / (2 * size)]).collect()
+}
+
 /// Each object's nearest among centres that are picked farthest first (Gonzalez, 1985).
-fn strata(distances: &Distances) -> Vec<usize> {
+pub(super) fn strata(distances: &Distances) -> Vec<usize> {
     let mut nearest = vec![(f64::INFINITY, 0); distances.n()];
     let mut centre = 0;
     for stratum in 0..STRATA {

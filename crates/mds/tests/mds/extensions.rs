@@ -1,10 +1,10 @@
-//! Corrections, landmarks, weights, new points, alignment and outside variables.
+//! Corrections, weights, new points, alignment and outside variables.
 
 use cairnstat_linalg_core::simd;
 use cairnstat_mds::*;
 use cairnstat_testkit::generate::Shape;
 use cairnstat_testkit::reference::distance;
-use cairnstat_testkit::{assert_relative, assert_same_on_any_threads, assert_within};
+use cairnstat_testkit::{assert_relative, assert_within};
 
 use crate::{euclidean, fit, generated, map_distances, table};
 
@@ -39,31 +39,6 @@ fn a_correction_is_the_least_that_makes_distances_euclidean() {
             1e-6,
         );
     }
-}
-
-#[test]
-fn landmarks_recover_a_flat_table_and_ignore_threads() {
-    let points = Points::new(Shape::Blobs.points(3000, 2, 1), 2).unwrap();
-    let with = |metric| {
-        map_points_with(&points, metric, &MapOptions::default().landmarks(60), &Control::default())
-            .unwrap()
-    };
-    assert_within(
-        &[procrustes(&points, &with(Metric::Euclidean).coordinates, false).unwrap().disparity],
-        &[0.0],
-        1e-20,
-    );
-    for metric in [Metric::Euclidean, Metric::Manhattan] {
-        assert_eq!(with(metric).spectrum().unwrap().mean_squares.len(), 60);
-    }
-    assert_same_on_any_threads(|| with(Metric::Manhattan));
-    let stored: Map =
-        serde_json::from_str(&serde_json::to_string(&with(Metric::Manhattan)).unwrap()).unwrap();
-    assert_within(
-        stored.place_points(&points, Metric::Manhattan, &points).unwrap().values(),
-        stored.coordinates.values(),
-        1e-9,
-    );
 }
 
 #[test]

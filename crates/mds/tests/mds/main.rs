@@ -5,6 +5,7 @@ mod awkward;
 mod classical;
 mod extensions;
 mod hard_cases;
+mod landmarks;
 mod placement;
 mod published;
 mod stress;

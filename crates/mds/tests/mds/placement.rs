@@ -1,5 +1,6 @@
 //! New objects land where the map's own criterion puts them.
 
+use cairnstat_linalg_core::simd;
 use cairnstat_mds::*;
 use cairnstat_testkit::generate::Shape;
 use cairnstat_testkit::reference::distance;
@@ -101,28 +102,62 @@ fn own_rows_stay_put_under_every_model() {
 }
 
 #[test]
-fn no_point_of_a_grid_has_less_stress_than_the_placed_one() {
-    let values = Shape::Gaussian.points(60, 5, 1);
-    let (new, old) = values.split_at(20 * 5);
-    for model in [Model::Absolute, Model::Sammon] {
-        let options = MapOptions::default().method(Scaling::Metric).model(model);
-        let map = fit(&euclidean(&Points::new(old, 5).unwrap()), &options);
-        for row in new.chunks(5) {
-            let given = old.chunks(5).map(|other| distance::between("euclidean", row, other));
-            let given = Vec::from_iter(given);
-            let stress = |at: &[f64]| -> f64 {
-                let misfit = |(other, d): (&[f64], &f64)| {
-                    let length = (at[0] - other[0]).hypot(at[1] - other[1]);
-                    (length - d).powi(2) / if model == Model::Sammon { *d } else { 1.0 }
+fn no_point_of_a_grid_has_less_stress_than_the_placed_one_at_every_level() {
+    // The outline of 40 objects is exact, and that of 150 is not. Above three axes the descent is another.
+    for (n, dims, reach) in [(40, 2, 30), (150, 2, 20), (150, 1, 300), (53, 3, 6), (53, 4, 3)] {
+        let values = Shape::Gaussian.points(20 + n, 5, 1);
+        let (new, old) = values.split_at(20 * 5);
+        for model in [Model::Absolute, Model::Sammon] {
+            let options = MapOptions::default().method(Scaling::Metric).model(model).dims(dims);
+            let map = fit(&euclidean(&Points::new(old, 5).unwrap()), &options);
+            for row in new.chunks(5) {
+                let given = Vec::from_iter(
+                    old.chunks(5).map(|other| distance::between("euclidean", row, other)),
+                );
+                let stress = |at: &[f64]| -> f64 {
+                    let misfit = |(other, d): (&[f64], &f64)| {
+                        let square: f64 =
+                            at.iter().zip(other).map(|(a, b)| (a - b) * (a - b)).sum();
+                        (square.sqrt() - d).powi(2) / if model == Model::Sammon { *d } else { 1.0 }
+                    };
+                    map.coordinates.rows().zip(&given).map(misfit).sum()
                 };
-                map.coordinates.rows().zip(&given).map(misfit).sum()
-            };
-            let ticks = || (-30..=30).map(|k| f64::from(k) * 0.15);
-            let grid = ticks().flat_map(|x| ticks().map(move |y| [x, y]));
-            let least = grid.map(|at| stress(&at)).fold(f64::INFINITY, f64::min);
-            let found = stress(&map.place(&given).unwrap());
-            assert!(found <= least, "{model}: {found} against {least}");
+                let side: i32 = 2 * reach + 1;
+                let tick = |k: i32, axis: u32| {
+                    f64::from(k / side.pow(axis) % side - reach) * 4.5 / f64::from(reach)
+                };
+                let grid = (0..side.pow(dims as u32))
+                    .map(|k| Vec::from_iter((0..dims as u32).map(|axis| tick(k, axis))));
+                let least = grid.map(|at| stress(&at)).fold(f64::INFINITY, f64::min);
+                for level in simd::levels() {
+                    let given = Points::new(&given, n).unwrap();
+                    let placed = map
+                        .place_distances_with(&given, &Control::default().at_level(level))
+                        .unwrap();
+                    let found = stress(placed.values());
+                    // On a line, each mapped object is a ridge between two minima.
+                    let slack = if dims == 1 { 1e-3 } else { 0.0 };
+                    assert!(
+                        found <= least * (1.0 + slack),
+                        "{model} on {dims}: {found} against {least}"
+                    );
+                    for at in 0..2 * dims {
+                        let mut moved = placed.values().to_vec();
+                        moved[at / 2] += [1e-4, -1e-4][at % 2];
+                        assert!(stress(&moved) >= found * (1.0 - 1e-9), "{model} on {dims}");
+                    }
+                }
+            }
         }
+    }
+}
+
+#[test]
+fn an_object_far_beyond_the_map_lands_at_its_distance() {
+    let map = metric(&generated(Shape::Gaussian, 60, 3, Metric::Euclidean), 2).unwrap();
+    for far in [1e5, 1e9, 1e30, 1e200] {
+        let placed = map.place(&[far; 60]).unwrap();
+        assert_relative(&[placed[0].hypot(placed[1])], &[far], 1e-6);
     }
 }
 

@@ -1,5 +1,7 @@
 //! Metric and nonmetric maps against plainly computed stress.
 
+use std::sync::Mutex;
+
 use cairnstat_linalg_core::simd;
 use cairnstat_mds::*;
 use cairnstat_testkit::generate::Shape;
@@ -90,21 +92,88 @@ fn large_maps_report_their_own_stress_and_ignore_threads() {
 }
 
 #[test]
-fn a_large_nonmetric_map_converges_to_the_stress_of_its_points() {
-    // Enough pairs for several pieces of the regression, which is also done sparingly.
-    let distances = generated(Shape::Blobs, 380, 5, Metric::Euclidean);
-    let options = MapOptions::default().method(Scaling::Nonmetric);
-    let (map, limits) = watched("the map", |control| map_with(&distances, &options, control));
-    assert_eq!(limits.iter().max(), Some(&12), "the steps between two regressions");
-    let on_map = map_distances(&map);
-    let found = map.stress().unwrap();
-    let plain = scaling::stress(
-        &on_map,
-        &scaling::monotone_disparities(distances.values(), &on_map, false),
-    )
-    .1;
-    assert_relative(&[found.stress], &[plain], 1e-10);
-    assert!(found.converged);
+fn a_nonmetric_map_ends_at_a_minimum_of_its_exact_stress_with_or_without_bins() {
+    let levels = simd::levels();
+    // The distances are put in order before the search, or only after it if bins stood in for that.
+    for (k, (shape, n, width, ties, is_binned)) in [
+        (Shape::Blobs, 99, 5, Ties::Weak, false),
+        (Shape::Blobs, 100, 5, Ties::Weak, true),
+        (Shape::Tied, 120, 5, Ties::Weak, false),
+        (Shape::Tied, 120, 5, Ties::Strong, true),
+        (Shape::Tied, 150, 400, Ties::Weak, true),
+        (Shape::Skewed, 199, 8, Ties::Weak, true),
+        // Enough pairs for several pieces of the regression, and for more steps than there are bins.
+        (Shape::Blobs, 380, 5, Ties::Weak, true),
+        (Shape::Spiral, 500, 3, Ties::Weak, true),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let distances = generated(shape, n, width, Metric::Euclidean);
+        let options = MapOptions::default().method(Scaling::Nonmetric).ties(ties);
+        let stages = Mutex::new(Vec::new());
+        let record = |progress: Progress| stages.lock().unwrap().push(progress.stage);
+        let control = Control::default().at_level(levels[k % levels.len()]).on_progress(&record);
+        let map = map_with(&distances, &options, &control).unwrap();
+        let mut stages =
+            stages.into_inner().unwrap().into_iter().skip_while(|&stage| stage != "the starts");
+        assert_eq!(
+            stages.any(|stage| stage == "the order of the distances"),
+            is_binned,
+            "{shape:?} of {n}"
+        );
+        let (found, coordinates) = (map.stress().unwrap(), map.coordinates.values());
+        assert!(found.converged);
+        let stress = plain_stress(distances.values(), coordinates, &options).1;
+        assert_relative(&[found.stress], &[stress], 1e-10);
+        for at in 0..6 {
+            let mut moved = coordinates.to_vec();
+            moved[at / 2] += [0.02, -0.02][at % 2] * map.coordinates.magnitude();
+            assert!(plain_stress(distances.values(), &moved, &options).1 > stress * (1.0 - 1e-5));
+        }
+    }
+}
+
+#[test]
+fn rough_passes_end_where_exact_ones_do_at_every_level() {
+    for (n, dims) in [(199, 2), (200, 2), (213, 3)] {
+        let distances = generated(Shape::Blobs, n, 5, Metric::Euclidean);
+        let options = MapOptions::default().method(Scaling::Metric).dims(dims).starts(1);
+        let stress = |options: &MapOptions, level| {
+            let map = map_with(&distances, options, &Control::default().at_level(level)).unwrap();
+            map.stress().unwrap().stress
+        };
+        for level in simd::levels() {
+            // Just under the default tolerance, passes are in `f64`.
+            let [usual, exact] = [1e-6, 1e-6f64.next_down()]
+                .map(|tolerance| stress(&options.clone().tolerance(tolerance), level));
+            assert_relative(&[usual], &[exact], 1e-5);
+            assert_eq!(usual == exact, n < 200);
+        }
+    }
+}
+
+#[test]
+fn thousands_of_objects_start_from_a_sample_and_are_annealed_if_that_misleads() {
+    for (shape, n, is_placed, is_annealed) in [
+        (Shape::Spiral, 2048, false, true),
+        (Shape::Spiral, 2049, true, false),
+        (Shape::Gaussian, 2049, true, true),
+    ] {
+        let distances = generated(shape, n, 12, Metric::Euclidean);
+        let options = MapOptions::default().method(Scaling::Metric).tolerance(1e-4);
+        let stages = Mutex::new(Vec::new());
+        let record = |progress: Progress| stages.lock().unwrap().push(progress.stage);
+        let map = map_with(&distances, &options, &Control::default().on_progress(&record)).unwrap();
+        let stages = stages.into_inner().unwrap();
+        assert_eq!(
+            ["new points", "the starts"].map(|stage| stages.contains(&stage)),
+            [is_placed, is_annealed]
+        );
+        let [found, classical] =
+            [map, fit(&distances, &options.starts(1))].map(|map| map.stress().unwrap().raw_stress);
+        assert!(found <= classical * (1.0 + 1e-4), "{shape:?}: {found} against {classical}");
+    }
 }
 
 #[test]
@@ -181,7 +250,7 @@ fn the_starts_are_found_another_way_on_each_side_of_each_size() {
 
 #[test]
 fn annealing_beats_the_classical_start_at_every_level() {
-    // Above 16 objects starts are annealed, above 400 on a sample first, and above 2,048 on some pivots.
+    // Above 16 objects starts are annealed, above 400 on a sample first, and above 2,048 just that sample.
     let options = MapOptions::default().method(Scaling::Metric);
     let levels = simd::levels();
     for (n, dims) in [(16, 2), (17, 3), (90, 4), (400, 2), (401, 2), (2049, 2)] {

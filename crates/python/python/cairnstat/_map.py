@@ -32,7 +32,6 @@ class Map(LabelledResult):
     positive_eigenvalues = Key[Floats | None]("Classical: those, if all are known.")
     negative_eigenvalues = Key[Floats | None]("Classical: the negative ones, likewise.")
     correction = Key[list[Any] | None]("Classical: the correction applied, and its constant.", list)
-    landmarks = Key[Any]("Classical: the positions of the rows that were mapped first.")
 
     stress = Key[float | None]("Kruskal's stress-1, as a fraction.")
     raw_stress = Key[float | None]("The sum of the squared misfits.")
@@ -41,6 +40,10 @@ class Map(LabelledResult):
     iterations = Key[int | None]("The iterations of the best run, or of the eigensolver.")
     converged = Key[bool | None]("Whether that run stopped improving before its limit.")
     starts = Key[int | None]("The runs made.")
+
+    landmarks = Key[Any]("The positions of the rows that were mapped first.")
+    sampled_pairs = Key[int | None]("With landmarks: the random pairs that `stress` is over.")
+    landmark_stress = Key[float | None]("With landmarks: their own stress-1.")
 
     groups = Key[list[str] | None]("Each object's group.")
     pseudo_points = Key[list[dict[str, Any]]]("Each has a `variable`, a `value` and `coordinates`.")

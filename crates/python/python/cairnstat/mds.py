@@ -77,7 +77,7 @@ class MapOptions(ScalingOptions, ReadOptions, total=False):
     columns: Iterable[Hashable]
     exclude: Iterable[Hashable]
     landmarks: int | None
-    """Classical, from points: map this many rows, and place the rest, in linear time."""
+    """From points: map this many rows, and place the rest, in linear time."""
     weights: ArrayLike | None
     """Metric and nonmetric: a weight for each pair, condensed or square."""
     metadata: Any

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from functools import partial, reduce
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import pandas
@@ -147,15 +147,19 @@ def landmark_map(
     columns: Sequence[str],
     dims: int = 2,
     *,
+    method: Literal["classical", "metric", "nonmetric"] = "classical",
     landmarks: int = 1000,
     metric: str = "euclidean",
     power: float | None = None,
     seed: int = 0,
 ) -> mds.Map:
-    """A classical map of `landmarks` random complete rows, for `project` to place every row on.
+    """A map of `landmarks` random complete rows, for `project` to place every row on.
 
     Only such samples come to the driver. A metric that scales the columns does so by the landmarks.
     """
+    fits = {"classical": mds.classical, "metric": mds.metric, "nonmetric": mds.nonmetric}
+    if method not in fits:
+        raise ValueError(f'`method`: there is no "{method}"; use classical, metric or nonmetric')
     if not dims < landmarks <= 50_000:
         raise ValueError(
             f"`landmarks`: {landmarks} is out of range; ask for more than `dims`, up to 50000"
@@ -171,7 +175,7 @@ def landmark_map(
         [row[0] for row in chosen.collect()], columns=list(columns), dtype=float
     )
     options: Any = {"input": "points", "metric": metric, "power": power, "columns": list(columns)}
-    return mds.classical(sample, dims, **options)
+    return fits[method](sample, dims, **options)
 
 
 def project(frame: DataFrame, map: mds.Map, prefix: str = "axis_") -> DataFrame:

@@ -6,10 +6,11 @@
 
 use std::ops::Range;
 
+use cairnstat_linalg_core::kd_tree::{KdTree, Search, outside};
 use cairnstat_linalg_core::simd::*;
 use cairnstat_linalg_core::{Control, Result, parallel};
 
-use super::kd_tree::{FEW_DIMS, KdTree, LEAF, Search, outside};
+use super::pruning::{FEW_DIMS, LEAF};
 use crate::linkage::{Link, STAGE};
 use crate::union_find::UnionFind;
 

@@ -1,11 +1,11 @@
 //! Linkage where a cluster is one point: Ward, centroid and median, and average and weighted linkage of
 //! squared distances. One minus a cosine or a correlation is half the square between rows of length 1.
 
+use cairnstat_linalg_core::kd_tree::KdTree;
 use cairnstat_linalg_core::{Control, Embedded, Result, parallel};
 
 use super::centre_tree::CentreTree;
 use super::centres::Centres;
-use super::kd_tree::KdTree;
 use super::shortlist::Shortlist;
 use super::sweep::Sweep;
 use super::{Limits, STAGE};

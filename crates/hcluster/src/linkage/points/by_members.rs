@@ -4,6 +4,7 @@
 //! clusters are few, one more sweep gives the matrix between them. If lists stop proving merges before
 //! that, the chain works on the rows of that matrix that it needs.
 
+use cairnstat_linalg_core::kd_tree::KdTree;
 use cairnstat_linalg_core::{
     Buffer, Control, Distances, Embedded, Error, Form, Result, Storage, parallel, triangle,
 };
@@ -11,7 +12,6 @@ use cairnstat_linalg_core::{
 use super::centre_tree::CentreTree;
 use super::centres::Centres;
 use super::farthest::{Boxes, Stack};
-use super::kd_tree::KdTree;
 use super::shortlist::{Shortlist, Take};
 use super::totals::{self, Band, Totals};
 use super::{Limits, SCREENING, screening};

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use cairnstat_linalg_core::kd_tree::{KdTree, Search, outside};
+
 use super::centres::Centres;
-use super::kd_tree::{self, FEW_DIMS, KdTree, Search, outside};
+use super::pruning::{self, FEW_DIMS, LEAF};
 
 /// With fewer clusters, a search is quick however little the tree prunes.
 const FEW_CLUSTERS: usize = 500;
@@ -45,8 +47,8 @@ impl CentreTree {
         }
         let clusters = centres.live_clusters();
         let positions = centres.positions(&clusters);
-        let mut tree = KdTree::new(&positions, centres.dims);
-        if may_stop_pruning && !kd_tree::prunes_well(&tree, &positions) {
+        let mut tree = KdTree::new(&positions, centres.dims, LEAF);
+        if may_stop_pruning && !pruning::prunes_well(&tree, &positions) {
             return false;
         }
         tree.order.iter_mut().for_each(|point| *point = clusters[*point as usize]);
@@ -146,7 +148,7 @@ impl<R: FnMut(u32, f64, f64) -> f64> Search for Query<'_, R> {
     fn scan(&mut self, positions: Range<usize>) {
         let others = &self.index.tree.order[positions];
         // As integers, which order alike, the comparisons compile without branches.
-        let (mut bounds, mut least) = ([u64::MAX; kd_tree::LEAF], (u64::MAX, 0));
+        let (mut bounds, mut least) = ([u64::MAX; LEAF], (u64::MAX, 0));
         for (k, (bound, &other)) in bounds.iter_mut().zip(others).enumerate() {
             if other != self.cluster && self.centres.size(other) > 0 {
                 *bound = self.centres.gap(self.cluster, other).to_bits();

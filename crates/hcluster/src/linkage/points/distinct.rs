@@ -6,7 +6,7 @@ use cairnstat_linalg_core::{Control, Embedded, Result, parallel};
 use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashMapExt};
 
-use super::kd_tree::FEW_DIMS;
+use super::pruning::FEW_DIMS;
 use super::shortlist::shuffled;
 use super::{Limits, STAGE};
 use crate::linkage::Link;

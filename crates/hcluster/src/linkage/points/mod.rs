@@ -8,9 +8,9 @@ mod centres;
 mod distinct;
 mod farthest;
 mod frame;
-mod kd_tree;
 mod prim;
 mod product;
+mod pruning;
 mod screening;
 mod shortlist;
 mod spanning;
@@ -19,12 +19,12 @@ mod sweep;
 mod tests;
 mod totals;
 
+use cairnstat_linalg_core::kd_tree::KdTree;
 use cairnstat_linalg_core::{Control, Embedded, Form, Result, ensure_memory, ensure_values};
 
 use self::by_centres::ByCentres;
 use self::by_members::ByMembers;
 use self::distinct::Distinct;
-use self::kd_tree::KdTree;
 use super::engine::{Formula, Partition};
 use super::{Link, Method, STAGE};
 
@@ -147,22 +147,22 @@ fn planted(
     let dims = rows.width();
     let plant = |objects: &[u32]| {
         let copy = rows.copied(objects, control.level());
-        let tree = KdTree::new(plain(&copy), dims);
+        let tree = KdTree::new(plain(&copy), dims, pruning::LEAF);
         (copy, tree)
     };
     if rows.form() == Form::Other {
         return None;
     }
     // A sample tells most hopeless cases, and spares a copy of many long rows.
-    if dims > kd_tree::FEW_DIMS && objects.len() > 2 * SAMPLE {
+    if dims > pruning::FEW_DIMS && objects.len() > 2 * SAMPLE {
         let (copy, tree) =
             plant(&Vec::from_iter(objects.iter().copied().step_by(objects.len() / SAMPLE)));
-        if !kd_tree::may_prune_more(&tree, plain(&copy)) {
+        if !pruning::may_prune_more(&tree, plain(&copy)) {
             return None;
         }
     }
     Some(plant(objects))
-        .filter(|(copy, tree)| dims <= kd_tree::FEW_DIMS || kd_tree::prunes_well(tree, plain(copy)))
+        .filter(|(copy, tree)| dims <= pruning::FEW_DIMS || pruning::prunes_well(tree, plain(copy)))
 }
 
 fn plain<'a>(copy: &'a Embedded) -> &'a [f64] {

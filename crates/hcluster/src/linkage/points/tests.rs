@@ -294,7 +294,7 @@ fn the_tree_is_given_up_only_when_it_stops_pruning() {
             |progress: Progress| _ = swept.fetch_or(progress.stage == BOUNDING, Ordering::Relaxed);
         let control = Control::default().on_progress(&observer);
         let rows = || Embedded::new(&points, Metric::Euclidean, &control).unwrap();
-        assert!(kd_tree::prunes_well(&KdTree::new(&values, dims), &values));
+        assert!(pruning::prunes_well(&KdTree::new(&values, dims, pruning::LEAF), &values));
         for method in [Method::Single, Method::Complete, Method::Ward] {
             links(rows(), method, Limits { matrix: 500, ..Limits::USUAL }, &control).unwrap();
             assert_eq!(swept.swap(false, Ordering::Relaxed), !is_kept, "{method}");

@@ -1,28 +1,25 @@
-//! A balanced k-d tree that is searched outwards from one of its own points.
+//! A balanced k-d tree that is searched from its root, or outwards from one of its own points.
 //!
 //! Node 1 is the root, and node `k` has children `2k` and `2k + 1`. All leaves are at one depth.
 
 use std::ops::Range;
 
-use cairnstat_linalg_core::parallel;
+use crate::parallel;
 
-/// The most points in a leaf.
-pub(super) const LEAF: usize = 16;
-/// Up to this many dimensions, a tree always beats a sweep.
-pub(super) const FEW_DIMS: usize = 3;
-
-pub(super) struct KdTree {
+/// The order of some points, and the boxes around them. It holds no coordinates.
+#[derive(Debug)]
+pub struct KdTree {
     dims: usize,
     /// The points in the order of the leaves.
-    pub(super) order: Vec<u32>,
+    pub order: Vec<u32>,
     /// The number of leaves, which is also the first leaf's node.
-    pub(super) leaves: usize,
+    pub leaves: usize,
     /// For each node and axis, the least and greatest coordinate.
     boxes: Vec<[f64; 2]>,
 }
 
 /// What a search does at the nodes that it comes to.
-pub(super) trait Search {
+pub trait Search {
     /// The squared distance from the query to a box.
     fn distance(&self, sides: &[[f64; 2]]) -> f64;
     /// Whether a node at that distance could improve the result.
@@ -38,16 +35,17 @@ pub(super) trait Search {
 
 /// The distance from `x + remainder` to the stretch between two sides.
 #[inline(always)]
-pub(super) fn outside([low, high]: [f64; 2], x: f64, remainder: f64) -> f64 {
+pub fn outside([low, high]: [f64; 2], x: f64, remainder: f64) -> f64 {
     let (below, above) = ((low - x) - remainder, (x - high) + remainder);
     let farther = if below > above { below } else { above };
     if farther > 0.0 { farther } else { 0.0 }
 }
 
 impl KdTree {
-    pub(super) fn new(rows: &[f64], dims: usize) -> Self {
+    /// A tree over `rows`, with up to `leaf` of them in a leaf.
+    pub fn new(rows: &[f64], dims: usize, leaf: usize) -> Self {
         let mut keyed = Vec::from_iter((0..(rows.len() / dims) as u32).map(|point| (0, point)));
-        let leaves = keyed.len().div_ceil(LEAF).next_power_of_two();
+        let leaves = keyed.len().div_ceil(leaf).next_power_of_two();
         let mut tree = Self {
             dims,
             order: vec![0; keyed.len()],
@@ -128,17 +126,18 @@ impl KdTree {
 
     /// The positions in the order of a leaf's points.
     #[inline(always)]
-    pub(super) fn positions(&self, leaf: usize) -> Range<usize> {
+    pub fn positions(&self, leaf: usize) -> Range<usize> {
         self.start(leaf)..self.start(leaf + 1)
     }
 
+    /// The least and greatest coordinate of a node's points, on each axis.
     #[inline(always)]
-    pub(super) fn sides(&self, node: usize) -> &[[f64; 2]] {
+    pub fn sides(&self, node: usize) -> &[[f64; 2]] {
         &self.boxes[node * self.dims..][..self.dims]
     }
 
     /// Widens a node's box to hold the stretch `sides(k)` of each axis. Returns whether it grew.
-    pub(super) fn widen(&mut self, node: usize, sides: impl Fn(usize) -> [f64; 2]) -> bool {
+    pub fn widen(&mut self, node: usize, sides: impl Fn(usize) -> [f64; 2]) -> bool {
         let mut grew = false;
         for (k, own) in self.boxes[node * self.dims..][..self.dims].iter_mut().enumerate() {
             let [low, high] = sides(k);
@@ -150,7 +149,7 @@ impl KdTree {
 
     /// Searches everything outside `node`, nearest relatives first.
     #[inline(always)]
-    pub(super) fn search_around(&self, mut node: usize, search: &mut impl Search) {
+    pub fn search_around(&self, mut node: usize, search: &mut impl Search) {
         while node > 1 && !search.is_within(self.sides(node)) {
             if search.wants(node ^ 1, search.distance(self.sides(node ^ 1))) {
                 self.descend(node ^ 1, search);
@@ -159,8 +158,8 @@ impl KdTree {
         }
     }
 
-    /// Recurses no deeper than the logarithm of the number of points.
-    pub(super) fn descend(&self, node: usize, search: &mut impl Search) {
+    /// Searches within `node`. Recurses no deeper than the logarithm of the number of points.
+    pub fn descend(&self, node: usize, search: &mut impl Search) {
         if node >= self.leaves {
             return search.scan(self.positions(node - self.leaves));
         }
@@ -172,75 +171,6 @@ impl KdTree {
             if search.wants(child, distance) {
                 self.descend(child, search);
             }
-        }
-    }
-}
-
-/// Whether a tree rules out nearly all of `rows` in a search, as it does when they fill few of their
-/// dimensions. If not, a sweep over all of them is quicker. It tries a few searches to see.
-pub(super) fn prunes_well(tree: &KdTree, rows: &[f64]) -> bool {
-    /// A point costs the tree about this many times what it costs a sweep.
-    const DEARER: usize = 100;
-    /// Keeping a sweep's lists costs as much as looking at this many.
-    const LISTING: usize = 80;
-    looks_at_under(tree.order.len() / DEARER + LISTING, tree, rows)
-}
-
-/// Whether a tree over many more rows like these could prune well. The share that a search looks at falls as they grow.
-pub(super) fn may_prune_more(tree: &KdTree, rows: &[f64]) -> bool {
-    looks_at_under(tree.order.len() / 4, tree, rows)
-}
-
-/// Whether a search looks at fewer than that `many` points.
-fn looks_at_under(many: usize, tree: &KdTree, rows: &[f64]) -> bool {
-    const TRIALS: usize = 24;
-    let mut trial = Trial { tree, rows, own: 0, gap: 0.0, budget: TRIALS * many };
-    for leaf in (0..TRIALS).map(|k| (2 * k + 1) * tree.leaves / (2 * TRIALS)) {
-        (trial.own, trial.gap) = (tree.order[tree.start(leaf)] as usize, f64::INFINITY);
-        trial.scan(tree.positions(leaf));
-        tree.search_around(tree.leaves + leaf, &mut trial);
-    }
-    trial.budget > 0
-}
-
-/// A search for the nearest different point, which gives up when its budget of points is spent.
-struct Trial<'a> {
-    tree: &'a KdTree,
-    rows: &'a [f64],
-    own: usize,
-    gap: f64,
-    budget: usize,
-}
-
-impl Trial<'_> {
-    fn row(&self, point: usize) -> &[f64] {
-        &self.rows[point * self.tree.dims..][..self.tree.dims]
-    }
-}
-
-impl Search for Trial<'_> {
-    fn distance(&self, sides: &[[f64; 2]]) -> f64 {
-        sides
-            .iter()
-            .zip(self.row(self.own))
-            .map(|(&sides, &x)| outside(sides, x, 0.0).powi(2))
-            .sum()
-    }
-
-    fn wants(&self, _: usize, distance: f64) -> bool {
-        self.budget > 0 && distance < self.gap
-    }
-
-    fn scan(&mut self, positions: Range<usize>) {
-        self.budget = self.budget.saturating_sub(positions.len());
-        for &other in &self.tree.order[positions] {
-            let gap: f64 = self
-                .row(self.own)
-                .iter()
-                .zip(self.row(other as usize))
-                .map(|(a, b)| (a - b).powi(2))
-                .sum();
-            self.gap = if gap > 0.0 { self.gap.min(gap) } else { self.gap };
         }
     }
 }
