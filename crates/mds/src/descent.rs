@@ -44,6 +44,9 @@ pub(crate) struct Steps {
 
 impl Steps {
     fn times(&self, vector: &[f64]) -> Vec<f64> {
+        if self.dims == 1 {
+            return self.entries.iter().zip(vector).map(|(entry, x)| entry * x).collect();
+        }
         let (stride, mut product) = (vector.len() / self.dims, vec![0.0; vector.len()]);
         for (sums, row) in
             product.chunks_exact_mut(stride).zip(self.entries.chunks_exact(vector.len()))

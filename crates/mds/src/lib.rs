@@ -84,7 +84,7 @@ pub fn metric(distances: &Distances, dims: usize) -> Result<Map> {
 /// Nonmetric scaling: the map whose distances best keep the order of those given (Kruskal, 1964).
 ///
 /// It sorts the pairs once, and keeps the best of several starts. An iteration takes `O(n^2 dims)`
-/// time, and sorts any tied pairs again. Memory is about 20 bytes a pair, and 17 MB for the starts.
+/// time, and where many pairs tie it sorts those again. Memory is about 20 bytes a pair, and 17 MB for the starts.
 ///
 /// ```
 /// use cairnstat_mds::{Distances, nonmetric};

@@ -43,7 +43,8 @@ pub(super) fn estimate(
             _ => note,
         });
     }
-    let evaluated = if dims == 2 && options.at.is_empty() && !options.fit_only {
+    refuse_unused(options.at_rows && !options.at.is_empty(), "at_rows", "other points are given")?;
+    let evaluated = if dims == 2 && options.at.is_empty() && !options.at_rows && !options.fit_only {
         let window = options.window.or_else(|| around_bulk(&points, &estimate, &mut warnings));
         on_grid(&estimate, n, window, options, &mut warnings, control).named(&table)?
     } else {

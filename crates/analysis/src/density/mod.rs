@@ -46,6 +46,7 @@ pub fn kde<'a>(sheet: Sheet<'a>, options: &KdeOptions, control: &Control) -> Res
     }
     refuse_unused(!options.levels.is_empty(), "levels", "there is only one column")?;
     refuse_unused(options.window.is_some(), "window", "there is only one column")?;
+    refuse_unused(options.at_rows, "at_rows", "there is only one column")?;
     Ok(KdeReport::Single(single::estimate(table, summary, options, control)?.into()))
 }
 

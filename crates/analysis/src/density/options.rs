@@ -32,6 +32,8 @@ pub struct KdeOptions {
     pub standardize: bool,
     /// The only points to give the density at; for several columns, one point after another.
     pub at: Vec<f64>,
+    /// For several columns, give the density at each row, in place of a grid.
+    pub at_rows: bool,
     /// The number of evenly spaced points, along a curve or each side of a grid.
     pub points: Option<usize>,
     /// Also give the share of the mass below each point.

@@ -53,6 +53,9 @@ pub struct KdeArguments {
     /// Give the density at these points only; for several columns, one point's coordinates after another's
     #[arg(long, value_name = "X,X", value_delimiter = ',', allow_hyphen_values = true)]
     at: Vec<f64>,
+    /// For several columns: give the density at each row, as for colouring a scatter plot
+    #[arg(long)]
+    at_rows: bool,
     /// Give this many evenly spaced points; by default as many as the data need, or 128 or more along a grid's side
     #[arg(long, value_name = "N")]
     points: Option<usize>,
@@ -133,6 +136,7 @@ impl KdeArguments {
         options.log_returns = self.log_returns;
         options.standardize = self.standardize;
         options.at.clone_from(&self.at);
+        options.at_rows = self.at_rows;
         options.points = self.points;
         options.cdf = self.cdf;
         options.log_density = self.log_density;

@@ -100,6 +100,16 @@ fn several_columns() {
     let at_origin =
         numbers("kde - --column a,b,c --bandwidth 1,1,2 --at 0,0,0", "a,b,c / 0,0,0", "density");
     assert_relative(&at_origin, &[std::f64::consts::TAU.powf(-1.5) / 2.0], 1e-14);
+    let at_rows = numbers(
+        "kde - --column a,b --bandwidth 1,1 --at-rows",
+        "a,b / 0,0 / 50,0 / 0,0",
+        "density",
+    );
+    assert_relative(
+        &at_rows,
+        &[2.0, 1.0, 2.0].map(|rows| rows / 3.0 / std::f64::consts::TAU),
+        1e-12,
+    );
     assert_refused("kde m_cloud.csv --column a,b --modes", "", &["--modes"]);
 }
 

@@ -135,7 +135,15 @@ impl Monotone {
     /// Sets the disparities to the monotone values closest to the distances of the map `x`.
     pub(super) fn fit(&mut self, layout: Layout, x: &[f64], weights: Option<&[f64]>) {
         self.regress(layout, x, weights);
-        let (ends, values) = (&bytemuck::cast_slice(&self.order)[..self.count], &*self.values);
+        let (ends, values) =
+            (&bytemuck::cast_slice::<_, Ends>(&self.order)[..self.count], &*self.values);
+        if ends.len() < PIECE {
+            let disparities = &mut *self.disparities;
+            return ends
+                .iter()
+                .zip(values)
+                .for_each(|(&ends, &value)| disparities[position(self.n, ends)] = value);
+        }
         scatter(self.n, ends, &mut self.disparities, |first, own| {
             own.copy_from_slice(&values[first..][..own.len()])
         });
