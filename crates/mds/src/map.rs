@@ -97,7 +97,7 @@ pub struct Stress {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub landmark_stress: Option<f64>,
     /// On a landmark map, the stress, the raw stress and its shares are estimates from this many random
-    /// pairs of all the rows, against the landmarks' disparities.
+    /// pairs of all the rows.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sampled_pairs: Option<usize>,
 }

@@ -19,7 +19,7 @@ pub(crate) enum Replacer<'a> {
         means: Vec<f64>,
         position: Vec<f64>,
     },
-    Measured(Measured<'a>),
+    Measured(Box<Measured<'a>>),
 }
 
 pub(crate) struct Measured<'a> {
@@ -51,7 +51,8 @@ impl<'a> Replacer<'a> {
         let measure = Measure::of_rows(points, metric, &placer.anchors, control)?;
         let rows =
             if is_euclidean(points, metric) { means()? } else { points.picked(&placer.anchors) };
-        Ok(Self::Measured(Measured { placer, measure, rows, needs_spread: map.stress().is_some() }))
+        let needs_spread = map.stress().is_some();
+        Ok(Self::Measured(Box::new(Measured { placer, measure, rows, needs_spread })))
     }
 
     /// For each of `values`, the centroid of the objects with column `variable` set to it.

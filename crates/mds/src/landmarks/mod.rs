@@ -4,7 +4,7 @@ mod choice;
 mod sampled;
 
 use cairnstat_linalg_core::faer::Mat;
-use cairnstat_linalg_core::{Control, Metric, Points, Result, ensure_values, stats};
+use cairnstat_linalg_core::{Control, Measure, Metric, Points, Result, ensure_values, stats};
 
 use crate::placement::Placer;
 use crate::{Map, MapFit, MapOptions, MapWarning, Scaling, axes, classical, fit_distances};
@@ -25,11 +25,8 @@ pub(crate) fn fit(
         map = classical::from_points(&sample, options, control)?;
         map.coordinates = map.place_points_with(&sample, metric, points, control)?;
     } else {
-        let fitted = measure
-            .over(&sample)?
-            .distances(control)
-            .and_then(|distances| fit_distances(&distances, options, control));
-        map = fitted.map_err(|error| crate::if_too_large(error, "ask for fewer `landmarks`"))?;
+        map = of_sample(&sample, &measure, options, control)
+            .map_err(|error| crate::if_too_large(error, "ask for fewer `landmarks`"))?;
         let placer = Placer::new(&map)?;
         let placed =
             placer.place_rows(&measure.over(&sample.picked(&placer.anchors))?, points, control)?;
@@ -56,6 +53,42 @@ pub(crate) fn fit(
             )?;
             stress.landmarks = Some(landmarks);
         }
+    }
+    Ok(map)
+}
+
+/// The map of the landmarks.
+fn of_sample(
+    sample: &Points,
+    measure: &Measure,
+    options: &MapOptions,
+    control: &Control,
+) -> Result<Map> {
+    /// Each fit can bring out the outliers that the last one's hid.
+    const MOST_FITS: usize = 4;
+    let over = |rows: &[usize]| measure.over(&sample.picked(rows));
+    let (mut kept, mut fits) = (Vec::from_iter(0..sample.n()), 1);
+    let mut map = fit_distances(&over(&kept)?.distances(control)?, options, control)?;
+    // A few far rows let the rest collapse at no cost. They are then only placed, on a map of the rest.
+    while let Some(MapWarning::Outlying { objects }) =
+        map.warnings.iter_mut().find(|each| matches!(each, MapWarning::Outlying { .. }))
+    {
+        objects.iter_mut().for_each(|object| *object = kept[*object]);
+        if fits == MOST_FITS {
+            break;
+        }
+        kept.retain(|row| !objects.contains(row));
+        (map, fits) =
+            (fit_distances(&over(&kept)?.distances(control)?, options, control)?, fits + 1);
+    }
+    if map.stress().is_some() {
+        // A descent can leave a landmark in a poorer minimum than the rows like it will find.
+        let placer = Placer::new(&map)?;
+        let anchors = over(&Vec::from_iter(placer.anchors.iter().map(|&k| kept[k])))?;
+        map.coordinates = placer.place_rows(&anchors, sample, &control.quiet())?;
+    }
+    if let MapFit::Stress(fit) = &mut map.fit {
+        fit.landmark_stress = Some(fit.stress);
     }
     Ok(map)
 }

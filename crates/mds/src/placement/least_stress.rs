@@ -6,7 +6,7 @@ use cairnstat_linalg_core::simd::*;
 use cairnstat_linalg_core::{Control, Result, stats};
 
 use super::disparity::Disparity;
-use super::misfit::{LANES, Misfit};
+use super::misfit::{Bands, LANES, Misfit};
 use super::outline::{Ends, Outline, STARTS};
 use crate::{Model, Stress};
 
@@ -24,6 +24,8 @@ pub(super) struct LeastStress {
     /// Unless the targets are the distances, their disparities and what those are multiplied by.
     disparity: Option<(Disparity, f64)>,
     has_inverse_weights: bool,
+    /// The copies of a landmark go where it is, as the copies of any other row go to one place.
+    has_landmarks: bool,
 }
 
 /// Room to work in, which is kept from one object to the next.
@@ -31,6 +33,7 @@ pub(super) struct LeastStress {
 pub(super) struct Scratch {
     targets: Vec<f64>,
     weights: Vec<f64>,
+    bands: Vec<[[f64; LANES]; 2]>,
     ends: Ends,
     position: Vec<f64>,
     tried: Vec<f64>,
@@ -56,7 +59,16 @@ impl LeastStress {
         };
         let disparity = factor.map(|factor| (Disparity::new(fit, unit), factor));
         let has_inverse_weights = fit.model.is_some_and(Model::has_inverse_weights);
-        (Self { outline, blocks, disparity, has_inverse_weights }, order)
+        (
+            Self {
+                outline,
+                blocks,
+                disparity,
+                has_inverse_weights,
+                has_landmarks: fit.landmark_stress.is_some(),
+            },
+            order,
+        )
     }
 
     /// Writes the point of least stress for an object at these `distances`, which count as multiplied by `scale`.
@@ -69,18 +81,32 @@ impl LeastStress {
         control: &Control,
     ) -> Result<()> {
         let (n, dims) = (distances.len(), best.len());
-        let Scratch { targets, weights, ends, position, tried } = scratch;
+        if self.has_landmarks
+            && distances.contains(&0.0)
+            && let Some(j) = distances.iter().position(|&distance| distance == 0.0)
+        {
+            best.iter_mut()
+                .zip(&self.blocks[j / LANES * dims..])
+                .for_each(|(x, axis)| *x = axis[j % LANES]);
+            return Ok(());
+        }
+        let Scratch { targets, weights, bands, ends, position, tried } = scratch;
+        let enlarged =
+            self.disparity.as_ref().filter(|(each, _)| each.has_bands).map(|&(_, factor)| factor);
         if weights.is_empty() {
             weights.resize(n, 1.0);
             weights.resize(n.next_multiple_of(LANES), 0.0);
             targets.resize(weights.len(), 0.0);
+            bands.resize(enlarged.map_or(0, |_| n.div_ceil(LANES)), [[0.0; LANES]; 2]);
         }
         let (shrink, total, squares) = dispatch!(control.level(), simd => {
-            self.aim(distances, scale, &mut targets[..n], &mut weights[..n]);
+            self.aim(distances, scale, &mut targets[..n], &mut weights[..n], bands);
             // Roots are taken in `f32`, whose range a far object would leave.
             let greatest = stats::magnitude(targets);
             let shrink = if greatest > 1e6 { stats::unit_scale(greatest) } else { 1.0 };
-            targets.iter_mut().for_each(|target| *target *= shrink);
+            if shrink < 1.0 {
+                targets.iter_mut().chain(bands.as_flattened_mut().as_flattened_mut()).for_each(|target| *target *= shrink);
+            }
             self.outline.search(simd, targets, weights, shrink as f32, ends);
             let mut squares = f64x8::splat(simd, 0.0);
             for (targets, weights) in targets.as_chunks().0.iter().zip(weights.as_chunks().0) {
@@ -100,6 +126,7 @@ impl LeastStress {
             weights,
             total,
             squares,
+            bands: enlarged.map(|enlarged| Bands { ends: bands, enlarged }),
             level: control.level(),
         };
         let mut lanes: [usize; STARTS] = std::array::from_fn(|lane| lane);
@@ -108,7 +135,8 @@ impl LeastStress {
         tried.clear();
         for lane in lanes {
             let excess = f64::from(ends.values[lane] - ends.values[lanes[0]]) * total;
-            if excess > MARGIN * least || tried.len() == 2 * TRIED * dims {
+            // The outline knows nothing of bands, and so cannot rule a place out.
+            if enlarged.is_none() && excess > MARGIN * least || tried.len() == 2 * TRIED * dims {
                 break;
             }
             position.clear();
@@ -131,12 +159,23 @@ impl LeastStress {
     }
 
     #[inline(always)]
-    fn aim(&self, distances: &[f64], scale: f64, targets: &mut [f64], weights: &mut [f64]) {
+    fn aim(
+        &self,
+        distances: &[f64],
+        scale: f64,
+        targets: &mut [f64],
+        weights: &mut [f64],
+        bands: &mut [[[f64; LANES]; 2]],
+    ) {
         match &self.disparity {
             None => targets.iter_mut().zip(distances).for_each(|(target, d)| *target = d * scale),
             Some((disparity, factor)) => {
-                for (target, d) in targets.iter_mut().zip(distances) {
-                    *target = factor * disparity.at(d * scale);
+                for (j, (target, d)) in targets.iter_mut().zip(distances).enumerate() {
+                    let [low, middle, high] = disparity.at(d * scale);
+                    *target = factor * middle;
+                    if let Some([lows, highs]) = bands.get_mut(j / LANES) {
+                        (lows[j % LANES], highs[j % LANES]) = (factor * low, factor * high);
+                    }
                 }
             }
         }

@@ -22,7 +22,16 @@ pub(super) struct Misfit<'a> {
     /// The sum of the weights, and the weighted one of the squared targets.
     pub(super) total: f64,
     pub(super) squares: f64,
+    pub(super) bands: Option<Bands<'a>>,
     pub(super) level: Level,
+}
+
+/// Under weak ties, a target is the map's distance times `enlarged`, as far as its band allows.
+#[derive(Clone, Copy)]
+pub(super) struct Bands<'a> {
+    /// For eight objects at a time, the lower ends and the upper.
+    pub(super) ends: &'a [[[f64; LANES]; 2]],
+    pub(super) enlarged: f64,
 }
 
 /// The stress at a point in up to three dimensions, and half of its derivatives.
@@ -113,8 +122,10 @@ impl Misfit<'_> {
         let (dims, zero) = (axes.len(), f64x8::splat(simd, 0.0));
         let (x, (mut value, mut pulls, mut bends)) = (&x[..dims], (zero, zero, [zero; 6]));
         let pairs = self.targets.as_chunks().0.iter().zip(self.weights.as_chunks().0);
-        for (block, (targets, weights)) in self.blocks.chunks_exact(dims).zip(pairs) {
-            let (targets, weights) =
+        for (b, (block, (targets, weights))) in
+            self.blocks.chunks_exact(dims).zip(pairs).enumerate()
+        {
+            let (mut targets, weights) =
                 (f64x8::load_array_ref(simd, targets), f64x8::load_array_ref(simd, weights));
             let mut square = f64x8::splat(simd, 1e-36);
             for k in 0..dims {
@@ -122,12 +133,26 @@ impl Misfit<'_> {
                 square = axes[k].apart.mul_add(axes[k].apart, square);
             }
             let inverse = square.inverse_root();
+            let mut stiffness = weights;
+            if let Some(Bands { ends, enlarged }) = self.bands {
+                let [low, high] = [
+                    f64x8::load_array_ref(simd, &ends[b][0]),
+                    f64x8::load_array_ref(simd, &ends[b][1]),
+                ];
+                let free = square * inverse * enlarged;
+                targets = free.max(low).min(high);
+                // Stress-1 falls as the map grows, so within its band a distance is pushed outwards.
+                value = (high * high - targets * targets)
+                    .mul_add(weights * (1.0 - enlarged.recip()), value);
+                stiffness = (free.simd_gt(low) & free.simd_lt(high))
+                    .select(weights * (1.0 - enlarged), weights);
+            }
             let residual = square.mul_add(inverse, -targets);
             let weighted = residual * weights;
             let pull = weighted * inverse;
             value = residual.mul_add(weighted, value);
             pulls += pull;
-            let bend = (weights - pull) * (inverse * inverse);
+            let bend = (stiffness - pull) * (inverse * inverse);
             for k in 0..dims {
                 axes[k].slope = pull.mul_add(axes[k].apart, axes[k].slope);
             }

@@ -13,7 +13,7 @@ use cairnstat_linalg_core::{
     Control, Error, ErrorKind, Measure, Metric, Place, Points, Result, ensure_values, parallel,
 };
 
-pub(crate) use self::disparity::Disparity;
+pub(crate) use self::disparity::{Disparity, rounded};
 pub(crate) use self::placer::Placer;
 pub(crate) use self::projection::Projection;
 use crate::Map;

@@ -26,6 +26,7 @@ pub(crate) use self::lanes::Lanes;
 pub(crate) use self::monotone::require_room;
 pub(crate) use self::objective::Given;
 use self::objective::{Disparities, Objective};
+pub(crate) use self::pooling::regress;
 use self::weights::Weights;
 use crate::map::reported_scale;
 use crate::{Map, MapFit, MapOptions, MapWarning, Model, Scaling, Stress, axes};

@@ -36,7 +36,7 @@ impl Pool {
 }
 
 /// Replaces `values` by the rising ones closest to them. `weight(k)` is that of value `k`.
-pub(super) fn regress(values: &mut [f64], weight: impl Fn(usize) -> f64 + Sync) {
+pub(crate) fn regress(values: &mut [f64], weight: impl Fn(usize) -> f64 + Sync) {
     let alone = |k: usize, value: f64| Pool { sum: weight(k) * value, weight: weight(k), count: 1 };
     let (work, pieces) = (8 * values.len(), values.chunks_mut(PIECE).zip((0..).step_by(PIECE)));
     parallel::map(work, pieces, |(mut piece, first)| {

@@ -60,9 +60,9 @@ proptest! {
         };
         let (stress, fit) = (scaling::stress(&on_map, &disparities).1, map.stress().unwrap());
         prop_assert!(stress < 1.04 * full.stress().unwrap().stress);
-        // So few rows have all their pairs sampled, but the disparities are the landmarks'.
+        // So few rows have all their pairs sampled.
         prop_assert_eq!(fit.sampled_pairs, Some(on_map.len()));
-        assert_relative(&[fit.stress], &[stress], if method == Scaling::Metric { 1e-10 } else { 0.03 });
+        assert_relative(&[fit.stress], &[stress], 1e-9);
     }
 }
 
@@ -151,6 +151,58 @@ fn a_small_distant_group_gets_landmarks_and_an_outlier_or_a_tail_gets_none() {
     for shape in [Shape::Uniform, Shape::Gaussian, Shape::Laplace, Shape::Skewed, Shape::Blobs] {
         let chosen = landmarks(&shape.points(n, 6, 1), Scaling::Classical, 0);
         assert_eq!(chosen, drawn, "{shape:?}");
+    }
+}
+
+#[test]
+fn equal_rows_coincide_and_weak_ties_stay_free() {
+    let values = Vec::from_iter(
+        Shape::Skewed.points(700, 3, 1).into_iter().map(|x| (2.0 * x).floor().min(5.0)),
+    );
+    let points = Points::new(values, 3).unwrap();
+    let given = Distances::from_points(&points, Metric::Hamming).unwrap();
+    for method in [Scaling::Metric, Scaling::Nonmetric] {
+        let options = MapOptions::default().method(method).starts(2);
+        let map = of(&points, Metric::Hamming, &options.clone().landmarks(300));
+        let on_map = map_distances(&map);
+        assert!(
+            on_map
+                .iter()
+                .zip(given.values())
+                .all(|(&length, &distance)| distance > 0.0 || length == 0.0)
+        );
+        let [found, full] =
+            [&map, &of(&points, Metric::Hamming, &options)].map(|map| map.stress().unwrap().stress);
+        assert!(found < 1.05 * full, "{method}: {found} against {full}");
+        if method == Scaling::Nonmetric {
+            let disparities = scaling::monotone_disparities(given.values(), &on_map, false);
+            assert_relative(&[found], &[scaling::stress(&on_map, &disparities).1], 1e-9);
+        }
+    }
+}
+
+#[test]
+fn far_landmarks_do_not_collapse_a_nonmetric_map() {
+    let bulk = Shape::Gaussian
+        .points(3000, 2, 1)
+        .chunks(2)
+        .flat_map(|row| [row[0], row[1], 0.2 * row[0] * row[1]])
+        .collect::<Vec<_>>();
+    let values =
+        [&bulk[..], &[40.0, 0.0, 0.0, 40.5, 0.0, 0.0, 40.0, 0.5, 0.0, 40.0, 0.0, 0.5]].concat();
+    let map = of(
+        &Points::new(values, 3).unwrap(),
+        Metric::Euclidean,
+        &MapOptions::default().method(Scaling::Nonmetric).landmarks(150),
+    );
+    assert!(map.warnings.is_empty() && map.landmarks().unwrap().iter().any(|&row| row >= 3000));
+    let flat = Points::new(Shape::Gaussian.points(3000, 2, 1), 2).unwrap();
+    let alignment =
+        procrustes(&flat, &Points::new(&map.coordinates.values()[..6000], 2).unwrap(), true)
+            .unwrap();
+    assert!(alignment.disparity < 0.01, "{}", alignment.disparity);
+    for row in 3000..3004 {
+        assert_within(&alignment.apply(map.coordinates.row(row)), &[40.0, 0.0], 8.0);
     }
 }
 
