@@ -66,7 +66,7 @@ proptest! {
     #[test]
     fn a_compact_kernel_sums_exactly(
         shape in prop::sample::select(Shape::ALL.to_vec()),
-        n in prop::sample::select(vec![3, 48, 49, 700, 30_000]),
+        n in prop::sample::select(vec![3, 64, 65, 700, 30_000]),
         bandwidth in prop::sample::select(vec![1e-4, 0.03, 1.0]),
         kernel in prop::sample::select(vec![Kernel::Epanechnikov, Kernel::Biweight, Kernel::Triangular, Kernel::Uniform]),
         is_weighted: bool,
@@ -79,6 +79,8 @@ proptest! {
         let control = Control::default().at_level(level);
         let estimate = density_with(sample.unwrap(), &options, &control).unwrap();
         let targets = Vec::from_iter(values.iter().cycle().zip(-20..20).map(|(x, k)| x + f64::from(k) * 0.13 * bandwidth));
+        // Scattered targets are searched for, and ascending ones are found from the last.
+        let targets = [targets, (0..40).map(|k| values[0] + f64::from(k) * 0.003).collect()].concat();
         let (name, total) = (kernel.to_string(), weights.iter().sum::<f64>());
         let direct = |t: &f64| values.iter().zip(&weights).map(|(x, w)| w * reference::kernel(&name, (t - x) / bandwidth)).sum::<f64>() / total;
         let found = scaled(&estimate.pdf_with(&targets, &control).unwrap(), bandwidth);

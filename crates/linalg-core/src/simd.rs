@@ -66,20 +66,30 @@ pub fn at_most<S: Simd>(value: f64x8<S>, bound: f64x8<S>) -> f64x8<S> {
 /// Asks for `value` to be brought into the cache, where the processor has a way to.
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
-    prefetch_past(value, 0);
+    request::<false>(std::ptr::from_ref(value).cast());
 }
 
 /// [`prefetch`] of whatever lies that many `bytes` on. A loop over a long array runs up to three times
 /// as fast for it, since processors fetch too little ahead unasked.
 #[inline(always)]
 pub fn prefetch_past<T>(value: &T, bytes: usize) {
-    let address = std::ptr::from_ref(value).cast::<i8>().wrapping_add(bytes);
+    request::<true>(std::ptr::from_ref(value).cast::<i8>().wrapping_add(bytes));
+}
+
+/// Into the first-level cache if it is needed `SOON`, and else into the second.
+#[inline(always)]
+fn request<const SOON: bool>(address: *const i8) {
     #[cfg(target_arch = "x86_64")]
     #[allow(unsafe_code)]
     // SAFETY: the instruction is part of SSE, which every x86-64 processor has. It only hints, so
     // any address will do.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address);
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        if SOON {
+            _mm_prefetch::<_MM_HINT_T0>(address)
+        } else {
+            _mm_prefetch::<_MM_HINT_T1>(address)
+        }
     }
     let _ = address;
 }

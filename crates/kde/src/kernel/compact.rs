@@ -146,9 +146,9 @@ impl CompactSums {
             TARGET_WORK * targets.len(),
             targets.chunks(1024),
             |targets| {
-                let mut sums = Vec::with_capacity(targets.len());
+                let (mut sums, mut cursors) = (Vec::with_capacity(targets.len()), [0; 3]);
                 dispatch!(control.level(), simd => for &target in targets {
-                    sums.push(self.sum_at(simd, &pieces, target));
+                    sums.push(self.sum_at(simd, &pieces, target, &mut cursors));
                 });
                 sums
             },
@@ -156,20 +156,27 @@ impl CompactSums {
         Ok(sums.concat())
     }
 
+    /// The `cursors` are where the last target's kernel began, peaked and ended.
     #[inline(always)]
-    fn sum_at<S: Simd>(&self, simd: S, pieces: &Pieces, target: f64) -> f64 {
+    fn sum_at<S: Simd>(
+        &self,
+        simd: S,
+        pieces: &Pieces,
+        target: f64,
+        cursors: &mut [usize; 3],
+    ) -> f64 {
         let (runs, radius) = (&self.runs[..], self.radius);
-        let mut run = runs.partition_point(|run| target - run.high > radius);
+        let mut run = seek(runs, &mut cursors[0], |run| target - run.high > radius);
         let mut sum = pieces.passed * self.weight_before(run);
         while runs.get(run).is_some_and(|run| run.low - target <= radius) {
             let Run { low, high, .. } = runs[run];
             let is_below = high < target && pieces.below != pieces.above;
             let whole = if is_below && target - low <= radius {
-                runs[run..].partition_point(|run| run.high < target)
+                seek(runs, &mut cursors[1], |run| run.high < target) - run
             } else if target - low > radius || low < target && pieces.below != pieces.above {
                 0
             } else {
-                runs[run..].partition_point(|run| run.high - target <= radius)
+                seek(runs, &mut cursors[2], |run| run.high - target <= radius) - run
             };
             sum += match whole {
                 0 => self.direct_sum(simd, pieces, target, run),
@@ -245,4 +252,15 @@ impl CompactSums {
         }
         sum
     }
+}
+
+/// Moves `cursor` past the `runs` that are `before` some place. Along a curve that is just a few further on.
+#[inline(always)]
+fn seek(runs: &[Run], cursor: &mut usize, before: impl Fn(&Run) -> bool) -> usize {
+    let near = runs[cursor.saturating_sub(1)..].first_chunk::<8>();
+    *cursor = match near.filter(|near| before(&near[0]) && !before(&near[7])) {
+        Some(near) => cursor.saturating_sub(1) + near.iter().filter(|run| before(run)).count(),
+        None => runs.partition_point(before),
+    };
+    *cursor
 }

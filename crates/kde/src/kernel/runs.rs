@@ -6,7 +6,7 @@ use cairnstat_linalg_core::{Control, Result, parallel};
 use crate::sample::order::sorted_subsample;
 
 /// The mean number of values in a bucket.
-const USUAL: usize = 48;
+const USUAL: usize = 64;
 /// The most different values in a run, since a sum reads all of those that its kernel's edge cuts.
 const LONGEST: usize = 512;
 /// Buckets at a time. With more, the places that they are written to leave the cache.

@@ -205,9 +205,9 @@ fn add_strip<S: Simd, const R: usize>(
         for (c, (squares, (others, sums))) in
             squares[..len.div_ceil(8)].iter().zip(columns).enumerate()
         {
-            // Spread through this loop, the requests do not wait on each other.
-            firsts.iter().for_each(|first| prefetch_past(*first, AHEAD + 64 * c));
             for j in 0..8 {
+                // Spread through this loop, the requests do not wait on each other.
+                prefetch_past(firsts[j % R], AHEAD + 64 * c);
                 let (other, mut sum) = (
                     f64x8::load_array_ref(simd, &others[j].0),
                     f64x8::load_array_ref(simd, &sums[j].0),
