@@ -121,7 +121,7 @@ def on_density(x: Array, function: str) -> Call:
 
 def grid(X: Array, width: str) -> Call:
     window = np.stack([X.min(0) - 4 * float(width), X.max(0) + 4 * float(width)], 1)
-    return lambda: kde.joint_density(X, float(width), 256, window=window).density
+    return lambda: kde.joint_density(X, float(width), 256, window=window, levels=[]).density
 
 
 def joint(X: Array, rule: Any) -> Call:

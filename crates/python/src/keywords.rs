@@ -128,6 +128,7 @@ keywords! {
         "levels" => levels,
         "window" => window,
         "fit_only" => fit_only,
+        "without_levels" => without_levels,
     }
 
     GaussOptions {

@@ -177,3 +177,10 @@ def test_contours_do_not_depend_on_the_window(rng):
     for reach in (1, 6):
         found = kde.joint_density(X, 0.3, 256, window=[-reach, reach] * 2).levels
         assert found == pytest.approx(expected, rel=0.02)
+
+
+def test_a_grid_can_go_without_contours(rng):
+    X = rng.normal(size=(500, 2))
+    bare, usual = kde.joint_density(X, levels=[]), kde.joint_density(X)
+    assert len(bare.levels) == 0 and (bare.density == usual.density).all()
+    assert "500" in str(bare) and bare._repr_html_()

@@ -246,7 +246,7 @@ fn densities(survey: &mut Survey) {
         ("joint", "full"),
         [100, 2000],
         |n| Input::fresh(Shape::Spiral, n, 3),
-        &[("SciPy", Python("joint"), CLOSE)],
+        &[("SciPy", Python("joint"), Within(1e-6))],
     );
 }
 

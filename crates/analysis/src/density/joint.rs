@@ -178,6 +178,10 @@ fn on_grid(
     let grid = estimate.grid_with([side; 2], window, control)?;
     warnings
         .extend(grid.warnings.iter().map(|each| Warning::new(WarningKind::Fit, each.to_string())));
+    if options.without_levels {
+        let (levels, shares) = (Vec::new(), Vec::new());
+        return Ok(Evaluated::Grid { levels, shares, x: grid.x, y: grid.y, density: grid.density });
+    }
     let mut shares =
         if options.levels.is_empty() { SHARES.to_vec() } else { options.levels.clone() };
     // The grid's own sums are quicker, but a given window may cut off the peak, and a long grid is slow to sort.

@@ -58,6 +58,8 @@ pub struct KdeOptions {
     pub window: Option<[(f64, f64); 2]>,
     /// Several columns: only fit the estimate, for a program to evaluate.
     pub fit_only: bool,
+    /// Give a grid no contours. Where it cannot resolve them, they take far longer than it does.
+    pub without_levels: bool,
     /// The report's table will be asked for, so refuse a job whose table would not fit in memory.
     pub tabulate: bool,
     /// Also keep a summary of the values, to be saved. It does not change the result.

@@ -50,7 +50,7 @@ fn is_small(n: usize, options: &MapOptions) -> bool {
 /// The runs to make: by default as many as are cheap, whatever the data.
 pub(super) fn start_count(n: usize, options: &MapOptions) -> usize {
     // Weights on the short distances make more minima.
-    let annealed = if options.model.has_inverse_weights() { 800 } else { 400 };
+    let annealed = if options.model.has_inverse_weights() { 600 } else { 400 };
     let budget = if is_small(n, options) { 1800 } else { annealed };
     options.starts.unwrap_or((budget / n).clamp(2, 100))
 }

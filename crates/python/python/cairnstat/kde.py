@@ -218,7 +218,7 @@ def joint_density(
 
     Two columns get a `grid` with `points` along each side, by default 128, or more for a thin
     kernel, over a `window` of each column's two ends. Its contours enclose the shares `levels`.
-    Without a grid, use `pdf`.
+    An empty list asks for none, which is quicker. Without a grid, use `pdf`.
     """
     if (log_returns or date_format) and is_table(X):
         table = _prices(X, "X", date_format)
@@ -239,6 +239,7 @@ def joint_density(
         "smoothing": bandwidth,
         "points": points,
         "levels": levels,
+        "without_levels": isinstance(levels, list | tuple) and not levels,
         "adjust": adjust,
         "window": None if window is None else np.ravel(window),
         "fit_only": not grid or dims > 2,
