@@ -50,7 +50,7 @@ proptest! {
     #[test]
     fn a_joint_density_is_within_a_millionth_of_itself(
         shape in prop::sample::select(Shape::ALL.to_vec()),
-        dims in 1..6usize,
+        dims in prop::sample::select(vec![1, 2, 2, 3, 3, 4, 6, 7]),
         spread in prop::sample::select(vec![0.01, 1.0, 3.0, 30.0]),
         unevenness in prop::sample::select(vec![0, 1, 12]),
         level in prop::sample::select(simd::levels()),

@@ -183,4 +183,4 @@ def test_a_grid_can_go_without_contours(rng):
     X = rng.normal(size=(500, 2))
     bare, usual = kde.joint_density(X, levels=[]), kde.joint_density(X)
     assert len(bare.levels) == 0 and (bare.density == usual.density).all()
-    assert "500" in str(bare) and bare._repr_html_()
+    assert "500" in str(bare) and bare._repr_svg_()

@@ -47,8 +47,10 @@ impl Nearby {
             return None;
         }
         let dims = rows.points.dims();
+        // In many dimensions few leaves are passed over, and small ones do not repay their tests.
+        let leaf = if dims > 6 { 8 * LEAF } else { LEAF };
         let tree =
-            KdTree::new(&rows.gathered(chosen), dims, if prunes { LEAF } else { chosen.len() });
+            KdTree::new(&rows.gathered(chosen), dims, if prunes { leaf } else { chosen.len() });
         let (mut ordered, mut weight) = (Vec::with_capacity(chosen.len() * (dims + 1)), 0.0);
         for row in tree.order.iter().map(|&k| chosen[k as usize]) {
             ordered.extend_from_slice(rows.points.row(row as usize));
