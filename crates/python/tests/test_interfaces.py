@@ -27,6 +27,7 @@ FUNCTIONS = {
 CALLS = {
     "kde": {
         "at": kde.Density.pdf,
+        "at_rows": kde.JointDensity.pdf,
         "cdf": kde.Density.cdf,
         "log_density": kde.Density.log_pdf,
         "modes": kde.Density.modes,

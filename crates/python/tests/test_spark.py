@@ -106,7 +106,6 @@ def test_a_landmark_map_matches_one_machine_without_a_shuffle(spark, rng):
     )
 
 
-@pytest.mark.filterwarnings("ignore:the last axis ties")
 @pytest.mark.parametrize("method", ["metric", "nonmetric"])
 def test_executors_project_onto_a_stress_map_as_one_machine_does(spark, rng, method):
     table = pd.DataFrame(rng.normal(size=(4000, 4)) * [3, 2, 1, 1], columns=list("tuvw"))
@@ -119,6 +118,7 @@ def test_executors_project_onto_a_stress_map_as_one_machine_does(spark, rng, met
         assert_allclose(found[["axis_1", "axis_2"]], landmarks.place(table), atol=1e-12)
 
 
+@pytest.mark.filterwarnings("ignore:the last axis ties")
 def test_decimals_are_cast_as_the_landmarks_were(spark):
     tenths = [(F.col("id") * k % 10 / 10).cast("decimal(9,3)").alias(f"c{k}") for k in (1, 3, 4)]
     frame = spark.range(200).select(*tenths)
